@@ -1,0 +1,38 @@
+"""Evidential neural additive models: what drives a prediction, and how sure it is."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from evinam_core.errors import (
+    EviNAMError,
+    InputError,
+    TrainingCancelledError,
+    TrainingDivergedError,
+)
+
+if TYPE_CHECKING:
+    from evinam_core.data.tables import read_table
+    from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
+
+__all__ = [
+    "EviNAMClassifier",
+    "EviNAMError",
+    "EviNAMRegressor",
+    "InputError",
+    "TrainingCancelledError",
+    "TrainingDivergedError",
+    "read_table",
+]
+
+# Importing torch takes seconds, and the dashboard's first page must not wait for it.
+_HOMES = {
+    "EviNAMClassifier": "estimators",
+    "EviNAMRegressor": "estimators",
+    "read_table": "data.tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""From files, OpenML and samples to a typed DataFrame."""

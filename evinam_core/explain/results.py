@@ -1,0 +1,77 @@
+"""What explanations return. Free of torch, so that plots and pages can import it at once."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Shares:
+    """One uncertainty split over the terms: ``background + terms.sum(axis=1) == total``.
+
+    A regressor's amounts are squares (``total`` is ``aleatoric**2`` or ``epistemic**2``), since
+    variances add and scales do not. A classifier's are on the scale of ``predict_uncertainty``.
+    Amounts can be negative. With ``evidence="learned"`` the epistemic split is the paper's, by
+    the evidence that each term supplies.
+    """
+
+    terms: pd.DataFrame
+    background: pd.Series
+    total: pd.Series
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Each row's prediction by term: ``base + contributions.sum(axis=1) == prediction``.
+
+    For a classifier the prediction is the probability of ``target_class``.
+    """
+
+    base: float
+    contributions: pd.DataFrame
+    prediction: pd.Series
+    aleatoric: Shares
+    epistemic: Shares
+    target_class: Any = None
+
+
+@dataclass(frozen=True)
+class Bands:
+    """One term's shape, ready to draw.
+
+    ``frame`` has a row per point, in axis order, and these columns:
+
+    ``value``
+        The feature's value: a number, a timestamp or a level.
+    ``place``
+        ``"data"``; ``"beyond"`` for points past either end of a curve's training range; or
+        ``"missing"`` for the one last row that stands for missing values, if training had any.
+    ``contribution``
+        Measured on ``scale``.
+    ``count``
+        Training rows at or around the point. Rows between two points are split between them.
+    ``epistemic_low``, ``epistemic_high``
+        The band of the shape itself. A learned classifier has none (NaN).
+    ``noise_low``, ``noise_high``
+        Regressors: the band that holds ``confidence_level`` of the partial residuals.
+    ``noise``
+        The smoothed aleatoric uncertainty of the rows near the point. For a classifier it lies
+        in 0..1 and has no band on the contribution's axis.
+    ``aleatoric_share``, ``epistemic_share``
+        The paper's Figure 2: the term's own smoothed part of each uncertainty, with no level.
+        For a regressor they are half-widths in the target's units; for a classifier they are on
+        the scale of ``predict_uncertainty``.
+    """
+
+    feature: Hashable
+    frame: pd.DataFrame
+    style: Literal["curve", "points", "levels"]
+    """A curve; a few separate numbers; or categories."""
+    scale: Literal["target", "log_odds", "probability"]
+    """The target's units; a counted classifier's log-odds; or a learned one's probability."""
+    central: tuple[Any, Any] | None
+    """The range of the central 99% of the training values. None for categories."""
+    confidence_level: float
+    target_class: Any = None

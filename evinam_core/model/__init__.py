@@ -1,0 +1,1 @@
+"""What a fitted model is: one small table per term, and the distributions they add up to."""
