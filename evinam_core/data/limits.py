@@ -1,0 +1,33 @@
+"""The sizes of table that are accepted. Past one, the answer is a quick refusal."""
+
+from evinam_core.errors import InputError
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 250_000_000
+MAX_FEATURES = 2_000
+MAX_CLASSES = 200
+MIN_ROWS = 10
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a table with too many rows, columns or cells."""
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(f"The table has {count:,} {what}; the limit is {limit:,}.")
+
+
+def check_bytes(size: int, *, unpacked: bool = False) -> None:
+    """Refuse a file that is too large, as it is or once unpacked."""
+    limit = MAX_UNPACKED_BYTES if unpacked else MAX_FILE_BYTES
+    if size > limit:
+        verb = "unpacks to" if unpacked else "has"
+        raise InputError(
+            f"The file {verb} {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB."
+        )

@@ -1,0 +1,161 @@
+"""Which column is predicted, which ones explain it, and which one names the rows."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+
+from evinam_core.errors import InputError
+
+Task = Literal["regression", "classification"]
+
+EMPTY = "It is empty."
+CONSTANT = "It has the same value in every row."
+IDENTIFIER = "It is an identifier: it names rows and measures nothing."
+FREE_TEXT = "It is free text: few rows share a value."
+
+_TARGET_NAMES = {"target", "class", "label", "outcome", "response", "y"}
+_CLASS_WORDS = {"class", "label", "category", "species", "type", "digit", "cluster"}
+_ID_WORDS = {"id", "uid", "uuid", "key", "no", "nr", "number", "#", "row", "rownames", "phone"}
+# A count from 1 to n under one of these names is a time axis or a planned experiment.
+_AXIS_WORDS = {"x", "t", "time", "year", "quarter", "month", "week", "day", "hour", "minute"}
+_AXIS_WORDS |= {"second", "period", "step", "age", "dose", "depth", "distance", "rank", "size"}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What each column of a table is used for. Columns not named here are ignored."""
+
+    target: str
+    features: tuple[str, ...]
+    task: Task
+    row_names: str | None = None
+
+
+def suggest_roles(
+    table: pd.DataFrame, target: str | None = None, *, left_out: dict[str, str] | None = None
+) -> Roles:
+    """Propose roles for a table's columns.
+
+    Without ``target``, it is a column with a name such as "target" or "class", else the last one
+    that can be predicted. Pass the result of `columns_to_leave_out` as ``left_out`` to reuse it.
+
+    >>> table = pd.DataFrame({"name": list("abcdef"), "age": [3, 9, 4, 7, 9, 2], "ill": [0, 1] * 3})
+    >>> suggest_roles(table)
+    Roles(target='ill', features=('age',), task='classification', row_names='name')
+    """
+    if table.shape[1] < 2:
+        raise InputError(
+            "The table needs two columns or more: one to predict, one to predict from."
+        )
+    if left_out is None:
+        left_out = columns_to_leave_out(table)
+    if target is None:
+        target = _likely_target(table, left_out)
+    elif target not in table.columns:
+        raise InputError(f"The table has no column called {target!r}.")
+    others = [name for name in table.columns if name != target]
+    identifiers = [name for name in others if left_out.get(name) == IDENTIFIER]
+    identifiers.sort(key=lambda name: is_number(table[name]))
+    return Roles(
+        target=target,
+        features=tuple(name for name in others if name not in left_out),
+        task=infer_task(table[target]),
+        row_names=identifiers[0] if identifiers else None,
+    )
+
+
+def infer_task(target: pd.Series) -> Task:
+    """Classification for labels, two-valued numbers and codes named like a class.
+
+    >>> infer_task(pd.Series([3, 5, 6], name="quality")), infer_task(pd.Series([0, 1, 1]))
+    ('regression', 'classification')
+    """
+    if not is_number(target):
+        return "classification"
+    distinct = target.nunique()
+    coded = distinct <= 100 and not _CLASS_WORDS.isdisjoint(_words(target.name)[-1:])
+    return "classification" if distinct == 2 or (coded and _whole(target)) else "regression"
+
+
+def columns_to_leave_out(table: pd.DataFrame) -> dict[str, str]:
+    """The columns that a model cannot learn from, each with the reason.
+
+    >>> columns_to_leave_out(pd.DataFrame({"site": ["A", "A"], "depth": [1.5, 2.5]}))
+    {'site': 'It has the same value in every row.'}
+    """
+    reasons = {name: _reason(table[name]) for name in table.columns}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def is_number(column: pd.Series) -> bool:
+    """Whether a column holds quantities. Booleans are labels."""
+    return is_numeric_dtype(column) and not is_bool_dtype(column)
+
+
+def _reason(column: pd.Series) -> str | None:
+    values = column.dropna()
+    if values.empty:
+        return EMPTY
+    if (values == values.iloc[0]).all():
+        # One value and blanks is a tick box: the blanks carry the information.
+        return CONSTANT if len(values) == len(column) else None
+    if is_datetime64_any_dtype(values):
+        return None
+    if is_number(values):
+        return IDENTIFIER if _numbers_the_rows(values) else None
+    distinct_share = values.nunique() / len(values)
+    if len(values) < 5 or distinct_share <= 0.5:
+        return None
+    spread = values.iloc[:: max(1, len(values) // 500)]
+    if np.mean([len(str(value).split()) for value in spread]) > 4:
+        return FREE_TEXT
+    return IDENTIFIER if distinct_share > 0.9 else None
+
+
+def _numbers_the_rows(values: pd.Series) -> bool:
+    """Distinct whole numbers are common in measurements, so it takes a name or a full run too."""
+    if len(values) < 5 or not _whole(values):
+        return False
+    name, words = str(values.name).lower(), _words(values.name)
+    if not _AXIS_WORDS.isdisjoint(word.removesuffix("s") for word in words):
+        return False
+    low, high = float(values.min()), float(values.max())
+    named = (
+        not _ID_WORDS.isdisjoint(words[-1:])
+        or words[:1] in (["id"], ["unnamed"])
+        or words == ["index"]
+        or (name.endswith(("id", "no")) and low >= 1e8)
+    )
+    if not named and high - low + 1 > 1.05 * len(values):
+        return False
+    distinct = values.nunique()
+    if named:
+        return distinct > 0.9 * len(values) or (words == ["id"] and distinct > 0.1 * len(values))
+    counts_rows = low in (0, 1) and len(values) >= 20 and values.is_monotonic_increasing
+    return distinct == len(values) and (counts_rows or len(values) >= 500)
+
+
+def _likely_target(table: pd.DataFrame, left_out: dict[str, str]) -> str:
+    usable = [name for name in table.columns if name not in left_out]
+    usable.sort(key=lambda name: str(name).lower() in _TARGET_NAMES)
+    for name in reversed(usable):
+        column = table[name]
+        if is_datetime64_any_dtype(column) or column.count() < len(column) / 2:
+            continue
+        if is_number(column) or 2 <= column.nunique() <= 100:
+            return name
+    return (usable or list(table.columns))[-1]
+
+
+def _whole(values: pd.Series) -> bool:
+    numbers = values.dropna().to_numpy(dtype=float)
+    return bool(np.isfinite(numbers).all() and (numbers == np.floor(numbers)).all())
+
+
+def _words(name: object) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return re.findall(r"[^\W\d_]+|#", spaced.lower())
