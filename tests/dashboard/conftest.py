@@ -1,0 +1,37 @@
+import secrets
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import dashboard
+from dashboard import state
+
+
+@pytest.fixture
+def visitor():
+    return secrets.token_hex(16)
+
+
+@pytest.fixture
+def workspace(visitor):
+    """The workspace that ``open_page`` shows: fill it before, or look into it after."""
+    work = state.VISITORS.visit(visitor)
+    yield work
+    work.close()
+
+
+@pytest.fixture
+def open_page(visitor, workspace):
+    """``open_page("features")`` runs the whole app on that page, and returns its AppTest."""
+
+    def open_(page):
+        app = AppTest.from_file(
+            str(Path(dashboard.__file__).with_name("app.py")), default_timeout=120
+        )
+        app.session_state["visitor"] = visitor
+        app.switch_page(f"pages/{page}.py").run()
+        assert not app.exception
+        return app
+
+    return open_
