@@ -72,7 +72,8 @@ class JobQueue:
     def cancel(self, job: Job) -> None:
         """A waiting job ends at once; a running one at its next step."""
         with self._lock:
-            job.cancel.set()
+            if job.active:
+                job.cancel.set()
             if job in self._waiting:
                 self._waiting.remove(job)
                 job.run()

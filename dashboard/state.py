@@ -72,7 +72,7 @@ class Workspace:
 
     def cancel_job(self) -> None:
         with self._lock:
-            if self.job is not None and self.job.active:
+            if self.job is not None:
                 QUEUE.cancel(self.job)
 
     def deliver(self, job: Job, trained: Trained) -> None:

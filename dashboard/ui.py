@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import streamlit as st
 
-from dashboard import state
+from dashboard import state, training, warmup
+from dashboard.jobs import QUEUE, Job
+from evinam_core.errors import EviNAMError
 from evinam_core.export import to_csv
 
 if TYPE_CHECKING:
@@ -83,10 +85,72 @@ def need_dataset() -> state.Dataset:
 
 def need_model() -> state.Trained:
     """The visitor's model. Without one, offer the missing step, and stop the page."""
-    trained = state.workspace().trained
-    if trained is None:
-        need_dataset()
-        if st.button("Train a model", type="primary"):
-            st.switch_page(TRAIN)
-        st.stop()
-    return trained
+    workspace = state.workspace()
+    # Read in this order, a job that ends in between is seen through its model.
+    job = workspace.job if workspace.job and workspace.job.active else None
+    if (trained := workspace.trained) is not None:
+        return trained
+    title = literal(need_dataset().title)
+    with st.container(border=True):
+        if job is not None:
+            st.markdown(f"Training a model on **{title}**")
+            watch(job)
+        else:
+            show_ending(workspace.job)
+            st.markdown(f"There is no model of **{title}** yet.")
+            st.button(
+                "Train a model",
+                type="primary",
+                icon=":material/play_arrow:",
+                on_click=lambda: training.start(state.workspace()),
+            )
+    st.stop()
+
+
+def watch(job: Job, also: Callable[[Job], None] | None = None) -> None:
+    """Show a job's progress, and whatever ``also`` draws, until it ends; then rerun the page."""
+
+    @st.fragment(run_every=0.4)
+    def live() -> None:
+        if not job.active:
+            st.rerun()
+        fraction = job.history[-1].fraction if job.history else 0.0
+        if place := QUEUE.place(job):
+            text = f"Other models are training. Yours is number {place} in line."
+        else:
+            text = f"Training: {fraction:.0%}" if job.history else "Getting ready…"
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            st.progress(fraction, text)
+            st.button("Cancel", key="cancel-job", on_click=QUEUE.cancel, args=[job])
+        if also is not None:
+            also(job)
+
+    live()
+
+
+def show_ending(job: Job | None) -> None:
+    """Say so if the last job gave no model."""
+    if job is not None and job.status == "failed":
+        st.error(f"Training did not finish. {literal(job.error)}", icon=":material/error:")
+    elif job is not None and job.cancel.is_set():
+        st.info("Training was cancelled.", icon=":material/stop_circle:")
+
+
+def wait_for_libraries() -> None:
+    """Hold the page for the seconds after start-up in which the warm-up imports what it uses."""
+    if not warmup.libraries_ready.is_set():
+        with st.spinner("Getting ready…"):
+            warmup.libraries_ready.wait()
+
+
+def show_unexpected_error(error: Exception) -> bool:
+    """Show a calm message in place of a traceback, which Streamlit logs to the terminal."""
+    if isinstance(error, EviNAMError):
+        st.error(literal(error), icon=":material/error:")
+    else:
+        st.error(
+            "Something went wrong on this page. Your data and model are still here: try again, "
+            "or refresh. The details are in the terminal where EviNAM is running.",
+            icon=":material/error:",
+        )
+    return True

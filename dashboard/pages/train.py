@@ -1,0 +1,122 @@
+"""Train a model in the background, and say how well it does on rows it has not seen."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard import state, training, ui, verdict
+from dashboard.jobs import Job
+from evinam_core.plots.training import loss_curve, loss_table
+
+EVIDENCE = {
+    "counted": (
+        "Counted (recommended)",
+        "Our addition to the paper. The model is surer where more rows support it, and less sure "
+        "in gaps and beyond the data. Usually faster, and better with many classes.",
+    ),
+    "learned": (
+        "Learned (as in the EviNAM paper)",
+        "The networks learn how sure to be, along with the prediction. Their doubt need not rise "
+        "where data is missing.",
+    ),
+}
+
+
+def start() -> None:
+    training.start(
+        state.workspace(),
+        evidence=st.session_state["train-evidence"],
+        random_state=st.session_state["train-seed"],
+    )
+
+
+def show_options(trained: state.Trained | None) -> None:
+    # After a refresh, the options are again those of the model on show.
+    st.session_state.setdefault("train-evidence", trained.model.evidence if trained else "counted")
+    st.session_state.setdefault("train-seed", trained.model.random_state if trained else 0)
+    with st.expander("Options", icon=":material/tune:"):
+        st.radio(
+            "Evidence: how the model judges what it does not know",
+            EVIDENCE,
+            format_func=lambda name: EVIDENCE[name][0],
+            captions=[caption for _, caption in EVIDENCE.values()],
+            key="train-evidence",
+            persist_state="session",
+        )
+        st.number_input(
+            "Random seed",
+            min_value=0,
+            max_value=2**31 - 1,
+            help="Picks the held-out rows and the networks' starting point. "
+            "The same seed gives the same model.",
+            key="train-seed",
+            persist_state="session",
+            width=200,
+        )
+
+
+def show_live_loss(job: Job) -> None:
+    if job.history:
+        ui.chart(loss_curve([point.loss for point in job.history]), "train-live-loss")
+
+
+def show_result(trained: state.Trained) -> None:
+    st.header("How well it does")
+    verdict.show(trained)
+    with st.container(horizontal=True):
+        if st.button("See what drives it", type="primary", icon=":material/ssid_chart:"):
+            st.switch_page(ui.FEATURES)
+        if st.button("Explain a row", icon=":material/waterfall_chart:"):
+            st.switch_page(ui.ROWS)
+
+    model, split = trained.model, trained.split
+    scores, curve = st.columns([3, 2], gap="large")
+    with scores:
+        st.subheader("All scores")
+        st.table(verdict.all_scores(trained).map(ui.literal), border="horizontal", hide_index=True)
+    with curve:
+        st.subheader("Loss curve")
+        st.caption(
+            f"Trained on {len(split.train):,} rows in {trained.seconds:.1f} seconds, with "
+            f"{model.evidence} evidence and seed {model.random_state}."
+            + (
+                f" Left out, having no target: {split.without_target:,}."
+                * bool(split.without_target)
+            )
+        )
+        losses = model.loss_curve_
+        ui.chart(loss_curve(losses), "train-loss", data=partial(loss_table, losses))
+
+
+st.title("Train")
+dataset = ui.need_dataset()
+workspace = state.workspace()
+job = workspace.job
+running = job is not None and job.active
+trained = workspace.trained
+count = len(dataset.roles.features)
+
+with st.container(border=True):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.markdown(
+            f"Predict **{ui.literal(dataset.roles.target)}** from {count:,} "
+            f"{'feature' if count == 1 else 'features'} of **{ui.literal(dataset.title)}** "
+            f"({len(dataset.table):,} rows). A fifth of the rows is held out to test the model.",
+            width="stretch",
+        )
+        st.button(
+            "Train again" if trained else "Train the model",
+            key="train",
+            type="secondary" if trained else "primary",
+            icon=":material/play_arrow:",
+            disabled=running,
+            on_click=start,
+        )
+    show_options(trained)
+
+if job is not None and running:
+    ui.watch(job, also=show_live_loss)
+else:
+    ui.show_ending(job)
+    if trained:
+        show_result(trained)

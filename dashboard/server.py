@@ -1,0 +1,94 @@
+"""Start the dashboard's web server, and stop it cleanly."""
+
+import asyncio
+import contextlib
+import ipaddress
+import os
+import sys
+import threading
+import tomllib
+import webbrowser
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
+from typing import Any
+
+import click
+import streamlit as st
+from starlette.middleware import Middleware
+
+from dashboard import files, state, ui, warmup
+from dashboard.identity import Identity
+from dashboard.jobs import QUEUE
+
+_SWEEP_SECONDS = 30
+
+
+def serve(host: str, port: int | None, open_browser: bool) -> None:
+    """Serve until interrupted. Without a ``port``, take the first free one from 8501."""
+    app = st.App(
+        files.PACKAGE / "app.py",
+        lifespan=partial(_lifespan, host=host, open_browser=open_browser),
+        middleware=[Middleware(Identity, visitors=state.VISITORS)],
+        on_script_error=ui.show_unexpected_error,
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        app.run(config=settings(host, port))
+
+
+def settings(host: str, port: int | None) -> dict[str, Any]:
+    """Streamlit's options. Given this way, they hold whatever the working folder is."""
+    options = dict(_flatten(tomllib.loads(files.CONFIG.read_text(encoding="utf-8"))))
+    options["server.address"] = host
+    if _is_loopback(host):
+        options["server.allowedHosts"] = sorted({*options["server.allowedHosts"], host})
+    else:
+        options["server.allowedHosts"] = ["*"]  # Others reach it by names that we cannot know.
+    if port is not None:
+        options["server.port"] = port
+    # We announce and open the address ourselves: Streamlit would ask an outside service for it.
+    return options | {"server.headless": True, "logger.hideWelcomeMessage": True}
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@contextlib.asynccontextmanager
+async def _lifespan(_app: st.App, host: str, open_browser: bool) -> AsyncIterator[None]:
+    warmup.start()
+    sweeper = asyncio.create_task(_sweep_for_ever())
+    _announce(host, open_browser)
+    try:
+        yield
+    finally:
+        sweeper.cancel()
+        await asyncio.to_thread(QUEUE.stop)
+
+
+async def _sweep_for_ever() -> None:
+    while True:
+        await asyncio.sleep(_SWEEP_SECONDS)
+        await asyncio.to_thread(state.VISITORS.sweep)
+
+
+def _announce(host: str, open_browser: bool) -> None:
+    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    url = f"http://{name}:{st.get_option('server.port')}"
+    click.echo(f"EviNAM is running at {url} (Ctrl+C stops it)")
+    if not _is_loopback(host):
+        click.echo("Anyone who can reach this computer can use it: there is no log-in.")
+    # Without a screen, Linux would open a text browser over the terminal.
+    screen = sys.platform != "linux" or os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")
+    if open_browser and screen:
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
