@@ -1,0 +1,29 @@
+"""Features: what matters, a gallery of all shapes, and one shape large."""
+
+import streamlit as st
+
+from dashboard import ui
+from dashboard.panels.features_choices import cached, pick_class
+from dashboard.panels.features_gallery import show_gallery, show_importance
+from dashboard.panels.features_shape import show_shape
+
+st.title("Features")
+trained = ui.need_model()
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.markdown(
+        f"How each feature moves **{ui.literal(trained.model.target_name_)}** in "
+        f"{ui.literal(trained.dataset.title)}, and how sure the model is of that.",
+        width="stretch",
+    )
+    target_class = pick_class(trained, "class")
+importance = cached(
+    trained, "importance", target_class, lambda: trained.model.importance(target_class), most=8
+)
+
+left, right = st.columns([3, 7], gap="medium")
+with right.container(border=True, key="shape-panel"):
+    chosen = show_shape(trained, list(importance.index), target_class)
+with left:
+    show_importance(trained, importance, chosen, target_class)
+show_gallery(trained, importance, target_class)

@@ -1,0 +1,74 @@
+"""Rows: one row's prediction, why it is so, how sure it is, and what would change it."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import state, ui
+from dashboard.panels import rows_answer
+from dashboard.panels.features_choices import cached, choices, kept, pick_class
+from dashboard.panels.rows_finder import pick_row, row_labels, row_uses
+from dashboard.panels.rows_table import show_table
+from dashboard.panels.rows_what_if import edits_of, row_values, show_editor
+
+USE_NOTES = {
+    "Held out": "The model never saw this row, so it is a fair test.",
+    "Training": "The model learned from this row, so its fit here is flattering.",
+    "No target": "This row has no true value, so the model did not learn from it.",
+}
+
+st.title("Rows")
+trained = ui.need_model()
+model, roles, table = trained.model, trained.dataset.roles, trained.dataset.table
+features = cached(trained, "features", None, lambda: list(model.importance().index))
+
+workspace, picks = state.workspace(), choices(trained)
+if workspace.selected_row is None:
+    workspace.selected_row = int(trained.split.test[0])
+row, open_row = workspace.selected_row, partial(setattr, workspace, "selected_row")
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    pick_row(trained, "row", row, open_row)
+    browsing = st.toggle("Browse the table", **kept(trained, "browsing", False))
+if browsing:
+    show_table(trained, features, open_row)
+
+edits, use = edits_of(trained, row), row_uses(trained)[row]
+values, own = row_values(trained, row, edits), row_values(trained, row, {})
+name = row_labels(trained, [row])[0] + ", edited" * bool(edits)
+
+left, right = st.columns([7, 3], gap="medium")
+with left.container(border=True):
+    st.subheader(ui.literal(name), anchor=False)
+    st.caption(
+        ":orange-badge[What-if] These are your edited values, which have no true value."
+        if edits
+        else f":gray-badge[{use}] {USE_NOTES[use]}"
+    )
+    rows_answer.show_prediction(
+        trained, values, own if edits else None, table[roles.target].iloc[row]
+    )
+with left.container(border=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Why this prediction?")
+        likeliest = int(model.predict_proba(own).argmax()) if roles.task != "regression" else None
+        target_class = pick_class(trained, ("class", row), likeliest)
+    explanation = model.explain(values, target_class)
+    rows_answer.show_waterfall(trained, explanation, values)
+with right.container(border=True):
+    show_editor(trained, row, features)
+
+st.subheader("Where does the uncertainty come from?")
+rows_answer.show_uncertainty(trained, explanation, values)
+
+st.subheader("Why is this row higher or lower than another?")
+with st.container(border=True):
+    other = picks.get("other", row if edits else (row + len(table) // 2) % len(table))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        pick_row(trained, "other", other, partial(picks.__setitem__, "other"))
+    both = pd.concat(
+        [row_values(trained, other, {}).astype(object), values.astype(object)], ignore_index=True
+    )
+    names = (row_labels(trained, [other])[0], name)
+    rows_answer.show_comparison(trained, both, names, target_class)

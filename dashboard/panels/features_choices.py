@@ -1,0 +1,84 @@
+"""What the visitor has picked on the Features and Rows pages, and what was worked out for it.
+
+Both are kept with the model. So they outlast a page switch or a refresh, and a new model starts
+with none.
+"""
+
+import secrets
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from dashboard import ui
+from dashboard.state import Trained
+
+T = TypeVar("T")
+LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+
+
+def choices(trained: Trained) -> dict[Hashable, Any]:
+    """The picks made so far, by name."""
+    return trained.cache.setdefault("choices", {})
+
+
+def widget_key(trained: Trained, name: Hashable) -> str:
+    """A key that no other model's widgets have."""
+    return f"{trained.cache.setdefault('token', secrets.token_hex(4))}:{name}"
+
+
+def showing(trained: Trained, name: Hashable, value: Any, take: Callable[[Any], None]) -> Any:
+    """Arguments for a widget that shows ``value``, and hands a new one to ``take``."""
+    key = widget_key(trained, name)
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: take(st.session_state.get(key, value))}
+
+
+def kept(trained: Trained, name: Hashable, default: Any) -> Any:
+    """Arguments for a widget whose value is kept as ``choices(trained)[name]``."""
+    picks = choices(trained)
+    return showing(trained, name, picks.get(name, default), lambda new: picks.update({name: new}))
+
+
+def cached(trained: Trained, kind: str, key: Hashable, make: Callable[[], T], most: int = 1) -> T:
+    """``make()``, remembered for the last ``most`` keys of its ``kind``."""
+    results = trained.cache.setdefault(("results", kind), {})
+    result = results.pop(key) if key in results else make()
+    results[key] = result
+    for old in list(results)[:-most]:
+        results.pop(old, None)
+    return result
+
+
+def pick_class(trained: Trained, name: Hashable, default: int | None = None) -> Any:
+    """A classifier's class picker. For a regressor, nothing is drawn and None comes back."""
+    if trained.dataset.roles.task != "classification":
+        return None
+    classes = trained.model.classes_
+    if default is None:
+        default = 1 if len(classes) == 2 else 0
+    position = st.selectbox(
+        f"Class of {ui.literal(trained.model.target_name_)} to explain",
+        range(len(classes)),
+        format_func=lambda position: str(classes[position]),
+        width=260,
+        **kept(trained, name, default),
+    )
+    return classes[position]
+
+
+def confidence_level(trained: Trained) -> float:
+    """The level of every band and interval on both pages."""
+    return choices(trained).get("level", 0.9)
+
+
+def pick_confidence_level(trained: Trained, label: str) -> float:
+    """The picker for ``confidence_level``."""
+    return st.segmented_control(
+        label,
+        LEVELS,
+        format_func="{:.0%}".format,
+        required=True,
+        **kept(trained, "level", confidence_level(trained)),
+    )

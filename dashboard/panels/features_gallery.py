@@ -1,0 +1,128 @@
+"""The two overviews of the Features page: importance, and the gallery of all shapes."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import ui
+from dashboard.panels.features_choices import cached, choices, confidence_level, kept
+from dashboard.panels.features_shape import bands_of, is_ordered, open_feature
+from dashboard.state import Trained
+from evinam_core.plots.bars import importance_figure
+from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shared_limits, thumbnail_figure
+from evinam_core.plots.view import View, view_of
+from evinam_core.wording import shorten
+
+MOST_BARS = 15
+PER_PAGE = 12
+
+
+def show_importance(
+    trained: Trained, importance: pd.Series, chosen: Hashable, target_class: Any
+) -> None:
+    """The features by importance. A click on one opens its shape."""
+    scale = bands_of(trained, chosen, target_class).scale
+    title = {
+        "target": "Average size of its effect",
+        "log_odds": "Typical change in the odds",
+        "probability": "Average change in the chance",
+    }[scale]
+
+    def open_clicked() -> None:
+        for point in st.session_state["importance"]["selection"]["points"][:1]:
+            open_feature(trained, importance.index[round(point["y"])])
+
+    st.subheader("What matters most")
+    some = f"The top {MOST_BARS} of {len(importance):,}. " if len(importance) > MOST_BARS else ""
+    st.caption(f"{some}Click a bar to see that feature's shape.")
+    ui.chart(
+        importance_figure(importance, scale, title, chosen, MOST_BARS),
+        "importance",
+        importance.rename(f"mean absolute contribution ({scale})").rename_axis("feature"),
+        on_select=open_clicked,
+        selection_mode="points",
+        config={"displayModeBar": False},
+    )
+
+
+def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> None:
+    """Every shape, small, a page at a time. A click on one opens it."""
+    features, level = list(importance.index), confidence_level(trained)
+    st.subheader("All shapes")
+    banded = bands_of(trained, features[0], target_class).scale != "probability"
+    st.caption(
+        "Most important first, on one vertical scale: a flat line is a feature that hardly matters."
+        + f" Purple marks gaps in the model's knowledge (epistemic, {level:.0%})." * banded
+        + f" Curves show the central 99% of the rows, and categories their {THUMBNAIL_LEVELS}"
+        " commonest levels. Click one to open it."
+    )
+    page = 1
+    if len(features) > PER_PAGE:
+        page = st.pagination(-(-len(features) // PER_PAGE), **kept(trained, "gallery page", 1))
+    shown = features[(page - 1) * PER_PAGE :][:PER_PAGE]
+
+    def view(feature: Hashable) -> View:
+        bands, ordered = bands_of(trained, feature, target_class), is_ordered(trained, feature)
+        return view_of(bands, ordered=ordered, most_levels=THUMBNAIL_LEVELS)
+
+    def draw() -> list[Any]:
+        # The first page's shapes set the scale for later pages too, so that pages compare.
+        views = {feature: view(feature) for feature in {*features[:PER_PAGE], *shown}}
+        limits = shared_limits(views.values())
+        return [thumbnail_figure(views[feature], limits) for feature in shown]
+
+    figures = cached(trained, "gallery", (page, target_class, level), draw, most=4)
+    across = 3 if len(features) in (1, 2, 3, 5, 6, 9) else 4
+    for start in range(0, len(shown), across):
+        cards = zip(st.columns(across), shown[start:], figures[start:], strict=False)
+        for column, feature, figure in cards:
+            with column.container(border=True, gap=None):
+                _card(trained, feature, features.index(feature), figure)
+
+    def numbers() -> pd.DataFrame:
+        frames = {
+            feature: trained.model.bands(feature, target_class, level).frame for feature in shown
+        }
+        return pd.concat(frames, names=["feature"]).reset_index(level=0).reset_index(drop=True)
+
+    ui.download(numbers, "shapes")
+    _scroll_to_shape(trained)
+
+
+def _card(trained: Trained, feature: Hashable, rank: int, figure: Any) -> None:
+    name = shorten(str(feature), 28)
+    st.button(
+        f"**{ui.literal(name)}**",
+        key=f"open-{rank}",
+        type="tertiary",
+        help=None if name == str(feature) else ui.literal(feature),
+        on_click=_open_from_gallery,
+        args=(trained, feature),
+    )
+    ui.chart(
+        figure,
+        f"thumbnail-{rank}",
+        on_select=partial(_open_from_gallery, trained, feature),
+        selection_mode="points",
+        config={"displayModeBar": False},
+    )
+
+
+def _open_from_gallery(trained: Trained, feature: Hashable) -> None:
+    open_feature(trained, feature)
+    choices(trained)["scroll"] = True
+
+
+def _scroll_to_shape(trained: Trained) -> None:
+    """The large shape is above the gallery, and out of sight when a thumbnail is clicked."""
+    if choices(trained).pop("scroll", False):
+        # The browser runs a script again only if its text is new.
+        count = st.session_state["scrolls"] = st.session_state.get("scrolls", 0) + 1
+        st.html(
+            f"<script data-count='{count}'>document.querySelector('.st-key-shape-panel')"
+            "?.scrollIntoView({behavior: 'smooth', block: 'center'})</script>",
+            unsafe_allow_javascript=True,
+        )

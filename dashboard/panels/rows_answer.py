@@ -1,0 +1,195 @@
+"""What the model says about one row: the prediction, its waterfall and its uncertainty."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import ui
+from dashboard.panels.features_choices import confidence_level, pick_confidence_level
+from dashboard.state import Trained
+from evinam_core.explain.results import Explanation, Shares
+from evinam_core.plots import style
+from evinam_core.plots.bars import BACKGROUND, probabilities_figure, shares_figure
+from evinam_core.plots.interval import interval_figure
+from evinam_core.plots.scales import outcome
+from evinam_core.plots.waterfall import comparison_steps, row_steps, waterfall_figure
+from evinam_core.wording import format_number, format_percent, format_value, format_values, shorten
+
+_STILL = {"displayModeBar": False}
+
+
+def show_prediction(
+    trained: Trained, values: pd.DataFrame, unedited: pd.DataFrame | None, truth: Any
+) -> None:
+    """The answer for ``values``. After an edit it stands beside the answer for ``unedited``."""
+    if unedited is not None or pd.isna(truth):
+        truth = None
+    if trained.dataset.roles.task == "regression":
+        _show_interval(trained, values, unedited, truth)
+    else:
+        _show_chances(trained, values, unedited, truth)
+
+
+def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
+    """The steps from the average row to this one."""
+    steps = row_steps(explanation, values.astype(object).iloc[0].to_dict())
+    target, target_class = trained.model.target_name_, explanation.target_class
+    ui.chart(
+        waterfall_figure(steps, target, target_class),
+        "waterfall",
+        steps,
+        config=_STILL,
+        below="Each bar is what this row's value adds or takes away. They add up exactly.",
+    )
+
+
+def show_comparison(
+    trained: Trained, rows: pd.DataFrame, names: tuple[str, str], target_class: Any
+) -> None:
+    """The steps from the first of two ``rows`` to the second."""
+    target = trained.model.target_name_
+    steps = comparison_steps(trained.model.explain(rows, target_class), rows, names)
+    (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
+    what = f"**{ui.literal(outcome(target, target_class))}**"
+    what = f"predicted {what}" if target_class is None else f"chance of {what}"
+    if before == after:
+        st.markdown(f"The {what} is the same for both: {after}.")
+    else:
+        st.markdown(
+            f"The {what} is **{'higher' if end > start else 'lower'}** for {ui.literal(names[1])} "
+            f"than for {ui.literal(names[0])}: {after} against {before}. The largest difference "
+            f"comes from **{ui.literal(steps['step'].iloc[1])}**."
+        )
+    ui.chart(waterfall_figure(steps, target, target_class), "comparison", steps, config=_STILL)
+
+
+def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
+    """Both uncertainties, each split over the features."""
+    sizes = trained.model.predict_uncertainty(values).iloc[0]
+    regression = trained.dataset.roles.task == "regression"
+    learned = trained.model.evidence == "learned"
+    unit = (
+        f"in units of {ui.literal(shorten(trained.model.target_name_, 30))}"
+        if regression
+        else "on a scale from 0 to 1"
+    )
+    noise, gaps = st.columns(2, border=True)
+    for column, kind, name, colour, meaning in (
+        (
+            noise,
+            "aleatoric",
+            style.NOISE,
+            style.ALEATORIC,
+            "Rows like this one differ in ways that the features do not capture. More rows would "
+            "not shrink it.",
+        ),
+        (
+            gaps,
+            "epistemic",
+            style.GAPS,
+            style.EPISTEMIC,
+            "With learned evidence this is the network's own claim. The bars show which features "
+            "supply its evidence, not which cause the doubt."
+            if learned
+            else "The model has seen only so many rows like this one. More rows would shrink it. "
+            "It assumes that the features' effects add up.",
+        ),
+    ):
+        shares = getattr(explanation, kind)
+        title = "Share of its variance" if regression else "Amount added or taken away"
+        if learned and kind == "epistemic":
+            title = "Share, by the evidence supplied"
+        with column:
+            st.markdown(f"**{name}** :gray[({kind})]: **{format_number(sizes[kind], 2)}** {unit}")
+            st.caption(meaning)
+            ui.chart(
+                shares_figure(shares, colour, title, relative=regression),
+                kind,
+                _share_numbers(shares),
+                config=_STILL,
+                below="A bar to the left offsets the others." * (shares.terms < 0).any(axis=None),
+            )
+
+
+def _share_numbers(shares: Shares) -> pd.Series:
+    ends = pd.Series({BACKGROUND: shares.background.iloc[0], "Total": shares.total.iloc[0]})
+    return pd.concat([shares.terms.iloc[0], ends]).rename("amount").rename_axis("feature")
+
+
+def _show_interval(
+    trained: Trained, values: pd.DataFrame, unedited: pd.DataFrame | None, truth: Any
+) -> None:
+    model, level = trained.model, confidence_level(trained)
+    prediction = float(model.predict(values)[0])
+    low, high = model.predict_interval(values, confidence_level=level)[0]
+    before = None if unedited is None else float(model.predict(unedited)[0])
+    change = None
+    if before is not None:
+        change = f"{format_number(prediction - before, signed=True)} by your edits"
+    shown, shown_low, shown_high = format_values([prediction, low, high], 3)
+    with st.container(horizontal=True):
+        st.metric(
+            f"Predicted {ui.literal(shorten(model.target_name_, 24))}",
+            shown,
+            change,
+            delta_color="off",
+            delta_arrow="off",
+        )
+        st.metric(
+            f"{level:.0%} interval",
+            f"{shown_low} to {shown_high}",
+            help=f"Of rows like this one, about {level:.0%} should have a true value in this "
+            "range. It allows for both kinds of uncertainty.",
+        )
+        if truth is not None:
+            st.metric(
+                "True value",
+                format_value(truth, 3),
+                f"{'inside' if low <= truth <= high else 'outside'} the interval",
+                delta_color="off",
+                delta_arrow="off",
+            )
+        with st.popover("Level", icon=":material/tune:", type="tertiary"):
+            pick_confidence_level(trained, "Level of the interval")
+    true_value = None if truth is None else float(truth)
+    numbers = {"prediction": prediction, "low": low, "high": high, "confidence_level": level}
+    ui.chart(
+        interval_figure(
+            prediction,
+            (low, high),
+            level,
+            model.target_name_,
+            true_value=true_value,
+            unedited=before,
+        ),
+        "interval",
+        pd.DataFrame([numbers | {"true_value": true_value}]),
+        config=_STILL,
+    )
+
+
+def _show_chances(
+    trained: Trained, values: pd.DataFrame, unedited: pd.DataFrame | None, truth: Any
+) -> None:
+    model = trained.model
+    chances = pd.Series(model.predict_proba(values)[0], index=model.classes_, name="probability")
+    best, change = int(chances.argmax()), None
+    if unedited is not None:
+        change = f"{format_percent(model.predict_proba(unedited)[0, best])} before your edits"
+    quiet: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off"}
+    with st.container(horizontal=True):
+        st.metric(
+            f"Predicted {ui.literal(shorten(model.target_name_, 24))}",
+            ui.literal(chances.index[best]),
+        )
+        st.metric("Its chance", ui.literal(format_percent(chances.iloc[best])), change, **quiet)
+        if truth is not None:
+            verdict = "as predicted" if truth == chances.index[best] else "not as predicted"
+            st.metric("True class", ui.literal(truth), verdict, **quiet)
+    ui.chart(
+        probabilities_figure(chances, model.target_name_, truth),
+        "chances",
+        chances.rename_axis("class"),
+        config=_STILL,
+    )

@@ -1,0 +1,104 @@
+"""Naming rows, and picking one by name or by number.
+
+Rows are positions in the table here, and are numbered from 1 wherever a person sees them.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard import ui
+from dashboard.panels.features_choices import cached, kept, showing
+from dashboard.state import Trained
+from evinam_core.wording import format_value, shorten
+
+MOST_NAMES = 3000
+USES = ("No target", "Training", "Held out")
+
+
+def row_uses(trained: Trained) -> pd.Categorical:
+    """For every row, which of ``USES`` it had."""
+
+    def compute() -> pd.Categorical:
+        codes = np.zeros(len(trained.dataset.table), dtype=np.int8)
+        codes[trained.split.train], codes[trained.split.test] = 1, 2
+        return pd.Categorical.from_codes(codes, USES)
+
+    return cached(trained, "uses", None, compute)
+
+
+def row_labels(trained: Trained, rows: Sequence[int] | np.ndarray) -> list[str]:
+    """What to call rows: "Row 7", or with names, "Chad, year 1987 (row 7)"."""
+    table, names = trained.dataset.table, trained.dataset.roles.row_names
+    if names is None:
+        return [f"Row {row + 1:,}" for row in rows]
+    texts = [shorten(format_value(name), 50) for name in table[names].iloc[rows]]
+    detail = cached(trained, "detail", None, lambda: _telling_feature(trained))
+    if detail is not None:
+        texts = [
+            f"{text}, {shorten(str(detail), 20)} {shorten(format_value(value), 20)}"
+            for text, value in zip(texts, table[detail].iloc[rows], strict=True)
+        ]
+    return [f"{text} (row {row + 1:,})" for text, row in zip(texts, rows, strict=True)]
+
+
+def pick_row(trained: Trained, name: str, row: int, take: Callable[[int], None]) -> None:
+    """Widgets that show ``row``, and hand another to ``take``. Call within a row of widgets."""
+    table, names = trained.dataset.table, trained.dataset.roles.row_names
+    if names is not None:
+        query = ""
+        if len(table) > MOST_NAMES:
+            query = st.text_input(
+                f"Search in {ui.literal(shorten(names, 30))}",
+                icon=":material/search:",
+                **kept(trained, (name, "query"), ""),
+            ).strip()
+        labels, found = cached(trained, "names", query, lambda: _named(trained, query), most=4)
+        label = ui.literal(shorten(names, 30))
+        if len(table) > MOST_NAMES:
+            listed = f"the first {len(labels):,} of " if found > len(labels) else ""
+            label += f" ({listed}{found:,} {'found' if query else 'rows'})"
+        st.selectbox(
+            label,
+            labels,
+            index=None,
+            format_func=labels.__getitem__,
+            placeholder="Pick a row" if labels else "No name contains that",
+            filter_mode="contains",
+            **showing(
+                trained,
+                (name, "name"),
+                row if row in labels else None,
+                lambda new: take(row if new is None else new),
+            ),
+        )
+    st.number_input(
+        "Row number",
+        min_value=1,
+        max_value=len(table),
+        width=170,
+        **showing(trained, (name, "number"), row + 1, lambda number: take(number - 1)),
+    )
+
+
+def _named(trained: Trained, query: str) -> tuple[dict[int, str], int]:
+    """Labels for the first rows whose names contain ``query``, and how many such rows there are."""
+    names = trained.dataset.table[trained.dataset.roles.row_names]
+    rows = np.arange(len(names))
+    if query:
+        found = names.astype("string").str.contains(query, case=False, regex=False, na=False)
+        rows = rows[found.to_numpy(bool)]
+    listed = rows[:MOST_NAMES].tolist()
+    return dict(zip(listed, row_labels(trained, listed), strict=True)), len(rows)
+
+
+def _telling_feature(trained: Trained) -> Hashable | None:
+    """Where names repeat, the feature with the fewest values that tells their rows apart."""
+    roles, head = trained.dataset.roles, trained.dataset.table.head(MOST_NAMES)
+    if not head[roles.row_names].duplicated().any():
+        return None
+    counts = head[list(roles.features)].nunique().sort_values(kind="stable")
+    few = counts.index[counts <= len(head) / 2][:50]
+    return next((name for name in few if not head.duplicated([roles.row_names, name]).any()), None)

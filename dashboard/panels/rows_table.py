@@ -1,0 +1,100 @@
+"""The Rows page's sortable table."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.panels.features_choices import cached, kept, widget_key
+from dashboard.panels.rows_finder import USES, row_uses
+from dashboard.state import Trained
+
+MOST_ROWS = 2000
+MOST_FEATURES = 30
+_BATCH = 100_000
+_NUMBER = "Row number"
+_MEASURES = ("Prediction", "Size of the miss", "Noise in the data", "Gaps in knowledge")
+
+
+def show_table(trained: Trained, features: list[str], take: Callable[[int], None]) -> None:
+    """The first rows in a chosen order, with the leading ``features``. A click picks one."""
+    roles = trained.dataset.roles
+    columns = [name for name in (roles.row_names, roles.target) if name is not None]
+    orders = [_NUMBER, *_MEASURES, *(f"Column {name}" for name in [*columns, *features])]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        order = st.selectbox("Sort by", orders, width=320, **kept(trained, "order", _NUMBER))
+        downward = st.toggle("Largest first", **kept(trained, "downward", False))
+        held_out = st.toggle("Held-out rows only", **kept(trained, "held out", False))
+
+    def compute() -> tuple[pd.DataFrame, int]:
+        rows = np.sort(trained.split.test) if held_out else np.arange(len(trained.dataset.table))
+        first = _sorted(trained, rows, order, downward)[:MOST_ROWS]
+        return _frame(trained, first, columns, features[:MOST_FEATURES]), len(rows)
+
+    asked = (order, downward, held_out)
+    with st.spinner("Sorting"):
+        frame, total = cached(trained, "table", asked, compute, most=4)
+    key = widget_key(trained, ("table", *asked))
+
+    def open_clicked() -> None:
+        for position, _ in st.session_state[key]["selection"]["cells"]:
+            take(int(frame.index[position]))
+
+    st.dataframe(
+        # Columns go by number, since the user's may be named like ours.
+        frame.set_axis([str(number) for number in range(frame.shape[1])], axis=1),
+        column_config={str(number): str(name) for number, name in enumerate(frame)},
+        hide_index=True,
+        height=320,
+        key=key,
+        on_select=open_clicked,
+        selection_mode="single-cell",
+        placeholder="missing",
+    )
+    notes = ["Click a row to open it."]
+    if total > len(frame):
+        notes.append(
+            f"These are the first {len(frame):,} of {total:,} rows in that order; a click on a "
+            "heading sorts only these."
+        )
+    if len(features) > MOST_FEATURES:
+        notes.append(f"The {MOST_FEATURES} most important features are shown.")
+    st.caption(" ".join(notes))
+
+
+def _sorted(trained: Trained, rows: np.ndarray, order: str, downward: bool) -> np.ndarray:
+    if order == _NUMBER:
+        return rows[::-1] if downward else rows
+    if order in _MEASURES:
+        batches = (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
+        values = pd.concat(_measures(trained, batch)[order] for batch in batches)
+    else:
+        values = trained.dataset.table[order.removeprefix("Column ")].iloc[rows]
+    return values.sort_values(ascending=not downward, kind="stable").index.to_numpy()
+
+
+def _measures(trained: Trained, rows: np.ndarray) -> pd.DataFrame:
+    """A classifier's miss is the chance that it gave to the wrong classes."""
+    model, roles, table = trained.model, trained.dataset.roles, trained.dataset.table.iloc[rows]
+    values, truth = table[list(roles.features)], table[roles.target]
+    answers = model.predict_uncertainty(values)
+    if roles.task == "regression":
+        miss = (answers["prediction"] - truth.astype(float)).abs()
+    else:
+        true = pd.Index(model.classes_).get_indexer(truth.astype(object))
+        chance = model.predict_proba(values)[np.arange(len(rows)), true]
+        miss = pd.Series(1 - chance * (true >= 0), index=table.index).where(truth.notna())
+    measures = answers["prediction"], miss, answers["aleatoric"], answers["epistemic"]
+    return pd.DataFrame(dict(zip(_MEASURES, measures, strict=True)))
+
+
+def _frame(
+    trained: Trained, rows: np.ndarray, columns: list[str], features: list[str]
+) -> pd.DataFrame:
+    table = trained.dataset.table.iloc[rows]
+    # A category would carry every level of the whole table to the browser.
+    table = table.astype(dict.fromkeys(table.select_dtypes("category"), "string"))
+    uses = np.array(USES)[row_uses(trained).codes[rows]]
+    ours = pd.DataFrame({"Row": rows + 1, "Use": uses}, index=table.index)
+    return pd.concat([ours, table[columns], _measures(trained, rows), table[features]], axis=1)

@@ -1,0 +1,160 @@
+"""Bar charts of named amounts: importance, shares of an uncertainty, and class probabilities."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from evinam_core.explain.results import Shares
+from evinam_core.plots import style
+from evinam_core.plots.scales import format_effect
+from evinam_core.plots.style import escape, translucent
+from evinam_core.wording import format_number, format_percent
+
+BACKGROUND = "Common to all rows"
+
+
+def fold(amounts: pd.Series, most: int, noun: str = "features") -> tuple[pd.Series, pd.Series]:
+    """The largest amounts, of either sign, and the sum of the rest: at most ``most`` in all.
+
+    >>> large, rest = fold(pd.Series({"a": 1, "b": -5, "c": 2}), most=2)
+    >>> large.to_dict(), rest.to_dict()
+    ({'b': -5}, {'2 other features': 3})
+    """
+    ranked = amounts.iloc[np.argsort(-amounts.abs().to_numpy(), kind="stable")]
+    if len(ranked) <= most:
+        return ranked, ranked.iloc[:0]
+    rest = ranked.iloc[most - 1 :]
+    return ranked.iloc[: most - 1], pd.Series({f"{len(rest):,} other {noun}": rest.sum()})
+
+
+def label_axis(labels: Sequence[str]) -> dict[str, Any]:
+    """Plotly's settings for rows 0, 1, ... from the top down, with escaped ``labels``.
+
+    Rows are placed by number, so that labels which look alike never share a bar.
+    """
+    return {
+        "tickvals": list(range(len(labels))),
+        "ticktext": list(labels),
+        "range": [len(labels) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+        "ticklabelstandoff": 6,
+    }
+
+
+def importance_figure(
+    importance: pd.Series, scale: str, title: str, chosen: Hashable = None, most: int = 15
+) -> go.Figure:
+    """The ``most`` important features, with ``chosen`` picked out.
+
+    A bar's ``customdata`` is its position in ``importance``.
+    """
+    shown = importance.iloc[:most]
+    faint = translucent(style.MAIN, 0.4)
+    colours = [style.MAIN if chosen in (None, name) else faint for name in shown.index]
+    texts = [format_effect(amount, scale, signed=False) for amount in shown]
+    return _bars(shown, texts, colours, title, width=20)
+
+
+def share_amounts(shares: Shares, *, relative: bool) -> tuple[pd.Series, float]:
+    """The first row's amounts by term, and its background, as shares of one if ``relative``."""
+    total = (float(shares.total.iloc[0]) or 1.0) if relative else 1.0
+    return shares.terms.iloc[0] / total, float(shares.background.iloc[0]) / total
+
+
+def shares_figure(
+    shares: Shares, colour: str, title: str, *, relative: bool, most: int = 8
+) -> go.Figure:
+    """Where the first row's uncertainty comes from, as signed bars.
+
+    ``relative`` shows percentages of the whole, which suits a regressor's squared amounts.
+    """
+    terms, background = share_amounts(shares, relative=relative)
+    large, rest = fold(terms, most)
+    amounts = pd.concat([large, rest, *([pd.Series({BACKGROUND: background})] * bool(background))])
+    colours = [colour if amount >= 0 else translucent(colour, 0.45) for amount in amounts]
+    if background:
+        colours[-1] = translucent(style.NEUTRAL, 0.6)
+    if relative:
+        texts = [format_percent(amount) for amount in amounts]
+    else:
+        texts = [format_number(amount, 2, signed=True) for amount in amounts]
+    return _bars(amounts, texts, colours, title)
+
+
+def probabilities_figure(
+    probabilities: pd.Series, target: str, true_class: Any = None, most: int = 6
+) -> go.Figure:
+    """The chance of each class. The true one is marked, and never folded away."""
+    true = probabilities.index == true_class
+    ranked = probabilities.mask(true, 2.0)
+    large, rest = fold(ranked, most, "classes")
+    large = probabilities[probabilities.index.isin(large.index)].sort_values(ascending=False)
+    amounts = pd.concat([large, rest])
+    texts = [format_percent(amount) for amount in amounts]
+    for row in np.flatnonzero(large.index == true_class):
+        texts[row] += "  ✓ true class"
+    colours = [style.MAIN] + [translucent(style.MAIN, 0.4)] * (len(amounts) - 1)
+    return _bars(amounts, texts, colours, f"Chance of each class of {target}", room=0.35)
+
+
+def _bars(
+    amounts: pd.Series,
+    texts: list[str],
+    colours: list[str],
+    title: str,
+    width: int = 26,
+    room: float = 0.25,
+) -> go.Figure:
+    """Horizontal bars, each with its text on its right, where the axis leaves ``room``."""
+    rows, x = np.arange(len(amounts)), amounts.to_numpy(float)
+    bars = go.Bar(
+        x=x,
+        y=rows,
+        orientation="h",
+        width=0.68,
+        marker={"color": colours, "line_width": 0, "cornerradius": 3},
+        unselected={"marker": {"opacity": 1}},
+        customdata=[[row] for row in rows.tolist()],
+        hovertext=[
+            f"{escape(name, 100)}: {escape(text)}"
+            for name, text in zip(amounts.index, texts, strict=True)
+        ],
+        hoverinfo="text",
+    )
+    low, high = min(x.min(), 0.0), max(x.max(), 0.0)
+    span = (high - low) or 1.0
+    return style.finish(
+        go.Figure([bars, bar_texts(np.maximum(x, 0), [escape(text) for text in texts])]),
+        height=56 + 30 * len(amounts),
+        showlegend=False,
+        hovermode="y",
+        margin={"t": 4, "r": 24},
+        xaxis={
+            "title": {"text": escape(title, 52), "font_size": 12},
+            "range": [low - 0.01 * span, high + room * span],
+            "showticklabels": False,
+            "showgrid": False,
+            "zeroline": True,
+            "fixedrange": True,
+        },
+        yaxis=label_axis([escape(name, width) for name in amounts.index]),
+    )
+
+
+def bar_texts(x: np.ndarray, texts: list[str]) -> go.Scatter:
+    """Escaped ``texts`` to the right of ``x``, one for each of ``label_axis``'s rows."""
+    return go.Scatter(
+        x=x,
+        y=np.arange(len(x)),
+        mode="text",
+        text=["\u2002" + text for text in texts],
+        textposition="middle right",
+        cliponaxis=False,
+        hoverinfo="skip",
+        showlegend=False,
+    )

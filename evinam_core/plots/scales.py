@@ -1,0 +1,77 @@
+"""How an effect on the prediction is written: in the target's units, as odds, or in points."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from evinam_core.explain.results import Bands
+from evinam_core.wording import format_number
+
+_MOST_TICKS = 9
+_LARGEST_LOG_ODDS = 700.0
+
+
+def format_effect(amount: float, scale: str, *, signed: bool = True) -> str:
+    """An amount on one of the scales that ``Bands.scale`` names.
+
+    >>> format_effect(1.5, "target"), format_effect(-0.125, "probability")
+    ('+1.5', '−12.5 points')
+    >>> [format_effect(math.log(odds), "log_odds") for odds in (2, 1, 0.1)]
+    ['×2', '×1', '÷10']
+    """
+    if scale == "log_odds":
+        ratio = format_number(math.exp(min(abs(amount), _LARGEST_LOG_ODDS)))
+        return ("÷" if amount < 0 and ratio != "1" else "×") + ratio
+    if scale == "probability":
+        return format_number(100 * amount, signed=signed) + " points"
+    return format_number(amount, signed=signed)
+
+
+def outcome(target: str, target_class: Any = None) -> str:
+    """What is predicted: the target, or one of its classes.
+
+    >>> outcome("price"), outcome("churn", "yes")
+    ('price', 'churn = yes')
+    """
+    return target if target_class is None else f"{target} = {target_class}"
+
+
+def effect_title(bands: Bands, target: str) -> str:
+    """What a shape's vertical axis measures."""
+    prefix = {"target": "", "log_odds": "the odds of ", "probability": "the chance of "}
+    return f"Effect on {prefix[bands.scale]}{outcome(target, bands.target_class)}"
+
+
+def spread_ticks(candidates: Iterable[float], low: float, high: float, most: int) -> list[float]:
+    """Of the positions in ``candidates``, best first, those that fit without crowding.
+
+    >>> spread_ticks([0, 10, 5, 9, 20], 0, 10, most=4)
+    [0, 5, 10]
+    """
+    kept: list[float] = []
+    for at in candidates:
+        if low <= at <= high and all(abs(at - other) >= (high - low) / most for other in kept):
+            kept.append(at)
+    return sorted(kept)
+
+
+def number_axis(low: float, high: float) -> dict[str, Any]:
+    """Plotly settings for a plain axis, on which 1e-9 does not read as "1n"."""
+    size = max(abs(low), abs(high))
+    return {"range": [low, high], "exponentformat": "B" if 0.01 < size < 1e15 else "power"}
+
+
+def effect_axis(scale: str, low: float, high: float, most: int = _MOST_TICKS) -> dict[str, Any]:
+    """Plotly settings for an axis of effects."""
+    if scale == "probability":
+        return {"range": [low, high], "tickformat": "+.2~%", "nticks": most}
+    if scale == "target":
+        return number_axis(low, high) | {"nticks": most}
+    ratios = [1, *(10.0**power for power in range(1, 30)), 2, 5, 3, 30, 1.5, 1.2, 1.1, 1.05, 1.01]
+    logs = [sign * math.log(ratio) for ratio in ratios for sign in (1, -1)]
+    ticks = spread_ticks(logs, low, high, most)
+    return {
+        "range": [low, high],
+        "tickvals": ticks,
+        "ticktext": [format_effect(tick, scale) for tick in ticks],
+    }

@@ -1,0 +1,285 @@
+"""One feature's shape, large or as a thumbnail."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from evinam_core.plots import style
+from evinam_core.plots.scales import effect_axis, effect_title, format_effect
+from evinam_core.plots.style import escape, translucent
+from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View
+from evinam_core.wording import format_number, format_percent
+
+THUMBNAIL_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class _Band:
+    """A band between two columns, or with only ``share``, that far either side of the shape."""
+
+    name: str
+    colour: str
+    opacity: float
+    width: float
+    columns: tuple[str, str] | None = None
+    share: str = ""
+
+    def edges(self, points: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        if self.columns:
+            low, high = self.columns
+            return points[low].to_numpy(float), points[high].to_numpy(float)
+        shape, half = points["contribution"].to_numpy(float), points[self.share].abs().to_numpy()
+        return shape - half, shape + half
+
+
+def shape_figure(
+    view: View, target: str, *, shares: bool = False, residuals: pd.DataFrame | None = None
+) -> go.Figure:
+    """A shape with its bands, above the training rows' density.
+
+    ``shares`` swaps the bands for the feature's own part of each uncertainty, as in the paper's
+    Figure 2. ``residuals`` adds a dot for each of its rows, from the columns ``value``,
+    ``residual`` and ``label``; a dot's ``customdata`` is its index.
+    """
+    bands, strips = _bands(view, shares), _strips(view, shares)
+    floors = 3 if strips else 2
+    figure = go.Figure()
+    for column, panel in enumerate(view.panels):
+        traces = [_band_trace(panel, band) for band in bands]
+        if residuals is not None:
+            traces.append(_dots(panel, residuals, view.bands.scale))
+        traces.append(_shape_trace(panel, _hover(panel, view, bands), numbers=True))
+        stack = [traces, [_density_trace(panel)]]
+        if strips:
+            stack.insert(1, [_strip_trace(panel, *strip) for strip in strips])
+        for floor, group in enumerate(stack, 1):
+            for trace in group:
+                trace.update(xaxis=f"x{column + 1}", yaxis=f"y{floor}", legendgroup=trace.name)
+                figure.add_trace(trace.update(showlegend=False) if column else trace)
+
+    edges = _edges(view, bands)
+    if residuals is not None and len(residuals):
+        usual = np.nanquantile(residuals["residual"], [0.03, 0.97])
+        edges += [np.full(len(view.column("rows")), end) for end in usual]
+    name = escape(view.bands.feature, 70) + (" (log scale)" if view.logarithmic else "")
+    most = 9 if isinstance(view.main, Curve) else MOST_LEVELS
+    small = {"fixedrange": True, "nticks": 3, "rangemode": "tozero", "title_font_size": 12}
+    layout: dict[str, Any] = {
+        "xaxis": view.main.axis(most, 20)
+        | {"title_text": name, "anchor": f"y{floors}", "zeroline": False}
+        | {"domain": [0, 0.89 if view.missing else 1]},
+        "yaxis": effect_axis(view.bands.scale, *view.limits(edges))
+        | {"title_text": escape(effect_title(view.bands, target), 50)}
+        | {"domain": [0.35 if strips else 0.17, 1], "zeroline": True},
+        f"yaxis{floors}": small | {"domain": [0, 0.12], "title_text": "Rows", "showgrid": False},
+    }
+    if strips:
+        title = "Share" if shares else "Noise"
+        layout["yaxis2"] = small | {"domain": [0.16, 0.3], "title_text": title}
+    if view.missing:
+        layout["xaxis2"] = _missing_axis(view.missing, 0.92) | {"anchor": f"y{floors}"}
+    if isinstance(view.main, Curve):
+        _shade_beyond(figure, view.main)
+    figure.update_layout(layout, barmode="overlay", bargap=0.08, hovermode="closest")
+    return style.finish(figure, height=560 if strips else 520, legend_tracegroupgap=0)
+
+
+def shared_limits(views: Iterable[View]) -> tuple[float, float]:
+    """One vertical range for the thumbnails of all ``views``."""
+    limits = [view.limits(_edges(view, _thumbnail_bands(view))) for view in views]
+    return min(low for low, _ in limits), max(high for _, high in limits)
+
+
+def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
+    """A small shape with its epistemic band, for a gallery whose members share ``limits``."""
+    figure = go.Figure()
+    for column, panel in enumerate(view.panels, 1):
+        traces = [_band_trace(panel, band) for band in _thumbnail_bands(view)]
+        traces.append(_shape_trace(panel, _hover(panel, view, []), numbers=False))
+        figure.add_traces([trace.update(xaxis=f"x{column}") for trace in traces])
+    fixed = {"fixedrange": True, "tickfont_size": 11}
+    levels = view.bands.style == "levels"
+    figure.update_layout(
+        xaxis=view.main.axis(THUMBNAIL_LEVELS if levels else 4, 9)
+        | fixed
+        | {"domain": [0, 0.8 if view.missing else 1], "zeroline": False, "automargin": False},
+        yaxis=effect_axis(view.bands.scale, *limits, most=5) | fixed | {"zeroline": True},
+    )
+    if view.missing:
+        figure.update_layout(xaxis2=_missing_axis(view.missing, 0.86) | fixed)
+    style.finish(figure, height=190, showlegend=False, hovermode="x", barmode="overlay")
+    # A fixed foot keeps neighbours' axes level, whatever their labels need.
+    figure.update_xaxes(automargin=False)
+    return figure.update_layout(margin={"t": 4, "b": 44, "r": 12})
+
+
+def _bands(view: View, shares: bool) -> list[_Band]:
+    level = format_percent(view.bands.confidence_level)
+    noise, gaps = (style.ALEATORIC, 0.22, 0.72), (style.EPISTEMIC, 0.42, 0.36)
+    if not shares:
+        bands = [
+            _Band(f"{style.NOISE} (aleatoric), {level}", *noise, ("noise_low", "noise_high")),
+            _Band(f"{style.GAPS} (epistemic), {level}", *gaps, ("epistemic_low", "epistemic_high")),
+        ]
+    elif view.bands.scale == "target":
+        bands = [
+            _Band("Own share of the noise (aleatoric)", *noise, share="aleatoric_share"),
+            _Band("Own share of the gaps (epistemic)", *gaps, share="epistemic_share"),
+        ]
+    else:
+        bands = []
+    return [band for band in bands if np.isfinite(band.edges(view.main.points)).any()]
+
+
+def _thumbnail_bands(view: View) -> list[_Band]:
+    return [band for band in _bands(view, shares=False) if band.colour == style.EPISTEMIC]
+
+
+def _strips(view: View, shares: bool) -> list[tuple[str, str, str]]:
+    """A classifier's uncertainties are not on the shape's scale, so they go beneath it."""
+    if view.bands.scale == "target":
+        return []
+    if not shares:
+        return [("noise", f"{style.NOISE} (aleatoric), 0 to 1", style.ALEATORIC)]
+    return [
+        ("aleatoric_share", "Own share of the noise (aleatoric)", style.ALEATORIC),
+        ("epistemic_share", "Own share of the gaps (epistemic)", style.EPISTEMIC),
+    ]
+
+
+def _edges(view: View, bands: list[_Band]) -> list[np.ndarray]:
+    points = pd.concat([panel.points.drop(columns="x") for panel in view.panels])
+    return [edge for band in bands for edge in band.edges(points)]
+
+
+def _missing_axis(missing: Separate, start: float) -> dict[str, Any]:
+    return missing.axis(1, 9) | {"domain": [start, 1], "zeroline": False, "fixedrange": True}
+
+
+def _hover(panel: Curve | Separate, view: View, bands: list[_Band]) -> list[str]:
+    points, scale = panel.points, view.bands.scale
+    texts = [
+        f"<b>{escape(label, 60)}</b><br>Effect: {format_effect(effect, scale)}"
+        for label, effect in zip(points["label"], points["contribution"], strict=True)
+    ]
+    for band in bands:
+        texts = [
+            f"{text}<br>{band.name}: {format_effect(low, scale)} to {format_effect(high, scale)}"
+            for text, low, high in zip(texts, *band.edges(points), strict=True)
+        ]
+    return texts
+
+
+def _band_trace(panel: Curve | Separate, band: _Band) -> Any:
+    x = panel.points["x"].to_numpy()
+    low, high = band.edges(panel.points)
+    colour = translucent(band.colour, band.opacity)
+    common = {"name": band.name, "hoverinfo": "skip"}
+    if isinstance(panel, Separate):
+        marker = {"color": colour, "line_width": 0, "cornerradius": 3}
+        width = band.width * panel.spacing
+        steady = {"unselected": {"marker": {"opacity": 1}}}
+        return go.Bar(x=x, y=high - low, base=low, width=width, marker=marker, **common, **steady)
+    outline = {"x": np.r_[x, x[::-1]], "y": np.r_[high, low[::-1]]}
+    return go.Scatter(
+        **outline, mode="lines", fill="toself", fillcolor=colour, line_width=0, **common
+    )
+
+
+def _shape_trace(panel: Curve | Separate, hover: list[str], *, numbers: bool) -> go.Scatter:
+    if isinstance(panel, Curve):
+        # Only markers can be clicked, so a thumbnail's curve has unseen ones.
+        mode, size, dash = "lines" if numbers else "lines+markers", 1, "solid"
+    else:
+        mode, dash = "lines+markers" if panel.numeric else "markers", "dot"
+        size = 10 if numbers and len(panel.points) <= 25 else 7
+    return go.Scatter(
+        x=panel.points["x"].to_numpy(),
+        y=panel.points["contribution"].to_numpy(float),
+        name="Effect",
+        mode=mode,
+        line={"color": style.MAIN, "width": 2.5 if dash == "solid" else 1.5, "dash": dash},
+        marker={"color": style.MAIN, "size": size},
+        unselected={"marker": {"opacity": 1}},
+        hovertext=hover,
+        hoverinfo="text",
+        legendrank=1,
+    )
+
+
+def _dots(panel: Curve | Separate, residuals: pd.DataFrame, scale: str) -> go.Scatter:
+    x = panel.locate(residuals["value"])
+    shown = residuals[pd.notna(x)]
+    return go.Scatter(
+        x=x[pd.notna(x)],
+        y=shown["residual"].to_numpy(float),
+        name="Rows (partial residuals)",
+        mode="markers",
+        marker={"color": translucent(style.NEUTRAL, 0.6), "size": 5},
+        customdata=[[row] for row in shown.index.tolist()],
+        hovertext=[
+            f"<b>{escape(label, 60)}</b><br>Partial residual: {format_effect(residual, scale)}"
+            for label, residual in zip(shown["label"], shown["residual"], strict=True)
+        ],
+        hoverinfo="text",
+    )
+
+
+def _strip_trace(panel: Curve | Separate, column: str, name: str, colour: str) -> go.Scatter:
+    points, curve = panel.points, isinstance(panel, Curve)
+    return go.Scatter(
+        x=points["x"].to_numpy(),
+        y=points[column].to_numpy(float),
+        name=name,
+        mode="lines" if curve else "markers",
+        line={"color": colour, "width": 2},
+        marker={"color": colour, "size": 8, "symbol": "square"},
+        fill="tozeroy" if curve else None,
+        fillcolor=translucent(colour, 0.22),
+        cliponaxis=False,
+        hovertext=[
+            f"<b>{escape(label, 60)}</b><br>{name}: {format_number(amount, 2)}"
+            for label, amount in zip(points["label"], points[column], strict=True)
+        ],
+        hoverinfo="text",
+    )
+
+
+def _density_trace(panel: Curve | Separate) -> go.Bar:
+    bins = panel.density()
+    separate = isinstance(panel, Separate)
+    words = "{} training rows: {}" if separate else "About {} training rows near {}"
+    return go.Bar(
+        x=bins["x"].to_numpy(),
+        y=bins["count"].to_numpy(float),
+        width=0.72 * panel.spacing if isinstance(panel, Separate) else None,
+        name="Training rows",
+        marker={"color": translucent(style.NEUTRAL, 0.5), "line_width": 0},
+        hovertext=[
+            words.format(f"{count:,.0f}", escape(label, 60))
+            for count, label in zip(bins["count"], bins["label"], strict=True)
+        ],
+        hoverinfo="text",
+        showlegend=False,
+    )
+
+
+def _shade_beyond(figure: go.Figure, curve: Curve) -> None:
+    for number, (start, end) in enumerate(curve.beyond()):
+        figure.add_shape(
+            type="rect",
+            x0=start,
+            x1=end,
+            yref="paper",
+            y0=0,
+            y1=1,
+            fillcolor=translucent(style.NEUTRAL, 0.14),
+            line_width=0,
+            layer="below",
+            name="Beyond the training data",
+            showlegend=number == 0,
+        )

@@ -1,0 +1,238 @@
+"""Which part of a shape is on show, and where each of its points lies along the axis."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evinam_core.data.columns import Column
+from evinam_core.explain.results import Bands
+from evinam_core.plots.scales import number_axis
+from evinam_core.plots.stretch import Stretch, are_dates, as_dates, as_numbers, weighted_quantiles
+from evinam_core.plots.style import escape
+from evinam_core.wording import MISSING, format_number, format_values
+
+MOST_LEVELS = 60
+_CURVE_POINTS = 120
+_BINS = 48
+_BEYOND = 0.12
+"""How far past the data the view with tails reaches, as a share of the data's width."""
+
+
+@dataclass(frozen=True)
+class Separate:
+    """Points that stand apart: levels, a few numbers, or the one for missing values.
+
+    ``points`` has the columns of ``Bands.frame``, then ``x`` and a ``label`` in plain text.
+    """
+
+    points: pd.DataFrame
+    numeric: bool = False
+
+    @property
+    def spacing(self) -> float:
+        """The room that each point has."""
+        return float(np.diff(self.points["x"]).min()) if len(self.points) > 1 else 1.0
+
+    def axis(self, most: int, width: int) -> dict[str, Any]:
+        """Plotly's axis settings, for at most ``most`` labels of ``width`` characters."""
+        x = self.points["x"].to_numpy()
+        every = -(-len(x) // most)
+        return {
+            "range": [x[0] - 0.6 * self.spacing, x[-1] + 0.6 * self.spacing],
+            "tickvals": x[::every].tolist(),
+            "ticktext": [escape(label, width) for label in self.points["label"].iloc[::every]],
+        }
+
+    def locate(self, values: pd.Series) -> np.ndarray:
+        """Where rows with these values go, spread sideways; NaN for those not on show."""
+        points = self.points
+        if points["place"].iloc[0] == "missing":
+            x = np.where(values.isna(), 0.0, np.nan)
+        elif self.numeric:
+            known = as_numbers(points["value"])
+            x = np.interp(as_numbers(values), known, points["x"], left=np.nan, right=np.nan)
+        else:
+            x = Column("", "category", tuple(points["label"])).encode(values)
+            x = np.where(x >= 0, x, np.nan)
+        return x + np.random.default_rng(0).uniform(-0.3, 0.3, len(x)) * self.spacing
+
+    def density(self) -> pd.DataFrame:
+        """The training rows at each point: ``x``, ``count`` and ``label``."""
+        return self.points[["x", "count", "label"]]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A stretch of a curve, with ``points`` as in ``Separate``.
+
+    ``knots`` holds the training range's own points: their ``number`` and ``count``.
+    """
+
+    points: pd.DataFrame
+    knots: pd.DataFrame
+    stretch: Stretch
+    dates: bool
+
+    def _drawn(self, numbers: np.ndarray) -> np.ndarray:
+        return as_dates(numbers) if self.dates else self.stretch.place(numbers)
+
+    @property
+    def _ends(self) -> np.ndarray:
+        return self.points["number"].to_numpy()[[0, -1]]
+
+    def axis(self, most: int, width: int) -> dict[str, Any]:
+        """Plotly's axis settings, for about ``most`` labels."""
+        start, end = self._drawn(self._ends)
+        if self.dates:
+            return {"type": "date", "range": [str(start), str(end)], "nticks": most}
+        if self.stretch.knee is None:
+            return number_axis(start, end) | {"nticks": most}
+        return {"range": [start, end]} | self.stretch.ticks(start, end, most)
+
+    def locate(self, values: pd.Series) -> np.ndarray:
+        """Where rows with these values go; NaN or NaT for those not on show."""
+        numbers = as_numbers(values)
+        low, high = self._ends
+        shown = (numbers >= low) & (numbers <= high)
+        x = self._drawn(np.where(shown, numbers, low))
+        return np.where(shown, x, np.datetime64("NaT") if self.dates else np.nan)
+
+    def beyond(self) -> list[tuple[Any, Any]]:
+        """The stretches on show that lie past the training data, as pairs of ``x``."""
+        low, high = self._ends
+        first, last = self.knots["number"].iloc[[0, -1]]
+        pairs = [(start, end) for start, end in ((low, first), (last, high)) if start < end]
+        return [tuple(self._drawn(np.array(pair)).tolist()) for pair in pairs]
+
+    def density(self) -> pd.DataFrame:
+        """The training rows in bins of one drawn width: ``x``, ``count`` and ``label``.
+
+        Each knot's rows are spread over the values nearer to it than to any other knot.
+        """
+        knots = self.knots["number"].to_numpy()
+        borders = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
+        steps = self.stretch.evenly(self._ends, 2 * _BINS + 1)
+        edges, middles = steps[::2], steps[1::2]
+        below = np.interp(edges, borders, np.r_[0, self.knots["count"].cumsum()])
+        labels = _labels(middles, self.dates)
+        return pd.DataFrame({"x": self._drawn(middles), "count": np.diff(below), "label": labels})
+
+
+@dataclass(frozen=True)
+class View:
+    """What one drawing of a shape shows.
+
+    Make one with ``view_of``. ``hidden_levels`` counts the categories that did not fit.
+    """
+
+    bands: Bands
+    main: Curve | Separate
+    missing: Separate | None
+    hidden_levels: int = 0
+
+    @property
+    def logarithmic(self) -> bool:
+        """Whether the feature's axis is on a log scale."""
+        return isinstance(self.main, Curve) and self.main.stretch.knee is not None
+
+    @property
+    def panels(self) -> list[Curve | Separate]:
+        """The parts of the drawing, from left to right."""
+        return [self.main] if self.missing is None else [self.main, self.missing]
+
+    def limits(self, edges: list[np.ndarray]) -> tuple[float, float]:
+        """A vertical range for the shape and for bands whose ``edges`` follow ``column``.
+
+        It holds the whole shape, and the bands where most rows are. Where rows are few the bands
+        get some more room, to show that they widen, and then leave the picture.
+        """
+        shape, rows = self.column("contribution"), self.column("rows")
+        edges = [edge for edge in edges if np.isfinite(edge).all()]
+        usual = [weighted_quantiles(edge, rows, [0.05, 0.95]) for edge in edges]
+        core, everything = np.concatenate([[0], shape, *usual]), np.concatenate([shape, *edges])
+        width = np.ptp(core) or 1.0
+        low = np.clip(everything.min(), core.min() - 0.3 * width, core.min())
+        high = np.clip(everything.max(), core.max(), core.max() + 0.3 * width)
+        return float(low - 0.05 * width), float(high + 0.05 * width)
+
+    def column(self, name: str) -> np.ndarray:
+        """One column of numbers, through all panels."""
+        return np.concatenate([panel.points[name].to_numpy(float) for panel in self.panels])
+
+
+def view_of(
+    bands: Bands, *, tails: bool = False, ordered: bool = False, most_levels: int = MOST_LEVELS
+) -> View:
+    """Choose what to show of a shape.
+
+    A curve shows the central 99% of the training values, or with ``tails`` all of them and a
+    stretch beyond. Categories are sorted by effect unless they are ``ordered``. Of more than
+    ``most_levels``, the commonest are shown, or with ``tails`` the strongest.
+    """
+    frame = bands.frame.assign(rows=bands.frame["count"])
+    absent = frame["place"] == "missing"
+    missing = Separate(frame[absent].assign(x=0.0, label=MISSING)) if absent.any() else None
+    frame = frame[~absent]
+    if missing is not None and frame.empty:
+        return View(bands, missing, None)
+    if bands.style == "curve":
+        return View(bands, _curve(frame, bands.central, tails), missing)
+    if bands.style == "points":
+        return View(bands, _few_numbers(frame[frame["place"] == "data"]), missing)
+    weight = frame["contribution"].abs() if tails else frame["count"]
+    shown = frame.loc[weight.nlargest(most_levels).index].sort_index()
+    if not ordered:
+        shown = shown.sort_values("contribution", kind="stable")
+    points = shown.assign(x=np.arange(len(shown), dtype=float), label=shown["value"].astype(str))
+    return View(bands, Separate(points), missing, len(frame) - len(shown))
+
+
+def _labels(numbers: np.ndarray, dates: bool) -> list[str]:
+    """Points along an axis, as finely as the eye can place them."""
+    if not dates:
+        digits = 3 + max(0, int(np.log10(np.abs(numbers).max() / np.ptp(numbers))))
+        return [format_number(number, digits) for number in numbers]
+    unit = "D" if np.ptp(numbers) > 30 * 86_400 else "s"
+    return format_values(as_dates(numbers).astype(f"datetime64[{unit}]"))
+
+
+def _few_numbers(frame: pd.DataFrame) -> Separate:
+    numbers = as_numbers(frame["value"])
+    x = np.arange(len(frame), dtype=float)
+    # True distances are kept, unless a far value would press the others together.
+    if len(frame) > 1 and np.ptp(numbers) <= 30 * np.diff(numbers).min():
+        x = (numbers - numbers[0]) / np.diff(numbers).min()
+    return Separate(frame.assign(x=x, label=format_values(frame["value"], 4)), numeric=True)
+
+
+def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool) -> Curve:
+    dates = are_dates(frame["value"])
+    frame = frame.assign(number=as_numbers(frame["value"]))
+    numbers = frame["number"].to_numpy()
+    knots = frame.loc[frame["place"] == "data", ["number", "count"]]
+    inner, counts = knots["number"].to_numpy(), knots["count"].to_numpy(float)
+    ends = as_numbers(list(central or ()))
+    if tails or len(set(ends)) < 2:
+        ends = inner[[0, -1]]
+    stretch = Stretch() if dates else Stretch.suiting(inner, counts, *ends)
+    if tails:
+        places = stretch.place(ends)
+        reach = stretch.value(places + np.ptp(places) * np.array([-_BEYOND, _BEYOND]))
+        ends = np.clip(reach, numbers[0], numbers[-1])
+
+    # The model is straight between knots, which is a bend on a log axis: fill in between them.
+    between = stretch.evenly(ends, _CURVE_POINTS)[1:-1]
+    own = numbers[(numbers > ends[0]) & (numbers < ends[1])]
+    grid = np.unique(np.r_[ends, between, own])
+    measures = frame.drop(columns=["value", "place", "number", "count", "rows"])
+    points = pd.DataFrame(
+        {name: np.interp(grid, numbers, measures[name].to_numpy(float)) for name in measures}
+    ).assign(
+        number=grid,
+        x=as_dates(grid) if dates else stretch.place(grid),
+        label=_labels(grid, dates),
+        rows=np.diff(np.interp(grid, inner, counts.cumsum(), left=0), prepend=0),
+    )
+    return Curve(points, knots, stretch, dates)

@@ -1,0 +1,104 @@
+import re
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evinam_core.explain.results import Explanation, Shares
+from evinam_core.plots.bars import probabilities_figure, shares_figure
+from evinam_core.plots.interval import interval_figure
+from evinam_core.plots.waterfall import comparison_steps, row_steps, waterfall_figure
+
+
+def explanation(base, rows, target_class=None):
+    terms = pd.DataFrame(rows)
+    shares = Shares(terms, pd.Series(0.0, terms.index), terms.sum(axis=1))
+    return Explanation(base, terms, base + terms.sum(axis=1), shares, shares, target_class)
+
+
+def read(text):
+    """A shown amount as a reader adds it up: its digits, and the unit that follows them."""
+    digits, unit = re.fullmatch(r"([+−]?[\d,.]+)(.*)", text).groups()
+    return Decimal(digits.replace("−", "-").replace(",", "")), unit
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(
+    seed=st.integers(0, 10**6),
+    terms=st.integers(1, 30),
+    power=st.integers(-12, 18),
+    offset=st.sampled_from([0, 1, 1e6]),
+    target_class=st.sampled_from([None, "yes"]),
+)
+def test_shown_steps_add_up_to_the_last_digit(seed, terms, power, offset, target_class):
+    unit = 0.01 if target_class else 10.0**power
+    amounts = np.random.default_rng(seed).standard_t(3, terms) * unit
+    base = 0.5 if target_class else offset * unit
+    steps = row_steps(explanation(base, [amounts], target_class), dict(enumerate(amounts)))
+    numbers, units = zip(*map(read, steps["shown"]), strict=True)
+    assert len(set(units)) == 1
+    assert sum(numbers[:-1]) == numbers[-1]
+    assert len(steps) <= 12
+    assert steps["amount"].iloc[:-1].sum() == pytest.approx(steps["amount"].iloc[-1], rel=1e-9)
+
+
+def test_rounding_that_would_lose_a_unit_is_handed_to_a_step():
+    steps = row_steps(explanation(0.0, [[1.004, 1.004, 1.003, 0.0]]), dict.fromkeys(range(4), 1))
+    assert list(steps["shown"]) == ["0.00", "+1.01", "+1.00", "+1.00", "0.00", "3.01"]
+
+
+def test_bars_run_end_to_end_with_the_rows_values_and_small_ones_folded():
+    amounts = {"age": -2.0, "town": 5.0, "a": 0.25, "b": 0.5}
+    values = {"age": None, "town": "<b>Ely", "a": 1, "b": 2}
+    figure = waterfall_figure(row_steps(explanation(10.0, [amounts]), values, most=3), "price")
+    assert figure.layout.yaxis.ticktext == (
+        "<b>Average row</b>",
+        "town: &lt;b&gt;Ely",
+        "age: missing",
+        "2 other features",
+        "<b>Prediction</b>",
+    )
+    bars = {
+        y: (bar.name, start, start + x)
+        for bar in figure.select_traces({"type": "bar"})
+        for y, start, x in zip(bar.y, bar.base, bar.x, strict=True)
+    }
+    assert bars == {1: ("Raises", 10, 15), 2: ("Lowers", 15, 13), 3: ("Raises", 13, 13.75)}
+
+
+def test_a_comparison_leads_from_one_prediction_to_the_other():
+    both = explanation(10.0, [{"year": 1.0, "town": 2.0}, {"year": 4.0, "town": 2.0}])
+    rows = pd.DataFrame({"year": [1952, 2007], "town": "Ely"})
+    steps = comparison_steps(both, rows, ("Then", "Now"))
+    assert steps[["step", "value", "shown"]].to_numpy().tolist() == [
+        ["Then", "", "13.00"],
+        ["year", "1952 → 2007", "+3.00"],
+        ["town", "Ely in both", "0.00"],
+        ["Now", "", "16.00"],
+    ]
+
+
+def test_shares_are_signed_and_make_up_the_whole():
+    shares = Shares(pd.DataFrame([{"a": -1.0, "b": 3.0}]), pd.Series([2.0]), pd.Series([4.0]))
+    figure = shares_figure(shares, "#000000", "Share", relative=True)
+    drawn = dict(zip(figure.layout.yaxis.ticktext, figure.data[0].x, strict=True))
+    assert drawn == {"b": 0.75, "a": -0.25, "Common to all rows": 0.5}
+
+
+def test_the_true_class_is_never_folded_away():
+    chances = pd.Series(np.arange(26, 0, -1) / 351, list("ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+    figure = probabilities_figure(chances, "letter", "Z")
+    assert figure.layout.yaxis.ticktext == ("A", "B", "C", "D", "Z", "21 other classes")
+    assert sum(figure.data[0].x) == pytest.approx(1)
+    assert ["true class" in text for text in figure.data[1].text].index(True) == 4
+
+
+def test_the_interval_leaves_room_for_a_true_value_outside_it():
+    figure = interval_figure(5.0, (4.0, 7.0), 0.8, "price", true_value=20.0)
+    bar, *marks = figure.data
+    assert (bar.name, bar.base, bar.x) == ("80% interval", (4,), (3,))
+    assert {mark.name: mark.x for mark in marks} == {"Prediction": (5,), "True value": (20,)}
+    assert figure.layout.xaxis.range[1] > 20
