@@ -20,6 +20,8 @@ HOME, DATA, TRAIN, FEATURES, ROWS = (
     f"pages/{name}.py" for name in ("home", "data", "train", "features", "rows")
 )
 
+Numbers = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]
+
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji, icons and arrows after it has undone backslash escapes. An empty
 # coloured span, put at these places, splits each such pattern and leaves nothing to see or copy.
@@ -40,34 +42,39 @@ def dark() -> bool:
 
 
 def chart(
-    figure: "Figure",
-    key: str,
-    data: pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series] | None = None,
-    **options: Any,
+    figure: "Figure", key: str, data: Numbers | None = None, *, below: str = "", **options: Any
 ) -> Any:
-    """Draw a figure, and offer ``data`` (or what it returns, on a click) as a CSV file.
+    """Draw a figure, with a Markdown caption ``below`` it and ``data`` to `download`.
 
     ``options`` go to ``st.plotly_chart``, whose selection is returned when ``on_select`` is given.
     """
     config = {"displaylogo": False, **options.pop("config", {})}
     selection = st.plotly_chart(figure, key=key, config=config, **options)
-    if data is not None:
-        name = re.sub(r"\W+", "-", key)[:60].strip("-")
-        with st.container(horizontal_alignment="right"):
-            st.download_button(
-                "Download these numbers",
-                partial(_csv, data),
-                file_name=f"evinam-{name}.csv",
-                mime="text/csv",
-                key=f"{key}-download",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/download:",
-            )
+    if below or data is not None:
+        with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
+            if below:
+                st.caption(below, width="stretch")
+            if data is not None:
+                download(data, key)
     return selection
 
 
-def _csv(data: Any) -> bytes:
+def download(data: Numbers, key: str, label: str = "Download these numbers") -> None:
+    """Offer a table, or what a function returns, as a CSV file that is made only on a click."""
+    name = re.sub(r"\W+", "-", key)[:60].strip("-")
+    st.download_button(
+        label,
+        partial(_csv, data),
+        file_name=f"evinam-{name}.csv",
+        mime="text/csv",
+        key=f"{key}-download",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def _csv(data: Numbers) -> bytes:
     return to_csv(data() if callable(data) else data)
 
 
@@ -88,15 +95,20 @@ def need_model() -> state.Trained:
     workspace = state.workspace()
     # Read in this order, a job that ends in between is seen through its model.
     job = workspace.job if workspace.job and workspace.job.active else None
-    if (trained := workspace.trained) is not None:
-        return trained
+    if (trained := workspace.trained) is None:
+        _offer_training(job)
+        st.stop()
+    return trained
+
+
+def _offer_training(job: Job | None) -> None:
     title = literal(need_dataset().title)
     with st.container(border=True):
         if job is not None:
             st.markdown(f"Training a model on **{title}**")
             watch(job)
         else:
-            show_ending(workspace.job)
+            show_ending(state.workspace().job)
             st.markdown(f"There is no model of **{title}** yet.")
             st.button(
                 "Train a model",
@@ -104,7 +116,6 @@ def need_model() -> state.Trained:
                 icon=":material/play_arrow:",
                 on_click=lambda: training.start(state.workspace()),
             )
-    st.stop()
 
 
 def watch(job: Job, also: Callable[[Job], None] | None = None) -> None:
