@@ -1,31 +1,37 @@
-"""The script that Streamlit runs for every page: the frame, and the navigation."""
+"""What runs for every page: the frame, and the navigation."""
 
 import streamlit as st
 
 from dashboard import files, state, ui
 
-st.set_page_config(page_icon=files.ASSETS / "icon.svg", layout="wide")
-st.logo(str(files.ASSETS / "logo.svg"), size="large")
-st.html(files.ASSETS / "style.css")
 
-home = st.Page(ui.HOME, title="Home", icon=":material/home:", default=True)
-page = st.navigation(
-    [
-        home,
-        st.Page(ui.DATA, title="Data", icon=":material/table:"),
-        st.Page(ui.TRAIN, title="Train", icon=":material/play_circle:"),
-        st.Page(ui.FEATURES, title="Features", icon=":material/ssid_chart:"),
-        st.Page(ui.ROWS, title="Rows", icon=":material/waterfall_chart:"),
-    ],
-    position="top",
-)
-st.set_page_config(page_title=f"{page.title} · EviNAM")
+def main() -> None:
+    st.set_page_config(page_icon=files.ASSETS / "icon.svg", layout="wide")
+    st.logo(str(files.ASSETS / "logo.svg"), size="large")
+    st.html(files.ASSETS / "style.css")
 
-if state.VISITORS.was_cleared(state.visitor()):
-    st.info(
-        "While you were away, your data and model were cleared to free this server's memory.",
-        icon=":material/history:",
+    home = st.Page(ui.HOME, title="Home", icon=":material/home:", default=True)
+    page = st.navigation(
+        [
+            home,
+            st.Page(ui.DATA, title="Data", icon=":material/table:"),
+            st.Page(ui.TRAIN, title="Train", icon=":material/play_circle:"),
+            st.Page(ui.FEATURES, title="Features", icon=":material/ssid_chart:"),
+            st.Page(ui.ROWS, title="Rows", icon=":material/waterfall_chart:"),
+        ],
+        position="top",
     )
-if page is not home:
-    ui.wait_for_libraries()
-page.run()
+    st.set_page_config(page_title=f"{page.title} · EviNAM")
+
+    if state.VISITORS.was_cleared(state.visitor()):
+        st.info(
+            "While you were away, your data and model were cleared to free this server's memory.",
+            icon=":material/history:",
+        )
+    if page is not home:
+        ui.wait_for_libraries()
+    page.run()
+
+
+if __name__ == "__main__":
+    main()

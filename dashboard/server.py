@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import ipaddress
 import os
 import sys
@@ -16,7 +17,7 @@ import click
 import streamlit as st
 from starlette.middleware import Middleware
 
-from dashboard import files, state, ui, warmup
+from dashboard import app, files, state, ui, warmup
 from dashboard.identity import Identity
 from dashboard.jobs import QUEUE
 
@@ -25,14 +26,15 @@ _SWEEP_SECONDS = 30
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:
     """Serve until interrupted. Without a ``port``, take the first free one from 8501."""
-    app = st.App(
-        files.PACKAGE / "app.py",
+    server = st.App(
+        # Given a script's path instead, Streamlit would run a first visitor's page without it.
+        app.main,
         lifespan=partial(_lifespan, host=host, open_browser=open_browser),
         middleware=[Middleware(Identity, visitors=state.VISITORS)],
         on_script_error=ui.show_unexpected_error,
     )
     with contextlib.suppress(KeyboardInterrupt):
-        app.run(config=settings(host, port))
+        server.run(config=settings(host, port))
 
 
 def settings(host: str, port: int | None) -> dict[str, Any]:
@@ -80,6 +82,7 @@ async def _sweep_for_ever() -> None:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
         await asyncio.to_thread(state.VISITORS.sweep)
+        gc.collect()  # An idle server would not free the cleared tables by itself.
 
 
 def _announce(host: str, open_browser: bool) -> None:

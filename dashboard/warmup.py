@@ -4,6 +4,7 @@ Two threads that import one package can deadlock or see it half made. So one thr
 all, and whatever needs them waits for it.
 """
 
+import gc
 import logging
 import threading
 from importlib import import_module
@@ -46,6 +47,8 @@ def _warm_up() -> None:
             import_module(name)
         libraries_ready.set()
         _tiny_fit()
+        # Streamlit collects garbage after every click. Spare it the libraries' million objects.
+        gc.freeze()
     except Exception:
         _LOG.exception("The warm-up failed")
     finally:

@@ -1,0 +1,87 @@
+"""The real server in a process of its own, and Chromium visitors to it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+PATIENCE_MS = 90_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        (pytest.fail if os.getenv("CI") else pytest.skip)("Chromium is not installed.")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def serve(browser, tmp_path_factory):
+    """``serve(prelude)`` runs that code, then ``evinam``, in an empty folder.
+
+    It gives the process, with its ``url`` and the path of its ``log``.
+    """
+
+    @contextmanager
+    def running(prelude):
+        folder = tmp_path_factory.mktemp("server")
+        code = f"{prelude}\nfrom dashboard.cli import main; main(['--port', '0', '--no-browser'])"
+        with (
+            (folder / "log").open("w") as log,
+            subprocess.Popen(
+                [sys.executable, "-c", code],
+                cwd=folder,
+                env={**os.environ, "PYTHONPATH": str(ROOT)},
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            ) as process,
+        ):
+            try:
+                process.log = folder / "log"
+                announced = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())
+                assert announced, process.log.read_text()
+                process.url = announced[0]
+                yield process
+            finally:
+                process.kill()
+
+    with ExitStack() as stack:
+        yield lambda prelude="": stack.enter_context(running(prelude))
+
+
+@pytest.fixture
+def visit(browser):
+    """``visit(url)`` is a new visitor's page. It may ask nothing of any other address."""
+    contexts, outside = [], []
+
+    def refuse(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    def visit_(url):
+        context = browser.new_context(viewport={"width": 1400, "height": 1000})
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), refuse)
+        page = context.new_page()
+        page.goto(url)
+        return page
+
+    yield visit_
+    for context in contexts:
+        context.close()
+    assert not outside

@@ -1,0 +1,89 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate, stats
+from sklearn import metrics as reference
+
+import evinam_core
+from evinam_core import InputError, metrics
+
+
+def test_nll_equals_the_density_written_out():
+    y, location, scale, df = 3.0, 1.0, 0.5, 5.0
+    density = math.gamma((df + 1) / 2) / math.gamma(df / 2) / math.sqrt(df * math.pi) / scale
+    density *= (1 + ((y - location) / scale) ** 2 / df) ** (-(df + 1) / 2)
+    assert metrics.student_t_nll([y], location, scale, df) == pytest.approx(-math.log(density))
+
+
+@pytest.mark.parametrize("df", [1.5, 2.0, 4.0, 30.0, 1e6])
+@pytest.mark.parametrize("y", [-7.0, 1.0, 2.5])
+def test_crps_equals_its_defining_integral(y, df):
+    law = stats.t(df, 1.0, 2.0)
+    below = integrate.quad(lambda x: law.cdf(x) ** 2, -np.inf, y)[0]
+    above = integrate.quad(lambda x: law.sf(x) ** 2, y, np.inf)[0]
+    assert metrics.student_t_crps([y], 1.0, 2.0, df) == pytest.approx(below + above, rel=1e-6)
+
+
+def test_crps_refuses_a_law_without_a_mean():
+    with pytest.raises(InputError, match="degree of freedom"):
+        metrics.student_t_crps([0.0], 0, 1, df=1)
+
+
+def test_point_scores_equal_scikit_learn():
+    y, guess = np.random.default_rng(0).normal(size=(2, 50))
+    assert metrics.mae(y, guess) == pytest.approx(reference.mean_absolute_error(y, guess))
+    assert metrics.rmse(y, guess) == pytest.approx(reference.root_mean_squared_error(y, guess))
+    assert metrics.r_squared(y, guess) == pytest.approx(reference.r2_score(y, guess))
+    assert math.isnan(metrics.r_squared([0.1] * 3, [0, 1, 2]))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_class_scores_equal_scikit_learn(classes):
+    rng = np.random.default_rng(0)
+    p = rng.dirichlet(np.ones(classes), 300)
+    codes = rng.multinomial(1, p).argmax(axis=1)
+    area = reference.roc_auc_score(codes, p[:, 1] if classes == 2 else p, multi_class="ovr")
+    assert metrics.auroc(codes, p) == pytest.approx(area)
+    assert metrics.accuracy(codes, p) == reference.accuracy_score(codes, p.argmax(axis=1))
+    brier = reference.brier_score_loss(codes, p, scale_by_half=False)
+    assert metrics.brier(codes, p) == pytest.approx(brier)
+
+
+def test_auroc_of_one_class_is_undefined():
+    assert math.isnan(metrics.auroc([0, 0], [[0.9, 0.1], [0.2, 0.8]]))
+
+
+def test_opposite_calibration_errors_in_two_bins_do_not_cancel():
+    p = [[1.0, 0.0], [1.0, 0.0], [0.4, 0.6], [0.4, 0.6]]
+    assert metrics.calibration_error([0, 1, 1, 1], p) == pytest.approx((0.5 + 0.4) / 2)
+
+
+@pytest.mark.parametrize("evidence", ["counted", "learned"])
+def test_a_regressor_scores_near_the_known_noise(evidence):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.uniform(-1, 1, 3000)})
+    y = 100 + 30 * X["x"] + rng.normal(0, 2, 3000)
+    model = evinam_core.EviNAMRegressor(evidence=evidence).fit(X[:1000], y[:1000])
+    scores = metrics.score_held_out(model, X[1000:], y[1000:], y[:1000])
+    assert scores.rows == 2000
+    assert scores.model["nll"] == pytest.approx(stats.norm(0, 2).entropy(), abs=0.1)
+    assert scores.model["crps"] == pytest.approx(2 / math.sqrt(math.pi), rel=0.1)
+    assert scores.model["coverage"] == pytest.approx(0.9, abs=0.04)
+    assert scores.trivial["coverage"] == pytest.approx(0.9, abs=0.04)
+    assert scores.trivial["mae"] == pytest.approx((y[1000:] - y[:1000].mean()).abs().mean())
+
+
+@pytest.mark.parametrize("labels", [("no", "yes", "new"), (0, 1, 2), (2.0, 4.0, 3.0)])
+def test_a_class_that_training_lacked_counts_as_wrong(labels):
+    low, high, new = labels
+    X = pd.DataFrame({"x": np.linspace(-1, 3, 200)})
+    y = pd.Series(np.where(X["x"] > 0, high, low))
+    model = evinam_core.EviNAMClassifier().fit(X, y)
+    scores = metrics.score_held_out(model, pd.DataFrame({"x": [-0.8, 2, 2]}), [low, high, new], y)
+    assert scores.unseen_class_rows == 1
+    assert scores.model["accuracy"] == pytest.approx(2 / 3)
+    assert scores.model["brier"] == pytest.approx(2 / 3, abs=0.1)
+    assert scores.trivial["accuracy"] == pytest.approx(1 / 3)
+    assert scores.trivial["auroc"] == 0.5
