@@ -22,7 +22,7 @@ importance = cached(
 )
 
 left, right = st.columns([3, 7], gap="medium")
-with right.container(border=True, key="shape-panel"):
+with right.container(border=True, key="large-shape"):
     chosen = show_shape(trained, list(importance.index), target_class)
 with left:
     show_importance(trained, importance, chosen, target_class)

@@ -122,7 +122,7 @@ def _scroll_to_shape(trained: Trained) -> None:
         # The browser runs a script again only if its text is new.
         count = st.session_state["scrolls"] = st.session_state.get("scrolls", 0) + 1
         st.html(
-            f"<script data-count='{count}'>document.querySelector('.st-key-shape-panel')"
+            f"<script data-count='{count}'>document.querySelector('.st-key-large-shape')"
             "?.scrollIntoView({behavior: 'smooth', block: 'center'})</script>",
             unsafe_allow_javascript=True,
         )

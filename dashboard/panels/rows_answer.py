@@ -108,7 +108,8 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
                 kind,
                 _share_numbers(shares),
                 config=_STILL,
-                below="A bar to the left offsets the others." * (shares.terms < 0).any(axis=None),
+                below="A bar to the left offsets the others."
+                * bool(shares.terms.min(axis=None) < 0),
             )
 
 
