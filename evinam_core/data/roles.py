@@ -96,6 +96,13 @@ def is_number(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column)
 
 
+def kind_of(column: pd.Series) -> Literal["number", "date", "category"]:
+    """How a model treats a column."""
+    if is_datetime64_any_dtype(column):
+        return "date"
+    return "number" if is_number(column) else "category"
+
+
 def _reason(column: pd.Series) -> str | None:
     values = column.dropna()
     if values.empty:
@@ -141,7 +148,9 @@ def _numbers_the_rows(values: pd.Series) -> bool:
 
 def _likely_target(table: pd.DataFrame, left_out: dict[str, str]) -> str:
     usable = [name for name in table.columns if name not in left_out]
-    usable.sort(key=lambda name: str(name).lower() in _TARGET_NAMES)
+    coordinates = {"x", "y"} <= {str(name).lower() for name in usable}
+    telling = _TARGET_NAMES - {"y"} if coordinates else _TARGET_NAMES
+    usable.sort(key=lambda name: str(name).lower() in telling)
     for name in reversed(usable):
         column = table[name]
         if is_datetime64_any_dtype(column) or column.count() < len(column) / 2:

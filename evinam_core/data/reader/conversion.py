@@ -1,0 +1,139 @@
+"""Type a table's text columns together: one column can settle what another leaves open."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evinam_core.data.reader.cells import Cells, examine
+from evinam_core.data.reader.dates import Dates
+from evinam_core.data.reader.grid import matches
+from evinam_core.data.reader.labels import parse_labels
+from evinam_core.data.reader.numbers import Numbers
+from evinam_core.data.reader.options import MAX_EXAMPLES, ReadOptions, SetAside
+from evinam_core.errors import InputError
+
+
+@dataclass
+class Typed:
+    """Typed columns, with remarks on how they were read and the cells that could not be."""
+
+    columns: dict[str, pd.Series] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    set_aside: list[SetAside] = field(default_factory=list)
+
+
+def type_columns(
+    written: dict[str, pa.Array], row_numbers: np.ndarray, options: ReadOptions
+) -> Typed:
+    """Turn text into numbers, dates and labels. Raises `InputError` where that takes a guess."""
+    examined = {name: examine(cells, options.types.get(name)) for name, cells in written.items()}
+    parsed = [cells.parsed for cells in examined.values()]
+    marks = {p.mark for p in parsed if isinstance(p, Numbers) and p.mark}
+    orders = {order for p in parsed if isinstance(p, Dates) for order in _proven_orders(p)}
+    if options.separator is None:  # A workbook's stored values say nothing about its typed text.
+        marks = set()
+    writes_na = any(
+        cells.parsed and "NA" in cells.spellings.filter(cells.absent).unique().to_pylist()
+        for cells in examined.values()
+    )
+
+    typed = Typed()
+    for name, cells in examined.items():
+        if cells.parsed is None:
+            column, merged = parse_labels(cells.spellings.to_pylist(), cells.codes, writes_na)
+            typed.columns[name] = column
+            if merged:
+                typed.notes.append(f"{name!r}: labels that differ in case or spacing are merged.")
+            continue
+        if isinstance(cells.parsed, Numbers):
+            values = _numbers(name, cells, cells.parsed, marks, options, typed.notes)
+            reason = "not a finite number"
+        else:
+            values = _dates(name, cells, cells.parsed, orders, options, typed.notes)
+            reason = "not a date"
+        typed.columns[name] = pd.Series(values[cells.codes])
+        strays = np.flatnonzero((pd.isna(values) & ~cells.absent)[cells.codes])
+        if len(strays):
+            first = strays[:MAX_EXAMPLES]
+            texts = written[name].take(first).to_pylist()
+            examples = tuple(zip(row_numbers[first].tolist(), texts, strict=True))
+            typed.set_aside.append(SetAside(reason, len(strays), examples, name, data=True))
+    return typed
+
+
+def _numbers(
+    name: str,
+    cells: Cells,
+    numbers: Numbers,
+    marks: set[str],
+    options: ReadOptions,
+    notes: list[str],
+) -> np.ndarray:
+    if len(numbers.signs) > 1 and name not in options.types:
+        raise InputError(
+            f"Column {name!r} mixes {' and '.join(numbers.signs)}. Convert it to one unit, or set "
+            "its type: number to ignore the signs, category to keep them."
+        )
+    mark = options.decimal or numbers.mark
+    if mark is None and numbers.ambiguous.any():
+        mark = _implied_mark(cells, numbers, marks, options.separator)
+        if mark is None:
+            example = cells.example(numbers.ambiguous)
+            raise InputError(
+                f"Column {name!r} has numbers such as {example}, where the mark may separate "
+                "either decimals or thousands. Choose the decimal mark."
+            )
+    if mark == "," and (numbers.mark == "," or numbers.ambiguous.any()):
+        notes.append(f"{name!r}: read with a decimal comma.")
+    if numbers.signs:
+        notes.append(f"{name!r}: read as numbers in {' and '.join(numbers.signs)}.")
+    values = numbers.with_comma if mark == "," else numbers.with_point
+    if numbers.mark is None and matches(cells.spellings, r"-?\d{1,18}").all():
+        return cells.spellings.cast(pa.int64()).to_numpy()
+    return np.where(np.isinf(values), np.nan, values)
+
+
+def _implied_mark(
+    cells: Cells, numbers: Numbers, marks: set[str], separator: str | None
+) -> str | None:
+    """The decimal mark of a column such as 1,234 / 5,678, if the rest of the file implies it."""
+    unclear = cells.spellings.filter(numbers.ambiguous)
+    dotted = pc.any(pc.match_substring(unclear, ".")).as_py()
+    if len(marks) == 1 and not (dotted and separator == "," and marks == {","}):
+        return next(iter(marks))
+    if numbers.signs in (("$",), ("£",)):
+        return "."
+    if not dotted:
+        return "." if separator == "," else None
+    # A program that writes 1.250 would write 950.000, so a bare 950 suggests thousands.
+    grouped = matches(unclear, ".*0").any() and matches(cells.spellings, r"-?\d{3}").any()
+    return None if separator == ";" or grouped or "," in marks or "€" in numbers.signs else "."
+
+
+def _proven_orders(dates: Dates) -> set[bool]:
+    return {day_first for day_first in (True, False) if dates.proof(day_first).any()}
+
+
+def _dates(
+    name: str, cells: Cells, dates: Dates, orders: set[bool], options: ReadOptions, notes: list[str]
+) -> np.ndarray:
+    day_first, proven = options.day_first, _proven_orders(dates)
+    if dates.ambiguous.any():
+        example = cells.example(dates.ambiguous)
+        if day_first is None:
+            # Only day-first countries write dates with dots.
+            likely = proven or ({True} if "." in example[:3] else orders)
+            if len(likely) != 1:
+                raise InputError(
+                    f"Column {name!r} has dates such as {example}, and the file does not settle "
+                    "whether the day or the month comes first. Choose the order of dates."
+                )
+            (day_first,) = likely
+        notes.append(f"{name!r}: dates are read {'day' if day_first else 'month'} first.")
+    chosen, other = dates.day_first, dates.month_first
+    if not day_first:
+        chosen, other = other, chosen
+    return np.where(np.isnat(chosen), other, chosen)

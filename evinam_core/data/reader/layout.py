@@ -1,0 +1,160 @@
+"""Find the table in a grid: its names, its rows, and the rows that are something else."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evinam_core.data.reader.grid import Grid, as_numpy, trimmed
+from evinam_core.data.reader.header import find_header, first_data_row
+from evinam_core.data.reader.options import MAX_EXAMPLES, SetAside
+from evinam_core.errors import InputError
+
+_HEAD_ROWS = 200
+_FOOT_ROWS = 30
+_TOTAL = re.compile(
+    r"((grand|sub|overall)[ -]?)?(total[esi]?|totaal|sum|summe|somme|suma|gesamt|insgesamt"
+    r"|average|mean|median|итого|合计|合計)( \(.*\))?:?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"[#*©(`]|.*:|(\S+ +){3}|\d+ (rows|records)|end of|page \d", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The table's cells by column name, with the file's row number of each of its rows."""
+
+    cells: dict[str, pa.Array]
+    row_numbers: np.ndarray
+    header_row: int
+    set_aside: list[SetAside]
+    notes: list[str]
+
+    def without_last_row(self, reason: str) -> "Layout":
+        """The same table with its last row set aside."""
+        text = " | ".join(filter(None, (column[-1].as_py() for column in self.cells.values())))
+        return replace(
+            self,
+            cells={name: column[:-1] for name, column in self.cells.items()},
+            row_numbers=self.row_numbers[:-1],
+            set_aside=[*self.set_aside, SetAside(reason, 1, ((int(self.row_numbers[-1]), text),))],
+        )
+
+
+def find_table(grid: Grid, header_row: int | None) -> Layout:
+    """Cut the table out of a grid. ``header_row`` is as in `ReadOptions`."""
+    filled = [as_numpy(pc.not_equal(trimmed(column), "")) for column in grid.columns]
+    counts = sum(filled, np.zeros(len(grid.widths), dtype=np.int32))
+    used = np.flatnonzero(counts)
+    if not len(used):
+        raise InputError("The file is empty.")
+    header, start = _top(grid, used, header_row)
+    rows = used[start:]
+    above = used[: start if header is None else header]
+    aside = [_set_aside(grid, above, "above the table")]
+
+    names, width = [""] * len(filled), int(np.median(grid.widths[used]))
+    if header is not None:
+        names, width = grid.rows([used[header]])[0], grid.widths[used[header]]
+        aside.append(_set_aside(grid, used[header + 1 : start], "units or descriptions"))
+        repeats = _equal_rows(grid, rows, names)
+        aside.append(_set_aside(grid, repeats, "the header again"))
+        rows = rows[~np.isin(rows, repeats)]
+
+    end = _end_of_data(grid, rows, counts, width)
+    aside.append(_set_aside(grid, rows[end:], "totals or notes below the table"))
+    rows = rows[:end]
+    if not len(rows):
+        raise InputError("The file has column names but no rows below them.")
+
+    too_long = sum((column[rows] for column in filled[width:]), np.zeros(len(rows))) > 0
+    if too_long.sum() > (1 if len(rows) >= 20 else 0) + len(rows) // 100:
+        first = rows[too_long][0]
+        raise InputError(
+            f"Row {first + 1} has {grid.widths[first]} cells, but there are {width} column names "
+            f"({too_long.sum():,} rows are too long). A name may be missing, or a value may hold "
+            "the separator without quotation marks. Check the separator and the header row."
+        )
+    aside.append(_set_aside(grid, rows[too_long], "more cells than column names", data=True))
+    rows = rows[~too_long]
+
+    kept = [at for at in range(width) if names[at] or filled[at][rows].any()]
+    unbroken = rows[-1] - rows[0] + 1 == len(rows)
+    cells = {
+        name: grid.columns[at][rows[0] : rows[-1] + 1] if unbroken else grid.columns[at].take(rows)
+        for name, at in zip(distinct_names([names[at] for at in kept]), kept, strict=True)
+    }
+    found = 0 if header is None else int(used[header]) + 1
+    notes = []
+    if len(short := rows[grid.widths[rows] <= kept[-1]]):
+        notes.append(
+            f"Rows with too few cells are missing their last values: {len(short):,} of them, "
+            f"starting with row {short[0] + 1}."
+        )
+    return Layout(cells, rows + 1, found, [entry for entry in aside if entry.count], notes)
+
+
+def distinct_names(names: list[str]) -> list[str]:
+    """Trim column names, name the empty ones and number the repeats.
+
+    >>> distinct_names([" age ", "", "age", "age (2)"])
+    ['age', 'Column 2', 'age (3)', 'age (2)']
+    """
+    names = [" ".join(name.split()) or f"Column {at + 1}" for at, name in enumerate(names)]
+    written = set(names)
+    distinct: dict[str, None] = {}
+    for name in names:
+        candidate, number = name, 1
+        while candidate in distinct or (number > 1 and candidate in written):
+            number += 1
+            candidate = f"{name} ({number})"
+        distinct[candidate] = None
+    return list(distinct)
+
+
+def _top(grid: Grid, used: np.ndarray, header_row: int | None) -> tuple[int | None, int]:
+    """Positions in ``used`` of the header and of the first row of data."""
+    if header_row is None:
+        return find_header(grid.rows(used[:_HEAD_ROWS]))
+    if header_row == 0:
+        return None, 0
+    if header_row - 1 not in used:
+        raise InputError(f"Row {header_row} is empty, so it cannot hold the column names.")
+    header = int(np.searchsorted(used, header_row - 1))
+    return header, header + first_data_row(grid.rows(used[header : header + _HEAD_ROWS]), 0)
+
+
+def _equal_rows(grid: Grid, rows: np.ndarray, cells: list[str]) -> np.ndarray:
+    if not any(re.search(r"[^\W\d]", cell) for cell in cells):
+        return rows[:0]  # Names that are numbers can recur as data.
+    for column, cell in zip(grid.columns, cells, strict=True):
+        rows = rows[as_numpy(pc.equal(trimmed(column.take(rows)), cell))]
+    return rows
+
+
+def _end_of_data(grid: Grid, rows: np.ndarray, counts: np.ndarray, width: int) -> int:
+    """How many of ``rows`` come before the totals and notes at the bottom."""
+    end = len(rows)
+    while end > max(1, len(rows) - _FOOT_ROWS):
+        row, above = rows[end - 1], rows[: end - 1]
+        at, label = next((at, cell) for at, cell in enumerate(grid.rows([row])[0]) if cell)
+        usual = np.median(counts[above[:_HEAD_ROWS]])
+        apart = bool((np.diff(rows[max(0, end - 6) : end]) > 1).any())
+        alone = counts[row] == 1 and usual >= 2 and not re.fullmatch(r"[-+\d.,:/ T]+", label)
+        note = alone and (apart or grid.widths[row] < width or _NOTE.match(label))
+        detail = apart and counts[row] == 2 and usual >= 4 and label.endswith(":")
+        if not (note or detail or _TOTAL.fullmatch(label)):
+            break
+        if pc.any(pc.equal(trimmed(grid.columns[at].take(above)), label)).as_py():
+            break  # A level of that column, such as "Total" beside "Women" and "Men".
+        end -= 1
+    return end
+
+
+def _set_aside(grid: Grid, rows: np.ndarray, reason: str, data: bool = False) -> SetAside:
+    first = rows[:MAX_EXAMPLES]
+    texts = [" | ".join(filter(None, cells)) for cells in grid.rows(first)]
+    examples = tuple(zip((first + 1).tolist(), texts, strict=True))
+    return SetAside(reason, len(rows), examples, data=data)

@@ -1,0 +1,64 @@
+"""What the user may tell the reader, and what the reader tells the user."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evinam_core.errors import InputError
+
+Kind = Literal["number", "date", "category"]
+KINDS: tuple[Kind, ...] = ("number", "date", "category")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides for the reader. ``None`` leaves the decision to it.
+
+    ``header_row`` counts from 1, as a spreadsheet does; 0 means that there is no header.
+    ``decimal`` and ``day_first`` settle the cells that can be read both ways, such as ``1,234``
+    and ``01/02/2024``. ``types`` maps a column's name to "number", "date" or "category".
+    """
+
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+    types: Mapping[str, Kind] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        mark = self.separator
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+            raise InputError(f"The separator must be one character, such as ';', not {mark!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
+        if self.header_row is not None and self.header_row < 0:
+            raise InputError("The header row counts from 1; 0 means that there is no header.")
+        for name, kind in self.types.items():
+            if kind not in KINDS:
+                raise InputError(f"The type of {name!r} must be one of {KINDS}, not {kind!r}.")
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """Rows of the file, or cells of one ``column``, that are not in the table.
+
+    ``examples`` holds the first few as (row number, content). ``data`` tells possible
+    observations from furniture such as titles and totals.
+    """
+
+    reason: str
+    count: int
+    examples: tuple[tuple[int, str], ...]
+    column: str | None = None
+    data: bool = False
+
+    def __str__(self) -> str:
+        plural = "" if self.count == 1 else "s"
+        what = f"row{plural}" if self.column is None else f"cell{plural} of {self.column!r}"
+        row, content = self.examples[0]
+        return f"{self.count:,} {what} set aside ({self.reason}). Row {row} has {content[:60]!r}."
+
+
+MAX_EXAMPLES = 20

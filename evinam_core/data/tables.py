@@ -1,0 +1,174 @@
+"""The one reader of tables: CSV, TSV, Excel, Parquet and ARFF."""
+
+import os
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evinam_core.data.limits import MAX_FILE_BYTES, check_bytes
+from evinam_core.data.reader import stored
+from evinam_core.data.reader.conversion import type_columns
+from evinam_core.data.reader.delimited import decode, split_text
+from evinam_core.data.reader.grid import Grid
+from evinam_core.data.reader.layout import find_table
+from evinam_core.data.reader.options import ReadOptions, SetAside
+from evinam_core.data.reader.totals import ends_with_sums
+from evinam_core.data.reader.workbook import read_workbook
+from evinam_core.data.roles import kind_of
+from evinam_core.errors import InputError
+
+Source = str | os.PathLike[str] | bytes | BinaryIO
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
+
+
+class SetAsideWarning(UserWarning):
+    """`read_table` left out rows or cells that may be data."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A typed table, and how it was got from the file.
+
+    ``options`` holds the separator, encoding, sheet and header row that were used, where they
+    apply. ``row_numbers`` gives each row's place in the file, counting from 1.
+    """
+
+    table: pd.DataFrame
+    options: ReadOptions
+    row_numbers: np.ndarray
+    notes: tuple[str, ...]
+    set_aside: tuple[SetAside, ...]
+    _cells: Callable[[str], pa.Array]
+    sheets: tuple[str, ...] = ()
+
+    @cached_property
+    def written(self) -> pd.DataFrame:
+        """The table's cells as text, as the file has them."""
+        columns = {name: self._cells(name) for name in self.table.columns}
+        return pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype)
+
+
+def read_table(source: Source, *, name: str | None = None, **options: Any) -> pd.DataFrame:
+    """Read a path, bytes or a binary file into a DataFrame of numbers, dates and categories.
+
+    The format is told from the content; ``name`` only names the file in messages. ``options``
+    are those of `ReadOptions`. A file that can be read in two ways raises `InputError`, and
+    rows or cells that cannot be read give a `SetAsideWarning`.
+
+    >>> read_table(b"Prices 2024\\n\\nzip;price\\n00501;1.250,50\\n10115;n/a\\n")
+         zip   price
+    0  00501  1250.5
+    1  10115     NaN
+    """
+    reading = read_with_notes(source, ReadOptions(**options), name=name)
+    for entry in reading.set_aside:
+        if entry.data:
+            warnings.warn(str(entry), SetAsideWarning, stacklevel=2)
+    return reading.table
+
+
+def read_with_notes(
+    source: Source, options: ReadOptions | None = None, *, name: str | None = None
+) -> Reading:
+    """Read as `read_table` does, and also return what was decided and set aside.
+
+    >>> reading = read_with_notes(b"item;price\\ntea;2,50\\nrye;4\\nTotal;6,50\\n")
+    >>> reading.options.separator, reading.written["price"].tolist()
+    (';', ['2,50', '4'])
+    >>> print(*reading.set_aside)
+    1 row set aside (totals or notes below the table). Row 4 has 'Total | 6,50'.
+    """
+    if name is None and isinstance(source, str | os.PathLike):
+        name = Path(source).name
+    try:
+        return _read(_content(source), options or ReadOptions())
+    except InputError as error:
+        if name is None:
+            raise
+        raise type(error)(f"{name}: {error}") from error
+
+
+def read_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Reading:
+    """Bring a frame to the reader's types. Text is typed as a file's is; other columns are kept."""
+    options = options or ReadOptions()
+    columns = stored.plain_columns(frame)
+    _check_names(options, list(columns))
+    text = {
+        name: stored.as_text(column)
+        for name, column in columns.items()
+        if column.dtype == object or options.types.get(name) not in (None, kind_of(column))
+    }
+    rows = np.arange(1, len(frame) + 1)
+    typed = type_columns(text, rows, options)
+    table = pd.DataFrame(columns | typed.columns)
+
+    def cells(name: str) -> pa.Array:
+        return text[name] if name in text else stored.as_text(table[name])
+
+    return Reading(table, options, rows, tuple(typed.notes), tuple(typed.set_aside), cells)
+
+
+def _content(source: Source) -> bytes:
+    try:
+        if isinstance(source, str | os.PathLike):
+            check_bytes(Path(source).stat().st_size)
+            return Path(source).read_bytes()
+        content = source if isinstance(source, bytes) else source.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"The file cannot be opened: {error.strerror or error}.") from error
+    if not isinstance(content, bytes):
+        raise InputError("The file must be opened in binary mode ('rb').")
+    check_bytes(len(content))
+    return content
+
+
+def _read(content: bytes, options: ReadOptions) -> Reading:
+    if not content:
+        raise InputError("The file is empty.")
+    if content.startswith(_COMPRESSED):
+        raise InputError("The file is compressed. Unpack it first.")
+    untextual = replace(options, separator=None, encoding=None)
+    if content.startswith(b"PAR1") and b"\0" in content[:1000]:
+        return read_frame(stored.read_parquet(content), replace(untextual, header_row=None))
+    if content.startswith(_WORKBOOKS):
+        grid, sheet, sheets = read_workbook(content, options.sheet)
+        return replace(_read_grid(grid, replace(untextual, sheet=sheet)), sheets=sheets)
+    text, encoding = decode(content, options.encoding)
+    if stored.is_arff(text):
+        options = replace(untextual, encoding=encoding, header_row=None)
+        return read_frame(stored.read_arff(text), options)
+    grid, separator = split_text(text, options.separator)
+    return _read_grid(grid, replace(options, separator=separator, encoding=encoding, sheet=None))
+
+
+def _read_grid(grid: Grid, options: ReadOptions) -> Reading:
+    layout = find_table(grid, options.header_row)
+    _check_names(options, list(layout.cells))
+    typed = type_columns(layout.cells, layout.row_numbers, options)
+    table = pd.DataFrame(typed.columns, copy=False)
+    if ends_with_sums(table):
+        layout = layout.without_last_row("the sums of the rows above")
+        typed = type_columns(layout.cells, layout.row_numbers, options)
+        table = pd.DataFrame(typed.columns, copy=False)
+    return Reading(
+        table,
+        replace(options, header_row=layout.header_row),
+        layout.row_numbers,
+        (*layout.notes, *typed.notes),
+        (*layout.set_aside, *typed.set_aside),
+        layout.cells.__getitem__,
+    )
+
+
+def _check_names(options: ReadOptions, names: list[str]) -> None:
+    if unknown := [name for name in options.types if name not in names]:
+        raise InputError(f"A type is set for {unknown[0]!r}, but there is no such column.")
