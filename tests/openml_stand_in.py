@@ -1,0 +1,218 @@
+"""A small OpenML server on loopback, with made-up data, for testing the real client.
+
+Import the ``openml_server`` fixture into a test module to use it.
+"""
+
+import hashlib
+import io
+import re
+import socket
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
+from xml.sax.saxutils import escape
+
+import numpy as np
+import pandas as pd
+import pytest
+
+NAMESPACE = 'xmlns:oml="http://openml.org/openml"'
+
+
+@dataclass
+class Hosted:
+    """A data set on the server. ``fields`` go into its description as they are."""
+
+    name: str
+    table: pd.DataFrame
+    fields: dict = field(default_factory=dict)
+    parquet: bool = False
+    arff: str | None = None
+
+    def arff_bytes(self):
+        if self.arff is not None:
+            return self.arff.encode()
+        lines = [f"@relation {self.name}"]
+        for name, column in self.table.items():
+            nominal = isinstance(column.dtype, pd.CategoricalDtype)
+            kind = "{" + ",".join(column.cat.categories) + "}" if nominal else "numeric"
+            lines.append(f"@attribute {name} {kind}")
+        rows = self.table.to_csv(header=False, index=False, na_rep="?", lineterminator="\n")
+        return "\n".join([*lines, "@data", rows]).encode()
+
+    def parquet_bytes(self):
+        buffer = io.BytesIO()
+        self.table.to_parquet(buffer, index=False)
+        return buffer.getvalue()
+
+
+def houses(rows=80):
+    rng = np.random.default_rng(0)
+    rooms = rng.integers(1, 250, rows)
+    return pd.DataFrame(
+        {
+            "parcel": rng.permutation(rows) * 7,
+            "price": (1000 * rooms + rng.normal(0, 50, rows)).round(2),
+            "rooms": rooms.astype(np.uint8),
+            "town": pd.Categorical(rng.choice(["Évry", "Ayr"], rows), ["Évry", "Ayr", "Unused"]),
+            "tax": rng.uniform(1, 9, rows).round(2),
+        }
+    )
+
+
+def made_up_sets():
+    roles = {
+        "default_target_attribute": "price",
+        "row_id_attribute": "parcel",
+        "ignore_attribute": "tax",
+    }
+    sparse = (
+        "@relation s\n@attribute a numeric\n@attribute b numeric\n@attribute c {no,yes}\n"
+        "@data\n{0 2}\n{1 3, 2 yes}\n"
+    )
+    return {
+        44977: Hosted("california_housing", houses(), roles, parquet=True),
+        7: Hosted("tiny_houses", houses(), roles),
+        8: Hosted("two_targets", houses(), {"default_target_attribute": "price,tax"}),
+        9: Hosted("no_target", houses()),
+        10: Hosted("sparse", houses(2), {"format": "Sparse_ARFF"}, arff=sparse),
+    }
+
+
+def _element(name, content):
+    return f"<oml:{name}>{content}</oml:{name}>"
+
+
+def _fields(fields):
+    return "".join(_element(name, escape(str(value))) for name, value in fields.items())
+
+
+def _document(root, content, status=200):
+    return status, f"<oml:{root} {NAMESPACE}>{content}</oml:{root}>".encode()
+
+
+def _error(code, message):
+    return _document("error", _fields({"code": code, "message": message}), status=412)
+
+
+class StandIn(ThreadingHTTPServer):
+    """``fault`` may be "hang", "busy", "html" or "garbled". ``requests`` lists the paths asked."""
+
+    PRIVATE_ID = 13
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.sets = made_up_sets()
+        self.fault = None
+        self.requests = []
+        self.released = threading.Event()
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def stop(self):
+        self.released.set()
+        self.shutdown()
+        self.server_close()
+
+    def reply(self, path):
+        self.requests.append(path)
+        if self.fault == "hang":
+            self.released.wait()
+        if self.fault == "busy":
+            return 503, b"Service unavailable"
+        if self.fault == "html":
+            return 200, b"<html><body>Sign in to this network</body></html>"
+        if found := re.fullmatch(r"/api/v1/xml/data/(\d+)", path):
+            return self._description(int(found[1]))
+        if path.startswith("/api/v1/xml/data/list"):
+            name = re.search("/data_name/([^/]+)", path)
+            return self._list(name and name[1])
+        if found := re.fullmatch(r"/datasets/\w+/dataset_(\d+)\.(arff|pq)", path):
+            hosted = self.sets[int(found[1])]
+            content = hosted.arff_bytes() if found[2] == "arff" else hosted.parquet_bytes()
+            return 200, content[:-40] if self.fault == "garbled" else content
+        return _error(100, "Function not valid")
+
+    def _description(self, data_id):
+        if data_id == self.PRIVATE_ID:
+            return _error(112, "No access granted")
+        if data_id not in self.sets:
+            return _error(111, "Unknown dataset")
+        hosted, stem = self.sets[data_id], f"{self.url}/datasets/0000/dataset_{data_id}"
+        fields = {
+            "id": data_id,
+            "name": hosted.name,
+            "version": 1,
+            "description": "Made-up **houses** for tests.",
+            "format": "ARFF",
+            "licence": "Public",
+            "url": f"{stem}.arff",
+            **({"parquet_url": f"{stem}.pq"} if hosted.parquet else {}),
+            "file_id": data_id,
+            "visibility": "public",
+            "status": "active",
+            "md5_checksum": hashlib.md5(hosted.arff_bytes()).hexdigest(),
+        }
+        return _document("data_set_description", _fields(fields | hosted.fields))
+
+    def _list(self, name):
+        entries = []
+        for data_id, hosted in self.sets.items():
+            if name not in (None, hosted.name):
+                continue
+            rows, columns = hosted.table.shape
+            counts = {"NumberOfInstances": rows, "NumberOfFeatures": columns}
+            if "default_target_attribute" in hosted.fields:
+                counts["NumberOfClasses"] = 0
+            qualities = [f'<oml:quality name="{k}">{n}.0</oml:quality>' for k, n in counts.items()]
+            facts = {"did": data_id, "name": hosted.name, "version": 1, "status": "active"}
+            entries.append(_element("dataset", _fields(facts) + "".join(qualities)))
+        return _document("data", "".join(entries)) if entries else _error(372, "No results")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        status, body = self.server.reply(unquote(self.path.split("?")[0]))
+        self.send_response(status)
+        self.send_header("Content-Type", "text/plain; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("ETag", f'"{hashlib.md5(body).hexdigest()}"')
+        self.end_headers()
+        return body
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def openml_server(tmp_path, monkeypatch):
+    """Point the real client at a stand-in and an empty cache. Any other host fails the test."""
+    monkeypatch.setenv("OPENML_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("no_proxy", "*")
+    import openml
+
+    strangers, resolve = [], socket.getaddrinfo
+
+    def loopback_only(host, *args, **kwargs):
+        if host != "127.0.0.1":
+            strangers.append(host)
+            raise OSError(f"A test may not contact {host}")
+        return resolve(host, *args, **kwargs)
+
+    server = StandIn()
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    monkeypatch.setattr(openml.config, "server", f"{server.url}/api/v1/xml")
+    monkeypatch.setattr(openml.config, "apikey", "")
+    monkeypatch.setattr(openml.config, "_root_cache_directory", tmp_path / "cache")
+    yield server
+    server.stop()
+    # A call that outlived its deadline must end before the client's own address is restored.
+    for thread in threading.enumerate():
+        if thread.name == "openml":
+            thread.join()
+    assert not strangers
