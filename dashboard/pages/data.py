@@ -1,0 +1,53 @@
+"""Get a table, look at it, and say what to predict from what."""
+
+import streamlit as st
+
+from dashboard import state, ui
+from dashboard.panels import data_loading, data_preview, data_reading, data_roles, data_sources
+
+
+def show_heading(dataset: state.Dataset) -> None:
+    st.header(ui.literal(dataset.title), anchor=False)
+    rows, columns = dataset.table.shape
+    brief = dataset.description if len(dataset.description) <= 300 else ""
+    size = f"{rows:,} {'row' if rows == 1 else 'rows'}, {columns:,} columns."
+    st.markdown(ui.literal(f"{size} {brief}"))
+    if dataset.credit:
+        st.caption(f"Source: {ui.literal(dataset.credit)}")
+    if dataset.description and not brief:
+        with st.expander("About this data set", icon=":material/info:"):
+            st.text(dataset.description[:20_000])
+
+
+def show_dataset(dataset: state.Dataset, facts: data_loading.Facts) -> None:
+    show_heading(dataset)
+    with st.container(border=True):
+        data_roles.show(dataset, facts)
+        if facts.problem:
+            st.warning(ui.literal(facts.problem), icon=":material/warning:")
+        if st.button(
+            "Continue to training",
+            key="data-continue",
+            type="primary",
+            icon=":material/arrow_forward:",
+            disabled=facts.problem is not None,
+        ):
+            st.switch_page(ui.TRAIN)
+    data_preview.show(dataset, facts)
+    options = data_reading.show(facts, key=f"data-options-{facts.token}")
+    if options is not None and facts.origin is not None:
+        data_sources.try_to_load(facts.origin, options, before=dataset)
+
+
+st.title("Data")
+current = state.workspace().dataset
+if current is None:
+    data_sources.show(None)
+    data_sources.show_failure(None)
+else:
+    known = data_loading.facts_of(current)
+    # A key of its own for each table folds the sources away again once one is loaded.
+    with st.expander("Use other data", icon=":material/swap_horiz:", key=f"data-{known.token}"):
+        data_sources.show(current)
+    data_sources.show_failure(current)
+    show_dataset(current, known)

@@ -1,0 +1,121 @@
+"""From a sample, a file or an OpenML id to the workspace's dataset."""
+
+import secrets
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from dashboard.state import Dataset
+from evinam_core.data import openml_sets
+from evinam_core.data.openml_sets import About
+from evinam_core.data.reader.options import ReadOptions, SetAside
+from evinam_core.data.roles import Roles, columns_to_leave_out, kind_of, suggest_roles
+from evinam_core.data.samples import SAMPLES, Sample
+from evinam_core.data.split import trainable_rows
+from evinam_core.data.summary import summarise
+from evinam_core.data.tables import Reading, read_frame, read_with_notes
+from evinam_core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    name: str
+    content: bytes
+
+
+Origin = Sample | Upload | About
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """What the Data page shows about a dataset, worked out once so that no click scans the rows.
+
+    ``asked`` holds the user's overrides and ``used`` what the reader went by. ``problem`` says
+    why the current roles cannot be trained on.
+    """
+
+    left_out: dict[str, str]
+    summary: pd.DataFrame
+    origin: Origin | None = None
+    asked: ReadOptions = field(default_factory=ReadOptions)
+    used: ReadOptions = field(default_factory=ReadOptions)
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+    problem: str | None = None
+    without_target: int = 0
+    token: str = field(default_factory=lambda: secrets.token_hex(4))
+
+
+def facts_of(dataset: Dataset) -> Facts:
+    """A dataset's facts. One from the Home page has none yet, and is small."""
+    if isinstance(dataset.source, Facts):
+        return dataset.source
+    table = dataset.table
+    sample = next((sample for sample in SAMPLES.values() if sample.title == dataset.title), None)
+    facts = Facts(columns_to_leave_out(table), summarise(table), sample, token=f"{id(table):x}")
+    return _checked(facts, table, dataset.roles)
+
+
+def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) -> Dataset:
+    """Read a table and propose its roles, keeping those of ``before`` where they still apply."""
+    reading = _read(origin, options)
+    table = reading.table
+    left_out = columns_to_leave_out(table)
+    if isinstance(origin, Upload):
+        title, description, credit = origin.name, "", ""
+        roles = suggest_roles(table, left_out=left_out)
+    elif isinstance(origin, Sample):
+        title, description, credit = origin.title, origin.description, origin.credit
+        roles = origin.roles(table)
+    else:
+        title, description, credit = origin.name, origin.description, origin.credit
+        left_out |= origin.left_out()
+        target = next((name for name in origin.targets if name in table.columns), None)
+        roles = suggest_roles(table, target, left_out=left_out)
+    if before is not None and before.table.columns.equals(table.columns):
+        roles = _carried_over(before, table, left_out)
+    facts = Facts(
+        left_out,
+        summarise(table),
+        origin,
+        asked=options,
+        used=reading.options,
+        sheets=reading.sheets,
+        notes=reading.notes,
+        set_aside=reading.set_aside,
+    )
+    return Dataset(title, table, roles, description, credit, _checked(facts, table, roles))
+
+
+def with_roles(dataset: Dataset, roles: Roles) -> Dataset:
+    """The same table with other roles."""
+    return replace(dataset, roles=roles, source=_checked(facts_of(dataset), dataset.table, roles))
+
+
+def _read(origin: Origin, options: ReadOptions) -> Reading:
+    if isinstance(origin, Upload):
+        return read_with_notes(origin.content, options, name=origin.name)
+    if isinstance(origin, Sample):
+        return read_frame(origin.load(), options)
+    return openml_sets.download(origin.id, options)
+
+
+def _carried_over(before: Dataset, table: pd.DataFrame, left_out: dict[str, str]) -> Roles:
+    """The user's choices, except for what a column's new type has changed."""
+    old, was_left_out = before.roles, facts_of(before).left_out
+    fresh = suggest_roles(table, old.target, left_out=left_out)
+    changed = was_left_out.keys() ^ left_out.keys()
+    features = tuple(
+        name for name in table.columns if name in (fresh if name in changed else old).features
+    )
+    retyped = kind_of(table[old.target]) != kind_of(before.table[old.target])
+    return replace(old, features=features, task=fresh.task if retyped else old.task)
+
+
+def _checked(facts: Facts, table: pd.DataFrame, roles: Roles) -> Facts:
+    try:
+        rows = trainable_rows(table, roles)
+    except InputError as error:
+        return replace(facts, problem=str(error), without_target=0)
+    return replace(facts, problem=None, without_target=len(table) - len(rows))

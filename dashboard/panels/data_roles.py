@@ -1,0 +1,72 @@
+"""Choose the target, the task, the features and the column that names the rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from dashboard import state, ui
+from dashboard.panels.data_loading import Facts, facts_of, with_roles
+from evinam_core.data.roles import infer_task
+
+TASKS = {"regression": "A number (regression)", "classification": "A class (classification)"}
+_SHOWN_REASONS = 6
+
+
+def show(dataset: state.Dataset, facts: Facts) -> None:
+    roles, names = dataset.roles, list(dataset.table.columns)
+    others = [name for name in names if name != roles.target]
+
+    def bound(role: str, value: Any) -> dict[str, Any]:
+        # The dataset is the truth, so the choices outlive a page switch and a refresh.
+        key = f"data-{role}"
+        if key not in st.session_state or st.session_state[key] != value:
+            st.session_state[key] = value
+        return {"key": key, "on_change": _change, "args": [role, facts.token]}
+
+    target, task, row_names = st.columns(3)
+    target.selectbox("Target: the column to predict", names, **bound("target", roles.target))
+    task.selectbox(
+        "The target is", list(TASKS), format_func=TASKS.__getitem__, **bound("task", roles.task)
+    )
+    row_names.selectbox(
+        "Name the rows by",
+        others,
+        index=None,
+        placeholder="Their number",
+        help="Only to find and label rows. The model does not learn from it, unless you also "
+        "choose it as a feature.",
+        **bound("row_names", roles.row_names),
+    )
+    st.multiselect(
+        "Features: the columns to predict from", others, **bound("features", list(roles.features))
+    )
+
+    unused = [name for name in others if name in facts.left_out and name not in roles.features]
+    for name in unused[:_SHOWN_REASONS]:
+        st.caption(f"**{ui.literal(name)}** is left out. {facts.left_out[name]}")
+    if len(unused) > _SHOWN_REASONS:
+        st.caption(f"{len(unused) - _SHOWN_REASONS:,} more are left out: see Columns, below.")
+    if facts.without_target:
+        st.caption(f"Rows left out because they have no target: {facts.without_target:,}.")
+
+
+def _change(role: str, token: str) -> None:
+    workspace = state.workspace()
+    dataset = workspace.dataset
+    if dataset is None or (facts := facts_of(dataset)).token != token:
+        return  # Another tab of this browser has loaded other data.
+    old, value = dataset.roles, st.session_state[f"data-{role}"]
+    roles = replace(old, **{role: value})
+    features = set(roles.features)
+    if role == "target":
+        roles = replace(roles, task=infer_task(dataset.table[value]))
+        features |= {old.target} - facts.left_out.keys()
+    elif role == "row_names":
+        features.discard(value)
+    roles = replace(
+        roles,
+        features=tuple(name for name in dataset.table if name in features and name != roles.target),
+        row_names=None if roles.row_names == roles.target else roles.row_names,
+    )
+    workspace.set_dataset(with_roles(dataset, roles))
