@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 import streamlit as st
@@ -20,7 +20,7 @@ HOME, DATA, TRAIN, FEATURES, ROWS = (
     f"pages/{name}.py" for name in ("home", "data", "train", "features", "rows")
 )
 
-Numbers = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]
+Numbers: TypeAlias = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji, icons and arrows after it has undone backslash escapes. An empty
