@@ -21,6 +21,7 @@ def show_heading(dataset: state.Dataset) -> None:
 
 def show_dataset(dataset: state.Dataset, facts: data_loading.Facts) -> None:
     show_heading(dataset)
+    data_reading.warn_of_losses(facts)
     with st.container(border=True):
         data_roles.show(dataset, facts)
         if facts.problem:
@@ -42,12 +43,12 @@ def show_dataset(dataset: state.Dataset, facts: data_loading.Facts) -> None:
 st.title("Data")
 current = state.workspace().dataset
 if current is None:
-    data_sources.show(None)
     data_sources.show_failure(None)
+    data_sources.show(None)
 else:
     known = data_loading.facts_of(current)
+    data_sources.show_failure(current)
     # A key of its own for each table folds the sources away again once one is loaded.
     with st.expander("Use other data", icon=":material/swap_horiz:", key=f"data-{known.token}"):
         data_sources.show(current)
-    data_sources.show_failure(current)
     show_dataset(current, known)

@@ -33,10 +33,14 @@ _SHOWN_NOTES = 8
 _SHOWN_EXAMPLES = 500
 
 
-def show(facts: Facts, key: str) -> ReadOptions | None:
-    """Say how the table was read. Returns other options if the user has just applied some."""
+def warn_of_losses(facts: Facts) -> None:
+    """Point out the rows and cells that may be data but could not be read."""
     if lost := [entry for entry in facts.set_aside if entry.data]:
         st.warning(_bullets([str(entry) for entry in lost]), icon=":material/warning:")
+
+
+def show(facts: Facts, key: str) -> ReadOptions | None:
+    """Say how the table was read. Returns other options if the user has just applied some."""
     if decisions := _decisions(facts):
         st.caption(ui.literal(decisions))
     remarks = [*(str(entry) for entry in facts.set_aside if not entry.data), *facts.notes]

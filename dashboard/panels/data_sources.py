@@ -43,16 +43,10 @@ def try_to_load(origin: Origin, options: ReadOptions, before: state.Dataset | No
 
 
 def show(current: state.Dataset | None) -> None:
-    upload, samples, openml = st.tabs(
-        [
-            ":material/upload: Upload a file",
-            ":material/science: Samples",
-            ":material/public: OpenML",
-        ]
-    )
-    with upload:
+    local, openml = st.tabs([":material/upload: A file or a sample", ":material/public: OpenML"])
+    with local:
         _uploader()
-    with samples:
+        st.subheader("Or try a sample", anchor=False)
         _samples(current)
     with openml:
         if about := data_openml.choose():
@@ -83,8 +77,7 @@ def _uploader() -> None:
         max_upload_size=MAX_FILE_BYTES // 1_000_000,
     )
     st.caption(
-        "No cleaning is needed: titles, totals, decimal commas, currency signs and missing values "
-        "are all understood. No table at hand? Try the samples."
+        "Titles, totals, decimal commas, currency signs and missing values can stay as they are."
     )
     if file is not None:
         try_to_load(Upload(file.name, file.getvalue()), ReadOptions())

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evinam_core.data.reader.dates import DATE_LIKE, Dates, parse_dates
-from evinam_core.data.reader.grid import as_numpy, matches, trimmed
+from evinam_core.data.reader.grid import among, as_numpy, matches, trimmed
 from evinam_core.data.reader.markers import NO_VALUE
 from evinam_core.data.reader.numbers import (
     Numbers,
@@ -38,12 +37,12 @@ class Cells:
 def examine(written: pa.Array, kind: Kind | None) -> Cells:
     """Parse a column as ``kind``, or as the kind that fits it."""
     cells = trimmed(written)
-    if kind in (None, "number") and (values := plain_numbers(cells)) is not None:
-        return Cells(cells, np.arange(len(cells)), np.isnan(values), Numbers(values, values, "."))
+    if kind in (None, "number") and (plain := plain_numbers(cells)) is not None:
+        return Cells(cells, np.arange(len(cells)), np.isnan(plain.with_point), plain)
 
     encoded = cells.dictionary_encode()
     spellings, codes = encoded.dictionary, as_numpy(encoded.indices)
-    absent = as_numpy(pc.is_in(pc.utf8_lower(spellings), pa.array(sorted(NO_VALUE))))
+    absent = among(spellings, NO_VALUE)
     parsed: Numbers | Dates | None = None
     if kind == "number":
         parsed = parse_numbers(spellings)

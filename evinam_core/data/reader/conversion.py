@@ -1,5 +1,6 @@
 """Type a table's text columns together: one column can settle what another leaves open."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,14 +16,25 @@ from evinam_core.data.reader.numbers import Numbers
 from evinam_core.data.reader.options import MAX_EXAMPLES, ReadOptions, SetAside
 from evinam_core.errors import InputError
 
+Remarks = defaultdict[str, list[str]]
+
 
 @dataclass
 class Typed:
     """Typed columns, with remarks on how they were read and the cells that could not be."""
 
     columns: dict[str, pd.Series] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    remarks: Remarks = field(default_factory=lambda: defaultdict(list))
     set_aside: list[SetAside] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each remark, naming its columns."""
+        notes = []
+        for remark, names in self.remarks.items():
+            more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+            notes.append(f"{remark}: {', '.join(map(repr, names[:5]))}{more}.")
+        return notes
 
 
 def type_columns(
@@ -43,16 +55,16 @@ def type_columns(
     typed = Typed()
     for name, cells in examined.items():
         if cells.parsed is None:
-            column, merged = parse_labels(cells.spellings.to_pylist(), cells.codes, writes_na)
+            column, merged = parse_labels(cells.spellings, cells.codes, writes_na)
             typed.columns[name] = column
             if merged:
-                typed.notes.append(f"{name!r}: labels that differ in case or spacing are merged.")
+                typed.remarks["Labels that differ only in case or spacing are merged"].append(name)
             continue
         if isinstance(cells.parsed, Numbers):
-            values = _numbers(name, cells, cells.parsed, marks, options, typed.notes)
+            values = _numbers(name, cells, cells.parsed, marks, options, typed.remarks)
             reason = "not a finite number"
         else:
-            values = _dates(name, cells, cells.parsed, orders, options, typed.notes)
+            values = _dates(name, cells, cells.parsed, orders, options, typed.remarks)
             reason = "not a date"
         typed.columns[name] = pd.Series(values[cells.codes])
         strays = np.flatnonzero((pd.isna(values) & ~cells.absent)[cells.codes])
@@ -70,7 +82,7 @@ def _numbers(
     numbers: Numbers,
     marks: set[str],
     options: ReadOptions,
-    notes: list[str],
+    remarks: Remarks,
 ) -> np.ndarray:
     if len(numbers.signs) > 1 and name not in options.types:
         raise InputError(
@@ -87,9 +99,9 @@ def _numbers(
                 "either decimals or thousands. Choose the decimal mark."
             )
     if mark == "," and (numbers.mark == "," or numbers.ambiguous.any()):
-        notes.append(f"{name!r}: read with a decimal comma.")
+        remarks["Read with a decimal comma"].append(name)
     if numbers.signs:
-        notes.append(f"{name!r}: read as numbers in {' and '.join(numbers.signs)}.")
+        remarks[f"Read as numbers in {' and '.join(numbers.signs)}"].append(name)
     values = numbers.with_comma if mark == "," else numbers.with_point
     if numbers.mark is None and matches(cells.spellings, r"-?\d{1,18}").all():
         return cells.spellings.cast(pa.int64()).to_numpy()
@@ -118,7 +130,7 @@ def _proven_orders(dates: Dates) -> set[bool]:
 
 
 def _dates(
-    name: str, cells: Cells, dates: Dates, orders: set[bool], options: ReadOptions, notes: list[str]
+    name: str, cells: Cells, dates: Dates, orders: set[bool], options: ReadOptions, remarks: Remarks
 ) -> np.ndarray:
     day_first, proven = options.day_first, _proven_orders(dates)
     if dates.ambiguous.any():
@@ -132,7 +144,7 @@ def _dates(
                     "whether the day or the month comes first. Choose the order of dates."
                 )
             (day_first,) = likely
-        notes.append(f"{name!r}: dates are read {'day' if day_first else 'month'} first.")
+        remarks[f"Read with the {'day' if day_first else 'month'} first"].append(name)
     chosen, other = dates.day_first, dates.month_first
     if not day_first:
         chosen, other = other, chosen

@@ -34,6 +34,11 @@ def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     return as_numpy(pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$"))
 
 
+def among(cells: pa.Array, words: frozenset[str]) -> np.ndarray:
+    """Which cells are one of some lower-case words, in any letter case."""
+    return as_numpy(pc.is_in(pc.utf8_lower(cells), pa.array(sorted(words))))
+
+
 def as_numpy(values: pa.Array) -> np.ndarray:
     """A writable copy of an Arrow array."""
     return values.to_numpy(zero_copy_only=False, writable=True)

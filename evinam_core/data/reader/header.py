@@ -24,7 +24,9 @@ def find_header(rows: list[Row]) -> tuple[int | None, int]:
     >>> find_header([["Sales", ""], ["age", "pay"], ["years", "$"], ["31", "900"], ["45", "700"]])
     (1, 3)
     """
-    filled = [sum(map(bool, row)) for row in rows]
+    rows = [list(row) for row in zip(*filter(any, zip(*rows, strict=True)), strict=True)]
+    # An index column has no name.
+    filled = [len(row) if all(row[1:]) else sum(map(bool, row)) for row in rows]
     usual = median(filled[len(rows) // 3 :])
     wide = [i for i, count in enumerate(filled) if count >= max(min(2, usual), 0.6 * usual)]
     typed = _typed_columns([rows[i] for i in wide[len(wide) // 2 :]]) if len(wide) > 1 else {}
@@ -40,8 +42,8 @@ def find_header(rows: list[Row]) -> tuple[int | None, int]:
         header = max(candidates, key=lambda i: (filled[i], len(set(rows[i]))))
         return header, first_data_row(rows, header, typed)
 
-    # Nothing but text, names that are numbers, or no names at all. An index column has no name.
-    header = next((i for i in wide[:20] if filled[i] + (not rows[i][0]) >= usual), wide[0])
+    # Nothing but text, names that are numbers, or no names at all.
+    header = next((i for i in wide[:20] if filled[i] >= usual), wide[0])
     if header > wide[0] and filled[wide[0]] > 2:
         header = wide[0]
     if typed and _is_observation(rows[header], rows[wide[-1]], typed):
@@ -60,7 +62,13 @@ def first_data_row(rows: list[Row], header: int, typed: dict[int, str] | None = 
         return header + 2
     if len(below) == 2 and not _words_over_values(below[1], typed):
         words = _words_over_values(below[0], typed)
-        if words > 1 or (words and _is_units(below[0], typed)):
+        # "<0.5" is a measurement, and so is a "not tested" that comes again further down.
+        measured = any(
+            re.match(r"[<>≤≥~]", cell) or any(row[at] == cell for row in rows[header + 2 :])
+            for at in typed
+            if (cell := below[0][at])
+        )
+        if words and (_is_units(below[0], typed) or (words > 1 and not measured)):
             return header + 2
     return header + 1
 

@@ -4,28 +4,34 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evinam_core.data.columns import label_key
+from evinam_core.data.reader.grid import among
 from evinam_core.data.reader.markers import MISSING
 
 _BOOLEANS = {"true": "True", "false": "False"}
 
 
-def parse_labels(
-    spellings: list[str], codes: np.ndarray, na_is_missing: bool
-) -> tuple[pd.Series, int]:
-    """The column whose rows are ``spellings[codes]``, and how many spellings were merged away.
+def parse_labels(cells: pa.Array, codes: np.ndarray, na_is_missing: bool) -> tuple[pd.Series, int]:
+    """The column whose rows are ``cells[codes]``, and how many spellings were merged away.
 
     Spellings that differ only in case, spaces or Unicode form become the commonest of them.
     ``na_is_missing`` says that the file writes NA for a missing number.
 
-    >>> parse_labels(["North", "north", "NA", "?"], np.array([0, 0, 1, 2, 3]), False)[0].tolist()
+    >>> cells = pa.array(["North", "north", "NA", "?"])
+    >>> parse_labels(cells, np.array([0, 0, 1, 2, 3]), False)[0].tolist()
     ['North', 'North', 'North', 'NA', nan]
     """
+    missing = among(cells, MISSING)
     # Identifiers may differ in case alone, and would be slow to fold.
-    identifiers = len(spellings) > max(100, 0.9 * len(codes))
-    keys = spellings if identifiers else [label_key(text) for text in spellings]
-    absent = {text for text in spellings if text.lower() in MISSING}
+    if len(cells) > max(100, 0.9 * len(codes)):
+        return pc.if_else(missing, None, cells).take(codes).to_pandas(), 0
+
+    spellings = cells.to_pylist()
+    keys = [label_key(text) for text in spellings]
+    absent = set(cells.filter(missing).to_pylist())
     if "NA" in spellings and _na_is_a_marker(set(spellings) - absent - {"NA"}, na_is_missing):
         absent.add("NA")
 
@@ -38,7 +44,7 @@ def parse_labels(
         commonest = {key: _BOOLEANS[key] for key in commonest}
 
     labels = [None if s in absent else commonest[k] for s, k in zip(spellings, keys, strict=True)]
-    positions, levels = pd.factorize(np.array(labels, dtype=object), sort=not identifiers)
+    positions, levels = pd.factorize(np.array(labels, dtype=object), sort=True)
     column = pd.Series(pd.Categorical.from_codes(positions[codes], levels.tolist()))
     merged = len(spellings) - len(absent) - len(commonest)
     return (column == "True" if boolean and not absent else column), merged

@@ -16,9 +16,10 @@ _HEAD_ROWS = 200
 _FOOT_ROWS = 30
 _TOTAL = re.compile(
     r"((grand|sub|overall)[ -]?)?(total[esi]?|totaal|sum|summe|somme|suma|gesamt|insgesamt"
-    r"|average|mean|median|итого|合计|合計)( \(.*\))?:?",
+    r"|итого|合计|合計)( \(.*\))?:?",
     re.IGNORECASE,
 )
+_AVERAGE = re.compile("(average|mean|median):?", re.IGNORECASE)
 _NOTE = re.compile(r"[#*©(`]|.*:|(\S+ +){3}|\d+ (rows|records)|end of|page \d", re.IGNORECASE)
 
 
@@ -145,7 +146,9 @@ def _end_of_data(grid: Grid, rows: np.ndarray, counts: np.ndarray, width: int) -
         alone = counts[row] == 1 and usual >= 2 and not re.fullmatch(r"[-+\d.,:/ T]+", label)
         note = alone and (apart or grid.widths[row] < width or _NOTE.match(label))
         detail = apart and counts[row] == 2 and usual >= 4 and label.endswith(":")
-        if not (note or detail or _TOTAL.fullmatch(label)):
+        # In a short table, "Average" may be a rating that only the last row happens to have.
+        average = _AVERAGE.fullmatch(label) and (apart or counts[row] < usual or end > 20)
+        if not (note or detail or average or _TOTAL.fullmatch(label)):
             break
         if pc.any(pc.equal(trimmed(grid.columns[at].take(above)), label)).as_py():
             break  # A level of that column, such as "Total" beside "Women" and "Men".

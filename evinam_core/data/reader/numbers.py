@@ -34,19 +34,24 @@ class Numbers:
         return (self.with_point != self.with_comma) & ~np.isnan(self.with_point)
 
 
-def plain_numbers(cells: pa.Array) -> np.ndarray | None:
-    """The fast way, for a column as programs write it; None if it needs a closer look."""
+def plain_numbers(cells: pa.Array) -> Numbers | None:
+    """The fast way, for decimals as programs write them; None if they need a closer look."""
     head = cells[:1000]
-    if not matches(head, f"{_PLAIN}|").all():
+    mark = "," if matches(head, ".*,.*").any() else "."
+    marked = head.filter(pc.match_substring(head, mark))
+    if not len(marked) or matches(marked, _EITHER).all():
         return None
-    dotted = head.filter(pc.match_substring(head, "."))
-    if not len(dotted) or matches(dotted, _EITHER).all():
+    if not matches(pc.replace_substring(head, ",", "."), f"{_PLAIN}|").all():
         return None
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
     try:
         values = as_numpy(pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    return None if np.isinf(values).any() else values
+    return None if np.isinf(values).any() else Numbers(values, values, mark)
 
 
 def parse_numbers(cells: pa.Array) -> Numbers:

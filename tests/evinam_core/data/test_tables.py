@@ -102,6 +102,8 @@ def test_paths_and_open_files(tmp_path):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        (",a\n0,5.5\n1,7\n", {"Column 1": [0, 1], "a": [5.5, 7]}),
+        ("rating,n\nGood,1\nAverage,3\n", {"rating": ["Good", "Average"], "n": [1, 3]}),
         ("a,b\n1,x\n", {"a": [1], "b": ["x"]}),
         ("weight\n1,5\n2\n", {"weight": [1.5, 2]}),
         ("name\nAnn Lee\nBo\n", {"name": ["Ann Lee", "Bo"]}),
@@ -133,6 +135,12 @@ def test_what_was_decided_and_set_aside():
         (None, ((9, "Total | 1"),), False),
         ("age", ((5, "old"),), True),
     ]
+
+
+def test_a_first_row_of_strays_is_not_taken_for_units():
+    reading = read_with_notes((HEADER + "Ayr,<5,<1\n" + BODY).encode())
+    assert len(reading.table) == 6
+    assert [entry.column for entry in reading.set_aside] == ["age", "pay"]
 
 
 def test_a_rare_overlong_row_is_set_aside_with_a_warning():

@@ -65,6 +65,11 @@ def test_labels_stay_as_written(cells):
     assert values(cells) == cells
 
 
+def test_identifiers_keep_their_case():
+    cells = [f"{letter}{n}" for letter in "aA" for n in range(60)]
+    assert values([*cells, "n/a"]) == [*cells, None]
+
+
 def test_spellings_of_one_label_become_the_commonest():
     cells = [
         "são  paulo",
