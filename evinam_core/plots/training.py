@@ -10,6 +10,8 @@ from evinam_core.plots import style
 
 _MOST_POINTS = 500
 _MOST_MARKERS = 40
+# Losses are of order one. Zoomed in further than this, a settled fit would look unstable.
+_LEAST_RANGE = 0.1
 
 
 def loss_table(losses: Sequence[float]) -> pd.DataFrame:
@@ -36,4 +38,6 @@ def loss_curve(losses: Sequence[float]) -> go.Figure:
     )
     figure.update_xaxes(title="Training step", dtick=1 if len(points) <= 12 else None)
     figure.update_yaxes(title="Loss (lower is better)", zeroline=False)
+    if len(losses):
+        figure.update_yaxes(autorangeoptions_include=[min(losses), min(losses) + _LEAST_RANGE])
     return style.finish(figure, height=280, showlegend=False)
