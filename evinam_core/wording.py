@@ -3,7 +3,7 @@
 import datetime
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -121,6 +121,27 @@ def format_values(values: Iterable[Any], digits: int = 6) -> list[str]:
         if len(set(texts)) >= distinct:
             break
     return texts
+
+
+def format_together(values: Sequence[float]) -> list[str]:
+    """Numbers in one unit, to one decimal place that suits both their size and their spread.
+
+    >>> format_together([48.72, 37.2, 59.0]), format_together([1e6 + 0.11, 1e6 + 0.5])
+    (['48.7', '37.2', '59.0'], ['1,000,000.11', '1,000,000.50'])
+    """
+    size, spread = max(map(abs, values)), max(values) - min(values)
+    place = common_place(size, min(last_place(size, 3), last_place(spread or size, 2)))
+    units = [round(value / 10.0**place) for value in values]
+    return [format_units(count, place, like=max(map(abs, units))) for count in units]
+
+
+def common_place(size: float, wanted: int) -> int:
+    """The ``wanted`` last place for numbers up to ``size``, within what a float holds.
+
+    As in ``format_number``, whole numbers under a million stay whole.
+    """
+    place = max(wanted, last_place(size, 13))
+    return min(place, 0) if size < 1e6 else place
 
 
 def shorten(text: str, width: int) -> str:

@@ -5,17 +5,18 @@ import streamlit as st
 from dashboard import ui
 from dashboard.panels.features_choices import cached, pick_class
 from dashboard.panels.features_gallery import show_gallery, show_importance
+from dashboard.panels.features_guide import show_guide
 from dashboard.panels.features_shape import show_shape
 
-st.title("Features")
+heading = st.container(horizontal=True, vertical_alignment="bottom")
+titles = heading.container(gap=None)
+titles.title("Features")
 trained = ui.need_model()
-
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    st.markdown(
-        f"How each feature moves **{ui.literal(trained.model.target_name_)}** in "
-        f"{ui.literal(trained.dataset.title)}, and how sure the model is of that.",
-        width="stretch",
-    )
+titles.markdown(
+    f"How each feature moves **{ui.literal(trained.model.target_name_)}**, and how sure the model "
+    f"is of that. :gray[Data: {ui.literal(trained.dataset.title)}]"
+)
+with heading:
     target_class = pick_class(trained, "class")
 importance = cached(
     trained, "importance", target_class, lambda: trained.model.importance(target_class), most=8
@@ -23,7 +24,8 @@ importance = cached(
 
 left, right = st.columns([3, 7], gap="medium")
 with right.container(border=True, key="large-shape"):
-    chosen = show_shape(trained, list(importance.index), target_class)
+    bands = show_shape(trained, list(importance.index), target_class)
 with left:
-    show_importance(trained, importance, chosen, target_class)
+    show_importance(trained, importance, bands)
+    show_guide(trained, bands, expanded=len(importance) <= 5)
 show_gallery(trained, importance, target_class)

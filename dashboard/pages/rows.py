@@ -14,7 +14,7 @@ from dashboard.panels.rows_what_if import edits_of, row_values, show_editor
 
 USE_NOTES = {
     "Held out": "The model never saw this row, so it is a fair test.",
-    "Training": "The model learned from this row, so its fit here is flattering.",
+    "Training": "The model learned from this row, so it is no fair test.",
     "No target": "This row has no true value, so the model did not learn from it.",
 }
 
@@ -38,25 +38,27 @@ edits, use = edits_of(trained, row), row_uses(trained)[row]
 values, own = row_values(trained, row, edits), row_values(trained, row, {})
 name = row_labels(trained, [row])[0] + ", edited" * bool(edits)
 
-left, right = st.columns([7, 3], gap="medium")
-with left.container(border=True):
-    st.subheader(ui.literal(name), anchor=False)
-    st.caption(
-        ":orange-badge[What-if] These are your edited values, which have no true value."
-        if edits
-        else f":gray-badge[{use}] {USE_NOTES[use]}"
-    )
-    rows_answer.show_prediction(
-        trained, values, own if edits else None, table[roles.target].iloc[row]
-    )
-with left.container(border=True):
+with st.container(border=True):
+    words, picture = st.columns([6, 5], gap="medium", vertical_alignment="center")
+    with words:
+        st.subheader(ui.literal(name), anchor=False)
+        st.markdown(
+            ":orange-badge[What-if] :gray[These are your own values, so there is no true value.]"
+            if edits
+            else f":blue-badge[{use}] :gray[{USE_NOTES[use]}]"
+        )
+        truth = table[roles.target].iloc[row]
+        rows_answer.show_prediction(trained, values, own if edits else None, truth, picture)
+
+left, right = st.columns([7, 3])
+with left.container(border=True, height="stretch"):
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Why this prediction?")
         likeliest = int(model.predict_proba(own).argmax()) if roles.task != "regression" else None
         target_class = pick_class(trained, ("class", row), likeliest)
     explanation = model.explain(values, target_class)
     rows_answer.show_waterfall(trained, explanation, values)
-with right.container(border=True):
+with right.container(border=True, height="stretch"):
     show_editor(trained, row, features)
 
 st.subheader("Where does the uncertainty come from?")
@@ -64,6 +66,7 @@ rows_answer.show_uncertainty(trained, explanation, values)
 
 st.subheader("Why is this row higher or lower than another?")
 with st.container(border=True):
+    st.caption("Pick the row to compare it with.")
     other = picks.get("other", row if edits else (row + len(table) // 2) % len(table))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         pick_row(trained, "other", other, partial(picks.__setitem__, "other"))

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from dashboard import ui
 from dashboard.state import Trained
 
 T = TypeVar("T")
@@ -59,7 +58,7 @@ def pick_class(trained: Trained, name: Hashable, default: int | None = None) -> 
     if default is None:
         default = 1 if len(classes) == 2 else 0
     position = st.selectbox(
-        f"Class of {ui.literal(trained.model.target_name_)} to explain",
+        "Class to explain",
         range(len(classes)),
         format_func=lambda position: str(classes[position]),
         width=260,

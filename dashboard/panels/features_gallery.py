@@ -11,6 +11,7 @@ from dashboard import ui
 from dashboard.panels.features_choices import cached, choices, confidence_level, kept
 from dashboard.panels.features_shape import bands_of, is_ordered, open_feature
 from dashboard.state import Trained
+from evinam_core.explain.results import Bands
 from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shared_limits, thumbnail_figure
 from evinam_core.plots.view import View, view_of
@@ -20,11 +21,9 @@ MOST_BARS = 15
 PER_PAGE = 12
 
 
-def show_importance(
-    trained: Trained, importance: pd.Series, chosen: Hashable, target_class: Any
-) -> None:
-    """The features by importance. A click on one opens its shape."""
-    scale = bands_of(trained, chosen, target_class).scale
+def show_importance(trained: Trained, importance: pd.Series, bands: Bands) -> None:
+    """The features by importance, with that of ``bands`` picked out. A click on one opens it."""
+    scale, chosen = bands.scale, bands.feature
     title = {
         "target": "Average size of its effect",
         "log_odds": "Typical change in the odds",

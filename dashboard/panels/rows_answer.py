@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import ui
 from dashboard.panels.features_choices import confidence_level, pick_confidence_level
@@ -14,21 +15,34 @@ from evinam_core.plots.bars import BACKGROUND, probabilities_figure, shares_figu
 from evinam_core.plots.interval import interval_figure
 from evinam_core.plots.scales import outcome
 from evinam_core.plots.waterfall import comparison_steps, row_steps, waterfall_figure
-from evinam_core.wording import format_number, format_percent, format_value, format_values, shorten
+from evinam_core.wording import (
+    format_number,
+    format_percent,
+    format_together,
+    format_value,
+    shorten,
+)
 
 _STILL = {"displayModeBar": False}
 
 
 def show_prediction(
-    trained: Trained, values: pd.DataFrame, unedited: pd.DataFrame | None, truth: Any
+    trained: Trained,
+    values: pd.DataFrame,
+    unedited: pd.DataFrame | None,
+    truth: Any,
+    beside: DeltaGenerator,
 ) -> None:
-    """The answer for ``values``. After an edit it stands beside the answer for ``unedited``."""
+    """The answer for ``values``, with its chart in ``beside``.
+
+    After an edit it is set against the answer for the ``unedited`` row.
+    """
     if unedited is not None or pd.isna(truth):
         truth = None
     if trained.dataset.roles.task == "regression":
-        _show_interval(trained, values, unedited, truth)
+        _show_interval(trained, values, unedited, truth, beside)
     else:
-        _show_chances(trained, values, unedited, truth)
+        _show_chances(trained, values, unedited, truth, beside)
 
 
 def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
@@ -119,7 +133,11 @@ def _share_numbers(shares: Shares) -> pd.Series:
 
 
 def _show_interval(
-    trained: Trained, values: pd.DataFrame, unedited: pd.DataFrame | None, truth: Any
+    trained: Trained,
+    values: pd.DataFrame,
+    unedited: pd.DataFrame | None,
+    truth: Any,
+    beside: DeltaGenerator,
 ) -> None:
     model, level = trained.model, confidence_level(trained)
     prediction = float(model.predict(values)[0])
@@ -128,10 +146,10 @@ def _show_interval(
     change = None
     if before is not None:
         change = f"{format_number(prediction - before, signed=True)} by your edits"
-    shown, shown_low, shown_high = format_values([prediction, low, high], 3)
+    shown, shown_low, shown_high = format_together([prediction, low, high])
     with st.container(horizontal=True):
         st.metric(
-            f"Predicted {ui.literal(shorten(model.target_name_, 24))}",
+            ui.literal(f"Predicted {shorten(model.target_name_, 24)}"),
             shown,
             change,
             delta_color="off",
@@ -146,32 +164,30 @@ def _show_interval(
         if truth is not None:
             st.metric(
                 "True value",
-                format_value(truth, 3),
+                format_value(truth, 4),
                 f"{'inside' if low <= truth <= high else 'outside'} the interval",
                 delta_color="off",
                 delta_arrow="off",
             )
-        with st.popover("Level", icon=":material/tune:", type="tertiary"):
-            pick_confidence_level(trained, "Level of the interval")
     true_value = None if truth is None else float(truth)
     numbers = {"prediction": prediction, "low": low, "high": high, "confidence_level": level}
-    ui.chart(
-        interval_figure(
-            prediction,
-            (low, high),
-            level,
-            model.target_name_,
-            true_value=true_value,
-            unedited=before,
-        ),
-        "interval",
-        pd.DataFrame([numbers | {"true_value": true_value}]),
-        config=_STILL,
+    figure = interval_figure(
+        prediction, (low, high), level, model.target_name_, true_value=true_value, unedited=before
     )
+    with beside:
+        ui.chart(figure, "interval", config=_STILL)
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            with st.popover("Level", icon=":material/tune:", type="tertiary"):
+                pick_confidence_level(trained, "Level of the interval")
+            ui.download(pd.DataFrame([numbers | {"true_value": true_value}]), "interval")
 
 
 def _show_chances(
-    trained: Trained, values: pd.DataFrame, unedited: pd.DataFrame | None, truth: Any
+    trained: Trained,
+    values: pd.DataFrame,
+    unedited: pd.DataFrame | None,
+    truth: Any,
+    beside: DeltaGenerator,
 ) -> None:
     model = trained.model
     chances = pd.Series(model.predict_proba(values)[0], index=model.classes_, name="probability")
@@ -188,9 +204,10 @@ def _show_chances(
         if truth is not None:
             verdict = "as predicted" if truth == chances.index[best] else "not as predicted"
             st.metric("True class", ui.literal(truth), verdict, **quiet)
-    ui.chart(
-        probabilities_figure(chances, model.target_name_, truth),
-        "chances",
-        chances.rename_axis("class"),
-        config=_STILL,
-    )
+    with beside:
+        ui.chart(
+            probabilities_figure(chances, model.target_name_, truth),
+            "chances",
+            chances.rename_axis("class"),
+            config=_STILL,
+        )

@@ -14,7 +14,7 @@ from dashboard.panels.features_choices import cached, kept, showing
 from dashboard.state import Trained
 from evinam_core.wording import format_value, shorten
 
-MOST_NAMES = 3000
+MOST_NAMES = 2000
 USES = ("No target", "Training", "Held out")
 
 
@@ -35,6 +35,8 @@ def row_labels(trained: Trained, rows: Sequence[int] | np.ndarray) -> list[str]:
     if names is None:
         return [f"Row {row + 1:,}" for row in rows]
     texts = [shorten(format_value(name), 50) for name in table[names].iloc[rows]]
+    if pd.api.types.is_numeric_dtype(table[names]):
+        texts = [f"{shorten(names, 20)} {name}" for name in table[names].iloc[rows].astype(str)]
     detail = cached(trained, "detail", None, lambda: _telling_feature(trained))
     if detail is not None:
         texts = [

@@ -77,7 +77,11 @@ def _field(trained: Trained, row: int, column: Column, edits: dict[Hashable, Any
     widget = showing(trained, ("edit", row, column.name), value, take)
     if column.kind == "number":
         step = _step(cells, column)
-        st.number_input(label, value=None, step=step, format="%.10g", placeholder=MISSING, **widget)
+        # Few enough digits that an exponent stays in sight; whole numbers keep all of theirs.
+        digits = 15 if not own or own.is_integer() else 7 if abs(own) > 1e-6 else 3
+        st.number_input(
+            label, value=None, step=step, format=f"%.{digits}g", placeholder=MISSING, **widget
+        )
     elif column.kind == "date":
         timed = isinstance(own, datetime.datetime)
         kind: Any = datetime.datetime if timed else datetime.date

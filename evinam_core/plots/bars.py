@@ -51,13 +51,13 @@ def importance_figure(
 ) -> go.Figure:
     """The ``most`` important features, with ``chosen`` picked out.
 
-    A bar's ``customdata`` is its position in ``importance``.
+    A bar's ``y`` is its position in ``importance``.
     """
     shown = importance.iloc[:most]
     faint = translucent(style.MAIN, 0.4)
     colours = [style.MAIN if chosen in (None, name) else faint for name in shown.index]
     texts = [format_effect(amount, scale, signed=False) for amount in shown]
-    return _bars(shown, texts, colours, title, width=20)
+    return _bars(shown, texts, colours, title, width=22)
 
 
 def share_amounts(shares: Shares, *, relative: bool) -> tuple[pd.Series, float]:
@@ -99,7 +99,7 @@ def probabilities_figure(
     for row in np.flatnonzero(large.index == true_class):
         texts[row] += "  ✓ true class"
     colours = [style.MAIN] + [translucent(style.MAIN, 0.4)] * (len(amounts) - 1)
-    return _bars(amounts, texts, colours, f"Chance of each class of {target}", room=0.35)
+    return _bars(amounts, texts, colours, f"{target}: the chance of each class", room=0.35)
 
 
 def _bars(
@@ -119,7 +119,6 @@ def _bars(
         width=0.68,
         marker={"color": colours, "line_width": 0, "cornerradius": 3},
         unselected={"marker": {"opacity": 1}},
-        customdata=[[row] for row in rows.tolist()],
         hovertext=[
             f"{escape(name, 100)}: {escape(text)}"
             for name, text in zip(amounts.index, texts, strict=True)
@@ -133,7 +132,7 @@ def _bars(
         height=56 + 30 * len(amounts),
         showlegend=False,
         hovermode="y",
-        margin={"t": 4, "r": 24},
+        margin={"t": 4, "r": max(24, 6 * max(map(len, texts)) - 30)},
         xaxis={
             "title": {"text": escape(title, 52), "font_size": 12},
             "range": [low - 0.01 * span, high + room * span],

@@ -56,7 +56,7 @@ def interval_figure(
     room = 0.15 * ((last - first) or abs(last) or 1.0)
     return style.finish(
         figure,
-        height=140,
+        height=150,
         legend={"itemclick": False, "itemdoubleclick": False},
         xaxis=number_axis(first - room, last + room)
         | {"title_text": style.escape(target, 60), "fixedrange": True}

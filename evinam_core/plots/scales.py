@@ -9,6 +9,10 @@ from evinam_core.wording import format_number
 
 _MOST_TICKS = 9
 _LARGEST_LOG_ODDS = 700.0
+_ROUND_ODDS = (
+    *(10.0**power for power in sorted(range(-30, 31), key=abs)),
+    *(2, 0.5, 5, 0.2, 3, 0.3, 30, 0.03, 1.5, 0.7, 1.2, 0.8, 1.1, 0.9, 1.05, 0.95, 1.01, 0.99),
+)
 
 
 def format_effect(amount: float, scale: str, *, signed: bool = True) -> str:
@@ -17,11 +21,11 @@ def format_effect(amount: float, scale: str, *, signed: bool = True) -> str:
     >>> format_effect(1.5, "target"), format_effect(-0.125, "probability")
     ('+1.5', '−12.5 points')
     >>> [format_effect(math.log(odds), "log_odds") for odds in (2, 1, 0.1)]
-    ['×2', '×1', '÷10']
+    ['×2', '×1', '×0.1']
     """
     if scale == "log_odds":
-        ratio = format_number(math.exp(min(abs(amount), _LARGEST_LOG_ODDS)))
-        return ("÷" if amount < 0 and ratio != "1" else "×") + ratio
+        ratio = math.exp(min(amount, _LARGEST_LOG_ODDS))
+        return "×" + format_number(ratio, 3 if 1 < ratio < 10 else 2)
     if scale == "probability":
         return format_number(100 * amount, signed=signed) + " points"
     return format_number(amount, signed=signed)
@@ -67,9 +71,7 @@ def effect_axis(scale: str, low: float, high: float, most: int = _MOST_TICKS) ->
         return {"range": [low, high], "tickformat": "+.2~%", "nticks": most}
     if scale == "target":
         return number_axis(low, high) | {"nticks": most}
-    ratios = [1, *(10.0**power for power in range(1, 30)), 2, 5, 3, 30, 1.5, 1.2, 1.1, 1.05, 1.01]
-    logs = [sign * math.log(ratio) for ratio in ratios for sign in (1, -1)]
-    ticks = spread_ticks(logs, low, high, most)
+    ticks = spread_ticks(map(math.log, _ROUND_ODDS), low, high, most)
     return {
         "range": [low, high],
         "tickvals": ticks,

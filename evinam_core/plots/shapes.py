@@ -84,8 +84,12 @@ def shape_figure(
         layout["xaxis2"] = _missing_axis(view.missing, 0.92) | {"anchor": f"y{floors}"}
     if isinstance(view.main, Curve):
         _shade_beyond(figure, view.main)
+        layout[f"yaxis{floors}"] |= _cut_spikes(figure, view, f"y{floors}")
     figure.update_layout(layout, barmode="overlay", bargap=0.08, hovermode="closest")
-    return style.finish(figure, height=560 if strips else 520, legend_tracegroupgap=0)
+    slanted = isinstance(view.main, Separate) and view.main.points["label"].str.len().sum() > 80
+    return style.finish(
+        figure, height=470 + 50 * bool(strips) + 70 * slanted, legend_tracegroupgap=0
+    )
 
 
 def shared_limits(views: Iterable[View]) -> tuple[float, float]:
@@ -101,10 +105,10 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
         traces = [_band_trace(panel, band) for band in _thumbnail_bands(view)]
         traces.append(_shape_trace(panel, _hover(panel, view, []), numbers=False))
         figure.add_traces([trace.update(xaxis=f"x{column}") for trace in traces])
-    fixed = {"fixedrange": True, "tickfont_size": 11}
+    fixed = {"fixedrange": True, "tickfont_size": 11, "autotickangles": [0, -40]}
     levels = view.bands.style == "levels"
     figure.update_layout(
-        xaxis=view.main.axis(THUMBNAIL_LEVELS if levels else 4, 9)
+        xaxis=view.main.axis(THUMBNAIL_LEVELS if levels else 5, 10)
         | fixed
         | {"domain": [0, 0.8 if view.missing else 1], "zeroline": False, "automargin": False},
         yaxis=effect_axis(view.bands.scale, *limits, most=5) | fixed | {"zeroline": True},
@@ -114,12 +118,12 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
     style.finish(figure, height=190, showlegend=False, hovermode="x", barmode="overlay")
     # A fixed foot keeps neighbours' axes level, whatever their labels need.
     figure.update_xaxes(automargin=False)
-    return figure.update_layout(margin={"t": 4, "b": 44, "r": 12})
+    return figure.update_layout(margin={"t": 4, "b": 50, "r": 12})
 
 
 def _bands(view: View, shares: bool) -> list[_Band]:
     level = format_percent(view.bands.confidence_level)
-    noise, gaps = (style.ALEATORIC, 0.22, 0.72), (style.EPISTEMIC, 0.42, 0.36)
+    noise, gaps = (style.ALEATORIC, 0.27, 0.72), (style.EPISTEMIC, 0.5, 0.36)
     if not shares:
         bands = [
             _Band(f"{style.NOISE} (aleatoric), {level}", *noise, ("noise_low", "noise_high")),
@@ -219,8 +223,11 @@ def _dots(panel: Curve | Separate, residuals: pd.DataFrame, scale: str) -> go.Sc
         y=shown["residual"].to_numpy(float),
         name="Rows (partial residuals)",
         mode="markers",
-        marker={"color": translucent(style.NEUTRAL, 0.6), "size": 5},
-        customdata=[[row] for row in shown.index.tolist()],
+        marker={
+            "color": translucent(style.NEUTRAL, 0.55),
+            "size": 4 if len(residuals) > 400 else 6,
+        },
+        customdata=shown.index.tolist(),
         hovertext=[
             f"<b>{escape(label, 60)}</b><br>Partial residual: {format_effect(residual, scale)}"
             for label, residual in zip(shown["label"], shown["residual"], strict=True)
@@ -266,6 +273,30 @@ def _density_trace(panel: Curve | Separate) -> go.Bar:
         hoverinfo="text",
         showlegend=False,
     )
+
+
+def _cut_spikes(figure: go.Figure, view: View, axis: str) -> dict[str, Any]:
+    """Cut off and label a few towering bars of the density, which would flatten all the others."""
+    panels = [panel.density() for panel in view.panels]
+    counts = np.sort(np.concatenate([bins["count"] for bins in panels]))
+    top = 1.5 * counts[-3]
+    if counts[-1] < 4 * top or top < 1:
+        return {}
+    for column, bins in enumerate(panels, 1):
+        tallest = bins.loc[bins["count"].idxmax()]
+        if tallest["count"] > top:
+            figure.add_annotation(
+                text=f"▲ {tallest['count']:,.0f}",
+                x=tallest["x"],
+                xref=f"x{column}",
+                y=top,
+                yref=axis,
+                xanchor="left" if tallest.name < len(bins) / 2 and column == 1 else "center",
+                yanchor="bottom",
+                showarrow=False,
+                font_size=10,
+            )
+    return {"range": [0, top]}
 
 
 def _shade_beyond(figure: go.Figure, curve: Curve) -> None:

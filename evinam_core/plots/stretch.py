@@ -78,11 +78,9 @@ class Stretch:
         assert self.knee is not None
         top = int(np.log10(np.abs(self.value(np.array([start, end]))).max()))
         powers = range(top, int(np.log10(self.knee)) - 2, -1)
+        digits = (1, 2, 5) if (end - start) / most < 0.6 else (1, 3)
         values = [0.0] + [
-            float(f"{sign}{digit}e{power}")
-            for digit in (1, 3, 5, 2)
-            for power in powers
-            for sign in "+-"
+            float(f"{sign}{digit}e{power}") for digit in digits for power in powers for sign in "+-"
         ]
         at = dict(zip(self.place(np.array(values)), values, strict=True))
         ticks = spread_ticks(at, start, end, most)

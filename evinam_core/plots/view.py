@@ -41,6 +41,8 @@ class Separate:
         every = -(-len(x) // most)
         return {
             "range": [x[0] - 0.6 * self.spacing, x[-1] + 0.6 * self.spacing],
+            "autotickangles": [0, -35, -90],
+            "tickfont_size": 12 if len(x) <= 30 else 10,
             "tickvals": x[::every].tolist(),
             "ticktext": [escape(label, width) for label in self.points["label"].iloc[::every]],
         }
@@ -84,7 +86,11 @@ class Curve:
 
     def axis(self, most: int, width: int) -> dict[str, Any]:
         """Plotly's axis settings, for about ``most`` labels."""
-        start, end = self._drawn(self._ends)
+        # A little room at both ends, so that a pile of rows on the first value is not cut in half.
+        places = self.stretch.place(self._ends)
+        start, end = self._drawn(
+            self.stretch.value(places + np.ptp(places) * np.array([-0.01, 0.01]))
+        )
         if self.dates:
             return {"type": "date", "range": [str(start), str(end)], "nticks": most}
         if self.stretch.knee is None:
@@ -193,7 +199,7 @@ def _labels(numbers: np.ndarray, dates: bool) -> list[str]:
     """Points along an axis, as finely as the eye can place them."""
     if not dates:
         digits = 3 + max(0, int(np.log10(np.abs(numbers).max() / np.ptp(numbers))))
-        return [format_number(number, digits) for number in numbers]
+        return [format_number(float(f"{number:.{digits}g}"), digits) for number in numbers]
     unit = "D" if np.ptp(numbers) > 30 * 86_400 else "s"
     return format_values(as_dates(numbers).astype(f"datetime64[{unit}]"))
 
@@ -231,6 +237,7 @@ def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool) ->
         {name: np.interp(grid, numbers, measures[name].to_numpy(float)) for name in measures}
     ).assign(
         number=grid,
+        place=np.where((grid < inner[0]) | (grid > inner[-1]), "beyond", "data"),
         x=as_dates(grid) if dates else stretch.place(grid),
         label=_labels(grid, dates),
         rows=np.diff(np.interp(grid, inner, counts.cumsum(), left=0), prepend=0),

@@ -12,7 +12,7 @@ from evinam_core.plots import style
 from evinam_core.plots.bars import bar_texts, fold, label_axis
 from evinam_core.plots.scales import number_axis, outcome
 from evinam_core.plots.style import escape
-from evinam_core.wording import format_units, format_value, format_values, last_place
+from evinam_core.wording import common_place, format_units, format_value, format_values, last_place
 
 MOST_STEPS = 10
 
@@ -70,7 +70,7 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
         )
     )
     for name, colour, chosen in (
-        ("Raises", style.RAISES, inner & (amounts >= 0)),
+        ("Raises", style.RAISES, inner & (amounts > 0)),
         ("Lowers", style.LOWERS, inner & (amounts < 0)),
     ):
         figure.add_bar(
@@ -147,11 +147,7 @@ def _shown(start: float, steps: np.ndarray, end: float, percent: bool) -> list[s
     """Round to one decimal place for all, so that the rounded steps lead from start to end."""
     numbers = np.r_[start, steps, end] * (100 if percent else 1)
     size = np.abs(numbers).max()
-    if percent:
-        place = -1
-    else:
-        place = max(last_place(np.abs(steps).max() or size, 3), last_place(size, 13))
-        place = min(place, 0) if size < 1e6 else place
+    place = -1 if percent else common_place(size, last_place(np.abs(steps).max() or size, 3))
     exact = numbers / 10.0**place
     units = np.round(exact)
     # Whatever rounding lost goes, a unit at a time, to the steps that were nearest to having it.

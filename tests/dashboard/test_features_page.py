@@ -85,7 +85,7 @@ def test_dots_are_an_announced_sample_of_held_out_rows_and_open_their_row(
     assert set(rows) < set(trained.split.test)
     assert f"a random 25 of the {len(trained.split.test)} held-out rows" in text_of(app)
 
-    app.session_state["shape-rooms"] = {"selection": {"points": [{"customdata": [int(rows[3])]}]}}
+    app.session_state["shape-rooms"] = {"selection": {"points": [{"customdata": int(rows[3])}]}}
     app.run()
     assert app.title[0].value == "Rows"
     assert widget(app.number_input, "Row number").value == rows[3] + 1

@@ -66,7 +66,7 @@ def test_shares_replace_the_bands_and_claim_no_level():
 
 def test_an_outlier_squashes_neither_axis():
     figure = shape_figure(view_of(far_tail()), "price")
-    assert figure.layout.xaxis.range == (1, 50)
+    assert figure.layout.xaxis.range == pytest.approx((1, 50), abs=0.5)
     assert -2.5 < figure.layout.yaxis.range[0] < -2 < 2 < figure.layout.yaxis.range[1] < 2.5
 
 
@@ -90,6 +90,13 @@ def test_a_skewed_feature_gets_a_log_axis_whose_ticks_are_true(zeros):
     assert len(axis.tickvals) >= 4
     read = [float(text.replace(",", "")) for text in axis.ticktext]
     np.testing.assert_allclose(np.interp(axis.tickvals, line.x, line.y) * 1e4, read, rtol=0.01)
+
+
+def test_a_pile_of_rows_on_one_value_does_not_flatten_the_density():
+    shape = bands(np.arange(49.0), 0.0, count=np.r_[90_000, np.full(48, 10)])
+    figure = shape_figure(view_of(shape), "price")
+    assert figure.layout.yaxis2.range[1] < 50
+    assert [note.text for note in figure.layout.annotations] == ["▲ 90,005"]
 
 
 def test_dates_get_a_date_axis():
@@ -145,7 +152,7 @@ def test_a_classifiers_shape_reads_as_odds_above_a_noise_strip():
     figure = shape_figure(view_of(shape), "churn")
     ticks = dict(zip(figure.layout.yaxis.ticktext, figure.layout.yaxis.tickvals, strict=True))
     assert ticks["×2"] == pytest.approx(np.log(2))
-    assert ticks["÷2"] == pytest.approx(-np.log(2))
+    assert ticks["×0.5"] == pytest.approx(-np.log(2))
     assert figure.layout.yaxis.title.text == "Effect on the odds of churn = yes"
     strip = trace(figure, "Noise in the data (aleatoric), 0 to 1")
     assert (strip.yaxis, set(strip.y)) == ("y2", {0.4})
