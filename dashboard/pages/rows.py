@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from dashboard import state, ui
@@ -70,8 +69,6 @@ with st.container(border=True):
     other = picks.get("other", row if edits else (row + len(table) // 2) % len(table))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         pick_row(trained, "other", other, partial(picks.__setitem__, "other"))
-    both = pd.concat(
-        [row_values(trained, other, {}).astype(object), values.astype(object)], ignore_index=True
-    )
+    both = (row_values(trained, other, {}), values)
     names = (row_labels(trained, [other])[0], name)
-    rows_answer.show_comparison(trained, both, names, target_class)
+    rows_answer.show_comparison(trained, explanation, both, names)

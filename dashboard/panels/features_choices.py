@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from dashboard.state import Trained
+from evinam_core.wording import format_value
 
 T = TypeVar("T")
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
@@ -40,6 +41,15 @@ def kept(trained: Trained, name: Hashable, default: Any) -> Any:
     return showing(trained, name, picks.get(name, default), lambda new: picks.update({name: new}))
 
 
+def kept_in_popover(trained: Trained, name: Hashable) -> Any:
+    """Like ``kept``, but the caller passes the kept value as the widget's default.
+
+    A popover's widgets start only when it opens, and so miss a value that was set before.
+    """
+    key, picks = widget_key(trained, name), choices(trained)
+    return {"key": key, "on_change": lambda: picks.update({name: st.session_state[key]})}
+
+
 def cached(trained: Trained, kind: str, key: Hashable, make: Callable[[], T], most: int = 1) -> T:
     """``make()``, remembered for the last ``most`` keys of its ``kind``."""
     results = trained.cache.setdefault(("results", kind), {})
@@ -60,7 +70,7 @@ def pick_class(trained: Trained, name: Hashable, default: int | None = None) -> 
     position = st.selectbox(
         "Class to explain",
         range(len(classes)),
-        format_func=lambda position: str(classes[position]),
+        format_func=lambda position: format_value(classes[position]),
         width=260,
         **kept(trained, name, default),
     )
@@ -79,5 +89,6 @@ def pick_confidence_level(trained: Trained, label: str) -> float:
         LEVELS,
         format_func="{:.0%}".format,
         required=True,
-        **kept(trained, "level", confidence_level(trained)),
+        default=confidence_level(trained),
+        **kept_in_popover(trained, "level"),
     )

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import ui
-from dashboard.panels.features_choices import cached, choices, confidence_level, kept
+from dashboard.panels.features_choices import cached, choices, confidence_level, widget_key
 from dashboard.panels.features_shape import bands_of, is_ordered, open_feature
 from dashboard.state import Trained
 from evinam_core.explain.results import Bands
@@ -60,7 +60,11 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
     )
     page = 1
     if len(features) > PER_PAGE:
-        page = st.pagination(-(-len(features) // PER_PAGE), **kept(trained, "gallery page", 1))
+        page = choices(trained)["gallery page"] = st.pagination(
+            -(-len(features) // PER_PAGE),
+            default=choices(trained).get("gallery page", 1),
+            key=widget_key(trained, "gallery page"),
+        )
     shown = features[(page - 1) * PER_PAGE :][:PER_PAGE]
 
     def view(feature: Hashable) -> View:

@@ -13,6 +13,7 @@ from dashboard.panels.features_choices import (
     choices,
     confidence_level,
     kept,
+    kept_in_popover,
     pick_confidence_level,
 )
 from dashboard.panels.rows_finder import row_labels
@@ -92,7 +93,8 @@ def _band_options(trained: Trained) -> bool:
         [False, True],
         format_func=["The whole uncertainty", "This feature's own share"].__getitem__,
         captions=["With a level that you can check.", "As in the paper's Figure 2; no level."],
-        **kept(trained, "shares", False),
+        index=int(choices(trained).get("shares", False)),
+        **kept_in_popover(trained, "shares"),
     )
     pick_confidence_level(trained, "Level")
     st.slider(
@@ -102,7 +104,8 @@ def _band_options(trained: Trained) -> bool:
         step=0.05,
         help="The share of the rows that each point of a band averages over. It changes the "
         "bands of curves only, and never the shape.",
-        **kept(trained, "span", SPAN),
+        value=choices(trained).get("span", SPAN),
+        **kept_in_popover(trained, "span"),
     )
     return shares
 
@@ -174,4 +177,9 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
         held_out = len(trained.split.test)
         some = f"a random {len(residuals):,} of " if len(residuals) < held_out else ""
         notes.append(f"Dots are {some}the {held_out:,} held-out rows: click one to open it.")
+        if view.bands.scale != "target":
+            notes.append(
+                "Rows of this class lie above the shape and others below it, the further the "
+                "more they surprised the model."
+            )
     return " ".join(notes)

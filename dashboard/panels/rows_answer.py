@@ -47,7 +47,7 @@ def show_prediction(
 
 def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
     """The steps from the average row to this one."""
-    steps = row_steps(explanation, values.astype(object).iloc[0].to_dict())
+    steps = row_steps(explanation, values)
     target, target_class = trained.model.target_name_, explanation.target_class
     ui.chart(
         waterfall_figure(steps, target, target_class),
@@ -59,11 +59,15 @@ def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFr
 
 
 def show_comparison(
-    trained: Trained, rows: pd.DataFrame, names: tuple[str, str], target_class: Any
+    trained: Trained,
+    explanation: Explanation,
+    values: tuple[pd.DataFrame, pd.DataFrame],
+    names: tuple[str, str],
 ) -> None:
-    """The steps from the first of two ``rows`` to the second."""
-    target = trained.model.target_name_
-    steps = comparison_steps(trained.model.explain(rows, target_class), rows, names)
+    """The steps from the first of two rows to the second, whose ``explanation`` is at hand."""
+    target, target_class = trained.model.target_name_, explanation.target_class
+    other = trained.model.explain(values[0], target_class)
+    steps = comparison_steps((other, explanation), values, names)
     (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
     what = f"**{ui.literal(outcome(target, target_class))}**"
     what = f"predicted {what}" if target_class is None else f"chance of {what}"
@@ -198,12 +202,12 @@ def _show_chances(
     with st.container(horizontal=True):
         st.metric(
             f"Predicted {ui.literal(shorten(model.target_name_, 24))}",
-            ui.literal(chances.index[best]),
+            ui.literal(format_value(chances.index[best])),
         )
         st.metric("Its chance", ui.literal(format_percent(chances.iloc[best])), change, **quiet)
         if truth is not None:
             verdict = "as predicted" if truth == chances.index[best] else "not as predicted"
-            st.metric("True class", ui.literal(truth), verdict, **quiet)
+            st.metric("True class", ui.literal(format_value(truth)), verdict, **quiet)
     with beside:
         ui.chart(
             probabilities_figure(chances, model.target_name_, truth),

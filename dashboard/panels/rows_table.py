@@ -1,6 +1,7 @@
 """The Rows page's sortable table."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,9 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
     st.dataframe(
         # Columns go by number, since the user's may be named like ours.
         frame.set_axis([str(number) for number in range(frame.shape[1])], axis=1),
-        column_config={str(number): str(name) for number, name in enumerate(frame)},
+        column_config={
+            str(number): _heading(column) for number, (_, column) in enumerate(frame.items())
+        },
         hide_index=True,
         height=320,
         key=key,
@@ -61,6 +64,13 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
     if len(features) > MOST_FEATURES:
         notes.append(f"The {MOST_FEATURES} most important features are shown.")
     st.caption(" ".join(notes))
+
+
+def _heading(column: pd.Series) -> Any:
+    """The default format has four decimals, which would show a tiny amount as 0."""
+    tiny = pd.api.types.is_float_dtype(column) and not (column.abs() >= 0.01).any()
+    name = str(column.name)
+    return st.column_config.NumberColumn(name, format="scientific") if tiny else name
 
 
 def _sorted(trained: Trained, rows: np.ndarray, order: str, downward: bool) -> np.ndarray:

@@ -49,7 +49,8 @@ def show_editor(trained: Trained, row: int, features: list[str]) -> None:
         "Change a value, or clear it to make it missing. You see what the model would say, "
         "which is not what such a change would cause."
     )
-    fields = st.container()
+    # A long list scrolls, so that the waterfall stays in sight while any value is edited.
+    fields = st.container(height=370 if len(features) > 5 else "content", border=False)
     shown = features[:MOST_FIELDS]
     if len(features) > MOST_FIELDS:
         shown += st.multiselect(

@@ -11,7 +11,7 @@ from evinam_core.explain.results import Shares
 from evinam_core.plots import style
 from evinam_core.plots.scales import format_effect
 from evinam_core.plots.style import escape, translucent
-from evinam_core.wording import format_number, format_percent
+from evinam_core.wording import format_number, format_percent, format_value
 
 BACKGROUND = "Common to all rows"
 
@@ -94,7 +94,7 @@ def probabilities_figure(
     ranked = probabilities.mask(true, 2.0)
     large, rest = fold(ranked, most, "classes")
     large = probabilities[probabilities.index.isin(large.index)].sort_values(ascending=False)
-    amounts = pd.concat([large, rest])
+    amounts = pd.concat([large.rename(format_value), rest])
     texts = [format_percent(amount) for amount in amounts]
     for row in np.flatnonzero(large.index == true_class):
         texts[row] += "  ✓ true class"

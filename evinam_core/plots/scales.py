@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from evinam_core.explain.results import Bands
-from evinam_core.wording import format_number
+from evinam_core.wording import format_number, format_value
 
 _MOST_TICKS = 9
 _LARGEST_LOG_ODDS = 700.0
@@ -37,7 +37,7 @@ def outcome(target: str, target_class: Any = None) -> str:
     >>> outcome("price"), outcome("churn", "yes")
     ('price', 'churn = yes')
     """
-    return target if target_class is None else f"{target} = {target_class}"
+    return target if target_class is None else f"{target} = {format_value(target_class)}"
 
 
 def effect_title(bands: Bands, target: str) -> str:

@@ -108,17 +108,17 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
     fixed = {"fixedrange": True, "tickfont_size": 11, "autotickangles": [0, -40]}
     levels = view.bands.style == "levels"
     figure.update_layout(
-        xaxis=view.main.axis(THUMBNAIL_LEVELS if levels else 5, 10)
+        xaxis=view.main.axis(THUMBNAIL_LEVELS if levels else 5, 9)
         | fixed
         | {"domain": [0, 0.8 if view.missing else 1], "zeroline": False, "automargin": False},
         yaxis=effect_axis(view.bands.scale, *limits, most=5) | fixed | {"zeroline": True},
     )
     if view.missing:
         figure.update_layout(xaxis2=_missing_axis(view.missing, 0.86) | fixed)
-    style.finish(figure, height=190, showlegend=False, hovermode="x", barmode="overlay")
+    style.finish(figure, height=200, showlegend=False, hovermode="x", barmode="overlay")
     # A fixed foot keeps neighbours' axes level, whatever their labels need.
     figure.update_xaxes(automargin=False)
-    return figure.update_layout(margin={"t": 4, "b": 50, "r": 12})
+    return figure.update_layout(margin={"t": 4, "b": 58, "r": 12})
 
 
 def _bands(view: View, shares: bool) -> list[_Band]:

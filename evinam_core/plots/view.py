@@ -178,6 +178,9 @@ def view_of(
     ``most_levels``, the commonest are shown, or with ``tails`` the strongest.
     """
     frame = bands.frame.assign(rows=bands.frame["count"])
+    if frame.empty:  # A column of identifiers has no level with an effect.
+        nothing = dict.fromkeys(frame, 0.0) | {"place": "data", "x": 0.0, "label": "any value"}
+        return View(bands, Separate(pd.DataFrame([nothing])), None)
     absent = frame["place"] == "missing"
     missing = Separate(frame[absent].assign(x=0.0, label=MISSING)) if absent.any() else None
     frame = frame[~absent]

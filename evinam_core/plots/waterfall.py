@@ -18,7 +18,7 @@ MOST_STEPS = 10
 
 
 def row_steps(
-    explanation: Explanation, values: Mapping[Hashable, Any], most: int = MOST_STEPS
+    explanation: Explanation, values: pd.DataFrame, most: int = MOST_STEPS
 ) -> pd.DataFrame:
     """The steps from the base to the first row's prediction, labelled with its ``values``.
 
@@ -27,23 +27,27 @@ def row_steps(
     The shown amounts add up too, to the last digit.
     """
     amounts = explanation.contributions.iloc[0]
-    texts = {name: format_value(values[name], 4) for name in amounts.index}
+    texts = {name: format_value(values[name].iloc[0], 5) for name in amounts.index}
     start = ("Average row", explanation.base)
     end = ("Prediction", float(explanation.prediction.iloc[0]))
     return _steps(start, amounts, texts, end, most, explanation.target_class is not None)
 
 
 def comparison_steps(
-    explanation: Explanation, rows: pd.DataFrame, names: tuple[str, str], most: int = MOST_STEPS
+    explanations: tuple[Explanation, Explanation],
+    values: tuple[pd.DataFrame, pd.DataFrame],
+    names: tuple[str, str],
+    most: int = MOST_STEPS,
 ) -> pd.DataFrame:
-    """The steps from the prediction for the first of two ``rows`` to that for the second."""
-    amounts = explanation.contributions.iloc[1] - explanation.contributions.iloc[0]
+    """The steps from one row's prediction to another's, as in ``row_steps``."""
+    first, second = explanations
+    amounts = second.contributions.iloc[0] - first.contributions.iloc[0]
     texts = {}
     for name in amounts.index:
-        before, after = format_values(rows[name], 4)
+        before, after = format_values([row[name].iloc[0] for row in values], 5)
         texts[name] = f"{before} in both" if before == after else f"{before} → {after}"
-    start, end = zip(names, explanation.prediction.tolist(), strict=True)
-    return _steps(start, amounts, texts, end, most, explanation.target_class is not None)
+    start, end = zip(names, [float(each.prediction.iloc[0]) for each in explanations], strict=True)
+    return _steps(start, amounts, texts, end, most, first.target_class is not None)
 
 
 def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None) -> go.Figure:

@@ -31,6 +31,15 @@ def test_from_the_gallery_to_a_shape_to_a_row(serve, visit):
     click(page, page.locator(".st-key-importance .bars .point").nth(1), axis("Continent"))
     click(page, page.locator(".st-key-importance .bars .point").nth(0), axis("GDP"))
 
+    # Options first opened after other clicks start from their kept values.
+    page.get_by_role("button", name="Bands").click()
+    expect(page.get_by_test_id("stSliderThumbValue")).to_have_text("0.30")
+    page.get_by_text("This feature's own share", exact=True).click()
+    expect(shape.locator(".legend")).to_contain_text("Own share")
+    page.get_by_text("The whole uncertainty").click()
+    expect(shape.locator(".legend")).to_contain_text("90%")
+    page.keyboard.press("Escape")
+
     page.get_by_text("Show rows", exact=True).click()
     dot = shape.locator(".scatterlayer .point").first
     dot.hover(force=True)

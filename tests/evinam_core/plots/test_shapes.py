@@ -158,6 +158,11 @@ def test_a_classifiers_shape_reads_as_odds_above_a_noise_strip():
     assert (strip.yaxis, set(strip.y)) == ("y2", {0.4})
 
 
+def test_a_feature_without_levels_is_drawn_as_no_effect():
+    figure = shape_figure(view_of(bands([], [], style="levels")), "price")
+    assert list(trace(figure, "Effect").y) == [0]
+
+
 def test_thumbnails_share_a_range_that_holds_every_shape():
     views = [view_of(bands([0.0, 1.0], effect)) for effect in ([-5.0, 1.0], [0.0, 3.0])]
     low, high = limits = shared_limits(views)

@@ -37,7 +37,7 @@ def test_shown_steps_add_up_to_the_last_digit(seed, terms, power, offset, target
     unit = 0.01 if target_class else 10.0**power
     amounts = np.random.default_rng(seed).standard_t(3, terms) * unit
     base = 0.5 if target_class else offset * unit
-    steps = row_steps(explanation(base, [amounts], target_class), dict(enumerate(amounts)))
+    steps = row_steps(explanation(base, [amounts], target_class), pd.DataFrame([amounts]))
     numbers, units = zip(*map(read, steps["shown"]), strict=True)
     assert len(set(units)) == 1
     assert sum(numbers[:-1]) == numbers[-1]
@@ -46,13 +46,13 @@ def test_shown_steps_add_up_to_the_last_digit(seed, terms, power, offset, target
 
 
 def test_rounding_that_would_lose_a_unit_is_handed_to_a_step():
-    steps = row_steps(explanation(0.0, [[1.004, 1.004, 1.003, 0.0]]), dict.fromkeys(range(4), 1))
+    steps = row_steps(explanation(0.0, [[1.004, 1.004, 1.003, 0.0]]), pd.DataFrame([[1] * 4]))
     assert list(steps["shown"]) == ["0.00", "+1.01", "+1.00", "+1.00", "0.00", "3.01"]
 
 
 def test_bars_run_end_to_end_with_the_rows_values_and_small_ones_folded():
     amounts = {"age": -2.0, "town": 5.0, "a": 0.25, "b": 0.5}
-    values = {"age": None, "town": "<b>Ely", "a": 1, "b": 2}
+    values = pd.DataFrame([{"age": None, "town": "<b>Ely", "a": 1, "b": 2}])
     figure = waterfall_figure(row_steps(explanation(10.0, [amounts]), values, most=3), "price")
     assert figure.layout.yaxis.ticktext == (
         "<b>Average row</b>",
@@ -70,8 +70,8 @@ def test_bars_run_end_to_end_with_the_rows_values_and_small_ones_folded():
 
 
 def test_a_comparison_leads_from_one_prediction_to_the_other():
-    both = explanation(10.0, [{"year": 1.0, "town": 2.0}, {"year": 4.0, "town": 2.0}])
-    rows = pd.DataFrame({"year": [1952, 2007], "town": "Ely"})
+    both = [explanation(10.0, [{"year": effect, "town": 2.0}]) for effect in (1.0, 4.0)]
+    rows = [pd.DataFrame([{"year": year, "town": "Ely"}]) for year in (1952, 2007)]
     steps = comparison_steps(both, rows, ("Then", "Now"))
     assert steps[["step", "value", "shown"]].to_numpy().tolist() == [
         ["Then", "", "13.00"],
