@@ -1,0 +1,215 @@
+"""What the regressor and the classifier have in common."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from threading import Event
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from evinam_core import inputs
+from evinam_core.data.columns import Column, match_columns
+from evinam_core.errors import InputError
+from evinam_core.explain import bands, contributions, shapes
+from evinam_core.explain.results import Bands, Explanation
+from evinam_core.model.fitted import Fitted
+from evinam_core.progress import Monitor, Progress
+from evinam_core.training import learned
+from evinam_core.training.fit import lay_out
+
+
+class EviNAM(BaseEstimator):
+    """The shared methods of :class:`EviNAMRegressor` and :class:`EviNAMClassifier`."""
+
+    _train: ClassVar[Callable[..., Fitted]]
+
+    def __init__(
+        self,
+        *,
+        evidence: str = "counted",
+        regularisation: float = 0.01,
+        regulariser: str = "meinert",
+        learning_rate: float = 0.04,
+        device: str = "auto",
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.evidence = evidence
+        self.regularisation = regularisation
+        self.regulariser = regulariser
+        self.learning_rate = learning_rate
+        self.device = device
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        progress: Callable[[Progress], None] | None = None,
+        cancel: Event | None = None,
+    ) -> Self:
+        """Train on a DataFrame or array. Rows without a target are left out.
+
+        ``progress`` is called with each point of the loss curve. Setting ``cancel`` raises
+        :class:`TrainingCancelledError`. A fit that fails leaves the estimator as it was.
+        """
+        settings, device, frame = self._settings(), self._device(), inputs.as_frame(X)
+        if len(twice := frame.columns[frame.columns.duplicated()]):
+            raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
+        y = inputs.as_target(y, len(frame))
+        target, known, classes = self._read_target(y)
+        if not known.all():
+            frame, target = frame[known], target[known]
+        monitor = Monitor(progress, cancel)
+        columns = tuple(Column.of(values) for _, values in frame.items())
+        encoded = [column.encode(frame.iloc[:, j]) for j, column in enumerate(columns)]
+        design = lay_out(columns, encoded, 0 if classes is None else len(classes), device)
+        monitor.check()
+        # A generator of its own, since torch's global one is shared with fits in other threads.
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        fitted = type(self)._train(
+            design, target, settings, torch.Generator().manual_seed(seed), monitor
+        )
+        monitor.report(1.0, monitor.losses[-1])
+
+        self.fitted_, self.loss_curve_ = fitted, monitor.losses
+        self.target_name_ = "target" if y.name is None else str(y.name)
+        self.n_rows_without_target_ = int((~known).sum())
+        self.by_name_ = isinstance(X, pd.DataFrame)
+        if classes is not None:
+            self.classes_ = classes
+        return self
+
+    @property
+    def columns_(self) -> tuple[Column, ...]:
+        """The features' names, types and levels."""
+        return tuple(term.column for term in self.fitted_.layout.terms)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.columns_)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not (self.by_name_ and all(isinstance(name, str) for name in self.fitted_.names)):
+            raise AttributeError("The model was not trained on columns named by strings.")
+        return np.array(self.fitted_.names, dtype=object)
+
+    def explain(self, X: Any, target_class: Any = None) -> Explanation:
+        """Split each row's prediction, and both of its uncertainties, over the features.
+
+        A classifier explains the probability of ``target_class``: by default the second of two
+        classes, and otherwise the first.
+        """
+        values, index = self._encode(X)
+        return contributions.explain(self.fitted_, values, index, *self._output(target_class))
+
+    def shape(self, feature: Hashable, target_class: Any = None) -> pd.DataFrame:
+        """One feature's effect at each of its knots or levels; a missing ``value`` comes last.
+
+        ``aleatoric`` is the mean over the training rows near the value, ``epistemic`` the
+        standard deviation of the ``contribution``, and ``count`` the number of those rows. The
+        two ``_share`` columns are the feature's own parts, as in the paper's Figure 2.
+        """
+        check_is_fitted(self)
+        return shapes.shape(
+            self.fitted_, self.fitted_.index(feature), self._output(target_class)[0]
+        )
+
+    def bands(
+        self,
+        feature: Hashable,
+        target_class: Any = None,
+        confidence_level: float = 0.9,
+        span: float = 0.3,
+    ) -> Bands:
+        """The shape with bands smoothed by LOWESS over ``span`` of the training rows."""
+        check_is_fitted(self)
+        inputs.check_share("confidence_level", confidence_level)
+        if not 0 < span <= 1:
+            raise InputError(f"span must be above 0 and at most 1, not {span!r}.")
+        index, (output, target_class) = self.fitted_.index(feature), self._output(target_class)
+        return bands.bands(self.fitted_, index, output, target_class, confidence_level, span)
+
+    def importance(self, target_class: Any = None) -> pd.Series:
+        """Each feature's mean absolute contribution, largest first, on the scale of ``shape``.
+
+        For a classifier the default is the mean over the classes.
+        """
+        check_is_fitted(self)
+        everything = range(len(getattr(self, "classes_", [0])))
+        outputs = everything if target_class is None else [self._output(target_class)[0]]
+        return shapes.importance(self.fitted_, outputs)
+
+    def partial_residuals(
+        self, X: Any, y: Any, feature: Hashable, target_class: Any = None
+    ) -> pd.Series:
+        """Each row's contribution from ``feature`` plus its error, on the scale of ``shape``."""
+        (values, rows), output = self._encode(X), self._output(target_class)[0]
+        index = self.fitted_.index(feature)
+        errors = self._errors(X, inputs.as_target(y, len(rows)), output)
+        partial = shapes.partial_residuals(self.fitted_, index, values[index - 1], errors, output)
+        return pd.Series(partial, index=rows, name="partial_residual")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = replace(tags.input_tags, allow_nan=True, string=True)
+        return tags
+
+    def _encode(self, X: Any) -> tuple[list[np.ndarray], pd.Index]:
+        """New rows in the training columns' terms, and their index."""
+        check_is_fitted(self)
+        frame, columns = inputs.as_frame(X), self.columns_
+        if isinstance(X, pd.DataFrame) and (self.by_name_ or set(self.fitted_.names) <= set(X)):
+            positions = match_columns(self.fitted_.names, list(frame.columns))
+        elif frame.shape[1] == len(columns):
+            positions = list(range(len(columns)))
+        else:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{len(columns)} features as input."
+            )
+        pairs = zip(columns, positions, strict=True)
+        return [column.encode(frame.iloc[:, position]) for column, position in pairs], frame.index
+
+    def _settings(self) -> learned.Settings | None:
+        for name, choices in (
+            ("evidence", ("counted", "learned")),
+            ("regulariser", ("meinert", "amini")),
+        ):
+            if (value := getattr(self, name)) not in choices:
+                raise InputError(f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
+        if not (self.regularisation >= 0 and self.learning_rate > 0):
+            raise InputError("regularisation must be at least 0, and learning_rate above 0.")
+        if self.evidence == "counted":
+            return None
+        return learned.Settings(self.regularisation, self.regulariser, self.learning_rate)
+
+    def _device(self) -> torch.device:
+        name = str(self.device)
+        if name == "auto":
+            name = "cuda" if torch.cuda.is_available() else "cpu"
+        kind, _, number = name.partition(":")
+        if kind not in ("cpu", "cuda") or not (number or "0").isdecimal():
+            raise InputError(f"device must be 'auto', 'cpu' or 'cuda', not {self.device!r}.")
+        if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+            raise InputError(
+                f"device is {name!r}, but torch finds no such GPU. Use 'auto' or 'cpu'."
+            )
+        return torch.device(name)
+
+    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The encoded target, which rows have one, and the classes if there are any."""
+        raise NotImplementedError
+
+    def _output(self, target_class: Any) -> tuple[int, Any]:
+        """The column of the tables that ``target_class`` asks for, and that class."""
+        raise NotImplementedError
+
+    def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
+        raise NotImplementedError

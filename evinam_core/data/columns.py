@@ -1,0 +1,168 @@
+"""What a model remembers of its training columns, and how new rows are read in those terms."""
+
+import unicodedata
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from evinam_core.errors import InputError
+
+UNSEEN = -1.0
+"""The code of a label that training never saw. Missing values are NaN."""
+
+_EPOCH = pd.Timestamp(0, unit="s").as_unit("s")
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_DATES = {"datetime", "datetime64", "date"}
+# A column of labels is an identifier when nearly every row has a label of its own.
+_IDENTIFIER_SHARE = 0.9
+
+
+def label_key(text: str) -> str:
+    """Fold the differences that do not make another label: case, spaces and Unicode form.
+
+    >>> label_key("  New   YORK ")
+    'new york'
+    """
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+@dataclass(frozen=True)
+class Column:
+    """One feature's name and type. ``encode`` and ``decode`` go to float64 and back."""
+
+    name: Hashable
+    kind: Literal["number", "date", "category"]
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+
+    @classmethod
+    def of(cls, values: pd.Series) -> "Column":
+        """Type a training column by its dtype or, for Python objects, by what it holds."""
+        held = types.infer_dtype(values) if values.dtype == object else ""
+        if types.is_complex_dtype(values) or held == "complex":
+            raise InputError(f"Complex data not supported: see the column {values.name!r}.")
+        if types.is_datetime64_any_dtype(values) or held in _DATES:
+            return cls(values.name, "date")
+        if held in _NUMBERS or _is_quantity(values):
+            return cls(values.name, "number")
+        codes, labels = _factorise(values)
+        counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+        # A label seen once in such a column would only memorise its row.
+        least = 2 if (counts == 1).sum() > _IDENTIFIER_SHARE * counts.sum() else 1
+        levels = dict.fromkeys(np.array(labels, dtype=object)[counts >= least])
+        ordered = isinstance(values.dtype, pd.CategoricalDtype) and bool(values.cat.ordered)
+        return cls(values.name, "category", tuple(levels if ordered else sorted(levels)), ordered)
+
+    def encode(self, values: pd.Series) -> np.ndarray:
+        """Numbers as they are, dates as seconds since 1970, labels as positions in ``levels``."""
+        if self.kind == "category":
+            codes, labels = _factorise(values)
+            return np.array([*map(self._position, labels), np.nan])[codes]
+        if values.isna().all():
+            return np.full(len(values), np.nan)
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            values = values.astype(object)
+        parsed = _seconds(values) if self.kind == "date" else _numbers(values)
+        if (unread := parsed.isna().to_numpy() & values.notna().to_numpy()).any():
+            raise InputError(
+                f"The column {self.name!r} held {self.kind}s in training, "
+                f"but here it holds {str(values[unread].iloc[0])!r}."
+            )
+        numbers = parsed.to_numpy(dtype=np.float64, na_value=np.nan)
+        return np.where(np.isinf(numbers), np.nan, numbers) if np.isinf(numbers).any() else numbers
+
+    def decode(self, numbers: np.ndarray) -> pd.Series:
+        """The user's values for encoded ones."""
+        if self.kind == "category":
+            labels = [self.levels[int(code)] if code >= 0 else None for code in numbers]
+            return pd.Series(labels, dtype=object)
+        if self.kind == "date":
+            return pd.Series(np.round(numbers * 1e3).astype("datetime64[ms]"))
+        return pd.Series(numbers, dtype=np.float64)
+
+    @cached_property
+    def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
+        exact = {level: position for position, level in enumerate(self.levels)}
+        folded = {label_key(level): position for level, position in exact.items()}
+        if folded.keys() <= {"false", "true"}:
+            folded |= {str(int(key == "true")): position for key, position in folded.items()}
+        return exact, folded
+
+    def _position(self, label: str) -> float:
+        exact, folded = self._positions
+        return exact[label] if label in exact else folded.get(label_key(label), UNSEEN)
+
+
+def match_columns(
+    wanted: Sequence[Hashable],
+    present: Sequence[Hashable],
+    complaint: str = "The table lacks {}, which the model was trained on.",
+) -> list[int]:
+    """Find each wanted name's position: as written or, failing that, in any case or spacing.
+
+    >>> match_columns(["age", "house price"], ["House_Price", "id", "age"])
+    [2, 0]
+    """
+
+    def key(name: Hashable) -> str:
+        return label_key(str(name).replace("_", " ")).replace(" ", "")
+
+    exact: dict[Hashable, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    claimed = set(wanted)
+    for position, name in enumerate(present):
+        exact.setdefault(name, []).append(position)
+        if name not in claimed:
+            loose.setdefault(key(name), []).append(position)
+    found = {name: exact.get(name) or loose.get(key(name), []) for name in wanted}
+    if missing := [repr(name) for name, positions in found.items() if not positions]:
+        listed = ", ".join(missing[:10]) + (f" and {len(missing) - 10} more" * (len(missing) > 10))
+        raise InputError(complaint.format(listed))
+    for name, positions in found.items():
+        if len(positions) > 1:
+            twins = " and ".join(repr(present[position]) for position in positions)
+            raise InputError(f"The columns {twins} could each be {name!r}. Rename or drop one.")
+    return [positions[0] for positions in found.values()]
+
+
+def _is_quantity(values: pd.Series) -> bool:
+    numeric = types.is_numeric_dtype(values) and not types.is_bool_dtype(values)
+    return numeric or types.is_timedelta64_dtype(values)
+
+
+def _factorise(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Codes (-1 where missing) and their labels, so that 1, 1.0 and "1" are one label."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, uniques = values.cat.codes.to_numpy(), values.cat.categories
+    elif values.dtype == object and types.infer_dtype(values) != "string":
+        codes, uniques = pd.factorize(values.map(_label, na_action="ignore"))
+    else:
+        codes, uniques = pd.factorize(values)
+    return codes, [_label(value) for value in uniques.tolist()]
+
+
+def _label(value: Any) -> str:
+    whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(int(value) if whole else value)
+
+
+def _numbers(values: pd.Series) -> pd.Series:
+    if types.is_timedelta64_dtype(values):
+        return values.dt.total_seconds()
+    if types.is_datetime64_any_dtype(values) or types.is_complex_dtype(values):
+        values = values.astype(str)
+    return pd.to_numeric(values, errors="coerce")
+
+
+def _seconds(values: pd.Series) -> pd.Series:
+    if not types.is_datetime64_any_dtype(values):
+        # Only ISO text is read here: in any other spelling, day and month could be swapped.
+        values = pd.to_datetime(values.astype(str), format="ISO8601", errors="coerce", utc=True)
+    if values.dt.tz is not None:
+        values = values.dt.tz_convert(None)
+    return (values.dt.as_unit("ms") - _EPOCH).dt.total_seconds()

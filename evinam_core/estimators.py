@@ -1,0 +1,166 @@
+"""The two scikit-learn estimators."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from evinam_core import inputs
+from evinam_core.base import EviNAM
+from evinam_core.errors import InputError
+from evinam_core.model.nig import NIG
+from evinam_core.training import fit
+
+
+class EviNAMRegressor(RegressorMixin, EviNAM):
+    """Predict a number as a sum of one shape per feature, with both kinds of uncertainty.
+
+    Parameters
+    ----------
+    evidence : {"counted", "learned"}
+        ``"counted"`` takes ν from the training rows that support a prediction, and has nothing to
+        tune. ``"learned"`` is the paper's model, in which networks output all four parameters.
+    regularisation : float
+        With learned evidence, λ of the paper's Eq. 3.
+    regulariser : {"meinert", "amini"}
+        With learned evidence, the penalty of Eq. 3, or the plain error times the evidence.
+    learning_rate : float
+        With learned evidence, Adam's first rate.
+    device : {"auto", "cpu", "cuda"}
+    random_state : int, RandomState or None
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame({"size": rng.uniform(30, 90, 500), "lift": rng.choice(["yes", None], 500)})
+    >>> y = 2 * X["size"] + 10 * (X["lift"] == "yes") + rng.normal(0, 3, 500)
+    >>> model = EviNAMRegressor().fit(X, y)
+    >>> flat = pd.DataFrame({"size": [50], "lift": ["yes"]})
+    >>> model.predict(flat).round(), model.predict_interval(flat).round()
+    (array([110.]), array([[105., 115.]]))
+    >>> why = model.explain(flat)
+    >>> round(why.base + why.contributions.sum(axis=1).item())
+    110
+    """
+
+    _train = staticmethod(fit.fit_regression)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """γ: the base plus every feature's contribution."""
+        values, _ = self._encode(X)
+        gamma = self.fitted_.tables.gamma
+        return self.fitted_.evaluate(values, lambda rows: [rows.read(gamma).sum(0)])[0]
+
+    def predict_interval(self, X: Any, confidence_level: float = 0.9) -> np.ndarray:
+        """The lower and upper end, (rows, 2), of a central interval for the target.
+
+        It is the row's Student-t interval, corrected where held-out errors contradict that
+        distribution, and it does not cross zero if no training target did.
+        """
+        inputs.check_share("confidence_level", confidence_level)
+        gamma, width, alpha = self._student(X)
+        assert self.fitted_.noise is not None
+        calibration = self.fitted_.noise.calibration
+        ends = gamma[:, None] + width[:, None] * calibration.reach(confidence_level, alpha)
+        return ends.clip(*calibration.bounds)
+
+    def predict_uncertainty(self, X: Any) -> pd.DataFrame:
+        """The prediction, both uncertainties in the target's units, and the NIG's parameters.
+
+        ``epistemic / aleatoric`` is ``nu ** -0.5``, the paper's Eq. 4.
+        """
+        values, index = self._encode(X)
+        parts = self.fitted_.evaluate(values, self.fitted_.tables.distribution)
+        columns = dict(zip(NIG._fields, parts, strict=True))
+        return pd.DataFrame({"prediction": columns["gamma"], **columns}, index=index)
+
+    def _student(self, X: Any) -> list[np.ndarray]:
+        """Each row's centre, scale and α."""
+        values, _ = self._encode(X)
+        distribution = self.fitted_.tables.distribution
+        return self.fitted_.evaluate(
+            values, lambda rows: ((nig := distribution(rows)).gamma, nig.width, nig.alpha)
+        )
+
+    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, None]:
+        target = inputs.numeric_target(y)
+        return target, inputs.rows_to_train_on(target, "value"), None
+
+    def _output(self, target_class: Any) -> tuple[int, None]:
+        if target_class is not None:
+            raise InputError("A regressor has no classes: leave target_class out.")
+        return 0, None
+
+    def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
+        return inputs.numeric_target(y) - self.predict(X)
+
+
+class EviNAMClassifier(ClassifierMixin, EviNAM):
+    """Predict one of two or more classes, with probabilities that split exactly by feature.
+
+    Takes the parameters of :class:`EviNAMRegressor`. Counted evidence adds the features' log-odds.
+    Learned evidence adds their votes (the paper's Eq. 9), which is much less accurate with more
+    than two classes; ``regularisation`` then weighs the KL term, and ``regulariser`` is unused.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame({"calls": rng.integers(0, 10, 500)})
+    >>> y = np.where(X["calls"] + rng.normal(0, 1, 500) > 5, "leaves", "stays")
+    >>> model = EviNAMClassifier().fit(X, y)
+    >>> customers = pd.DataFrame({"calls": [1, 8, 80]})
+    >>> model.predict(customers[:2]).tolist()
+    ['stays', 'leaves']
+    >>> model.predict_uncertainty(customers)["epistemic"].round(1).tolist()
+    [0.0, 0.0, 1.0]
+    """
+
+    _train = staticmethod(fit.fit_classification)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class."""
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The Dirichlet's mean, (rows, classes), in the order of ``classes_``."""
+        values, _ = self._encode(X)
+        return self.fitted_.evaluate(
+            values, lambda rows: [self.fitted_.tables.probabilities(rows)]
+        )[0]
+
+    def predict_uncertainty(self, X: Any) -> pd.DataFrame:
+        """The most probable class and both uncertainties, each between 0 and 1.
+
+        ``aleatoric`` is the chance that two rows just like this one differ in class.
+        ``epistemic`` is the share of the Dirichlet's strength that no evidence supplies.
+        """
+        values, index = self._encode(X)
+        distribution = self.fitted_.tables.distribution
+        best, aleatoric, epistemic = self.fitted_.evaluate(
+            values, lambda rows: ((whole := distribution(rows))[0].argmax(1), *whole[1:])
+        )
+        columns = {
+            "prediction": self.classes_[best],
+            "aleatoric": aleatoric,
+            "epistemic": epistemic,
+        }
+        return pd.DataFrame(columns, index=index)
+
+    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        classes, codes = inputs.class_codes(y)
+        return codes, inputs.rows_to_train_on(codes, "class"), classes
+
+    def _output(self, target_class: Any) -> tuple[int, Any]:
+        classes = self.classes_.tolist()
+        if target_class is None:
+            target_class = classes[len(classes) == 2]
+        if target_class not in classes:
+            listed = ", ".join(map(repr, classes[:20]))
+            raise InputError(f"{target_class!r} is not one of the model's classes: {listed}.")
+        return classes.index(target_class), target_class
+
+    def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
+        hit = y.isin([self.classes_[output]]).to_numpy(dtype=float)
+        return np.where(y.isna(), np.nan, hit) - self.predict_proba(X)[:, output]

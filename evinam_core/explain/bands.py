@@ -1,0 +1,85 @@
+"""A shape with its smoothed uncertainty bands: the numbers behind the paper's Figure 2."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from evinam_core.explain.results import Bands
+from evinam_core.explain.shapes import shape, shape_at
+from evinam_core.model.dirichlet import CountedDirichlet
+from evinam_core.model.fitted import Fitted
+from evinam_core.model.knots import Term
+
+_FEW_VALUES = 10
+_RANKS = (np.arange(300) + 0.5) / 300
+# Where the points beyond the range go, as fractions of that range.
+_BEYOND = np.geomspace(0.005, 0.3, 12)
+
+
+def bands(
+    fitted: Fitted, index: int, output: int, target_class: Any, confidence_level: float, span: float
+) -> Bands:
+    term, frame = fitted.layout.terms[index - 1], shape(fitted, index, output)
+    frame["place"] = np.where(frame.index < len(term.knots), "data", "missing")
+    style: Literal["curve", "points", "levels"] = "levels"
+    if not term.is_category and len(term.knots):
+        style = "curve" if term.n_distinct > _FEW_VALUES else "points"
+    if style == "curve":
+        frame = _with_margins(fitted, index, output, _smoothed(frame, term, span))
+    elif style == "points":
+        frame = frame[frame["count"] > 0].reset_index(drop=True)
+
+    middle = frame["contribution"]
+    doubt = special.ndtri((1 + confidence_level) / 2) * frame.pop("epistemic")
+    frame = frame.rename(columns={"aleatoric": "noise"}).assign(
+        epistemic_low=middle - doubt,
+        epistemic_high=middle + doubt,
+        noise_low=np.nan,
+        noise_high=np.nan,
+    )
+    scale: Literal["target", "log_odds", "probability"] = "target"
+    if (noise := fitted.noise) is not None:
+        ends = noise.calibration.reach(confidence_level, np.array([noise.alpha]))[0]
+        for name, end in zip(["noise_low", "noise_high"], ends, strict=True):
+            frame[name] = middle + end * noise.stretch[index] * frame["noise"]
+    else:
+        scale = "log_odds" if isinstance(fitted.tables, CountedDirichlet) else "probability"
+    central = None if style == "levels" else tuple(term.column.decode(np.array(term.central)))
+    return Bands(term.column.name, frame, style, scale, central, confidence_level, target_class)
+
+
+def _smoothed(frame: pd.DataFrame, term: Term, span: float) -> pd.DataFrame:
+    """LOWESS over the feature's rank, so that skew, outliers and ties cannot distort it."""
+    # statsmodels takes a second to import, which fitting and predicting should not pay.
+    from statsmodels.nonparametric.smoothers_lowess import lowess
+
+    knots = frame.index[: len(term.knots)]
+    share = frame.loc[knots, "count"].to_numpy() / frame.loc[knots, "count"].sum()
+    upper = np.cumsum(share)
+    nearest = np.searchsorted(upper, _RANKS).clip(max=len(knots) - 1)
+    for name in ("aleatoric", "epistemic", "aleatoric_share", "epistemic_share"):
+        raw = frame.loc[knots, name].to_numpy()
+        if np.isnan(raw).any():
+            continue
+        # Robustness iterations would estimate something smaller than the mean.
+        smooth = lowess(raw[nearest], _RANKS, frac=max(span, 0.02), it=0, xvals=upper - share / 2)
+        # Ignorance is local: smoothing may fill its dips, never flatten a gap or a thin tail.
+        least = raw if name.startswith("epistemic") else raw.min()
+        frame.loc[knots, name] = np.maximum(smooth, least)
+    return frame
+
+
+def _with_margins(fitted: Fitted, index: int, output: int, frame: pd.DataFrame) -> pd.DataFrame:
+    """Add points past both ends, continuing the smoothed values by what the model adds there."""
+    term = fitted.layout.terms[index - 1]
+    n_knots, margins = len(term.knots), []
+    smoothed = ["aleatoric", "epistemic", "aleatoric_share", "epistemic_share"]
+    for edge, side in ((0, -1), (n_knots - 1, 1)):
+        values = term.knots[edge] + side * np.ptp(term.knots) * np.append(0, _BEYOND)
+        margin = shape_at(fitted, index, values, output).assign(place="beyond")
+        margin[smoothed] += frame[smoothed].iloc[edge] - margin[smoothed].iloc[0]
+        margins.append(margin.iloc[1:].iloc[::side])
+    parts = [margins[0], frame.iloc[:n_knots], margins[1], frame.iloc[n_knots:]]
+    return pd.concat([part for part in parts if len(part)], ignore_index=True)

@@ -1,0 +1,35 @@
+"""Each row's prediction and uncertainties, term by term."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evinam_core.explain.results import Explanation, Shares
+from evinam_core.model.fitted import Fitted
+
+
+def explain(
+    fitted: Fitted, values: Sequence[np.ndarray], index: pd.Index, output: int, target_class: Any
+) -> Explanation:
+    contributions, aleatoric, epistemic = fitted.evaluate(
+        values, lambda rows: [part.T for part in fitted.tables.split(rows, output)]
+    )
+
+    def shares(parts: np.ndarray) -> Shares:
+        return Shares(
+            terms=pd.DataFrame(parts[:, 1:], index=index, columns=fitted.names, copy=False),
+            background=pd.Series(parts[:, 0], index=index),
+            total=pd.Series(parts.sum(1), index=index),
+        )
+
+    prediction = shares(contributions)
+    return Explanation(
+        base=float(contributions[0, 0]),
+        contributions=prediction.terms,
+        prediction=prediction.total.rename("prediction"),
+        aleatoric=shares(aleatoric),
+        epistemic=shares(epistemic),
+        target_class=target_class,
+    )

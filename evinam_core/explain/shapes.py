@@ -1,0 +1,73 @@
+"""A term's shape at its knots, and how much each term matters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+
+from evinam_core.model.dirichlet import CountedDirichlet
+from evinam_core.model.fitted import Fitted
+from evinam_core.model.knots import Term
+
+
+def knot_values(term: Term) -> np.ndarray:
+    """The encoded value of each knot that stands for training rows, NaN for missing ones."""
+    return np.append(term.knots, [np.nan] * term.has_missing)
+
+
+def shape_at(fitted: Fitted, index: int, values: np.ndarray, output: int) -> pd.DataFrame:
+    """The unsmoothed shape of the term ``layout.spans[index]`` at encoded values."""
+    term, span = fitted.layout.terms[index - 1], fitted.layout.spans[index]
+    rows = fitted.layout.locate_term(index, values, fitted.device)
+    curve = fitted.tables.curve(rows, index, output)
+    contribution, variance, aleatoric_share, epistemic_share = (
+        part.cpu().numpy() for part in curve
+    )
+    aleatoric = rows.only(index).read(fitted.aleatoric)[0].cpu().numpy()
+    if not term.is_category and len(term.knots):
+        # A knot in a gap has no rows to average, so it takes after its neighbours.
+        counts, means = (
+            t[span][: len(term.knots)].cpu().numpy() for t in (fitted.counts, fitted.aleatoric)
+        )
+        known = ~np.isnan(values)
+        aleatoric[known] = np.interp(values[known], term.knots[counts > 0], means[counts > 0])
+    return pd.DataFrame(
+        {
+            "value": term.column.decode(values),
+            "contribution": contribution,
+            "aleatoric": aleatoric,
+            "epistemic": np.sqrt(variance),
+            "count": 0.0,
+            "aleatoric_share": aleatoric_share,
+            "epistemic_share": epistemic_share,
+        }
+    )
+
+
+def shape(fitted: Fitted, index: int, output: int) -> pd.DataFrame:
+    frame = shape_at(fitted, index, knot_values(fitted.layout.terms[index - 1]), output)
+    frame["count"] = fitted.counts[fitted.layout.spans[index]][: len(frame)].cpu().numpy()
+    return frame
+
+
+def importance(fitted: Fitted, outputs: Sequence[int]) -> pd.Series:
+    """Mean absolute contribution over the training rows, read at the knots."""
+    table = fitted.tables.shapes()[:, list(outputs)].abs().mean(1)
+    sizes = table * fitted.counts / fitted.counts[0]
+    totals = [float(sizes[span].sum()) for span in fitted.layout.spans[1:]]
+    ranked = pd.Series(totals, index=fitted.names, name="importance")
+    return ranked.sort_values(ascending=False, kind="stable")
+
+
+def partial_residuals(
+    fitted: Fitted, index: int, values: np.ndarray, residual: np.ndarray, output: int
+) -> np.ndarray:
+    """The term's contribution plus the row's error, on the scale of the shape."""
+    rows = fitted.layout.locate_term(index, values, fitted.device).only(index)
+    if isinstance(fitted.tables, CountedDirichlet):
+        # One Newton step at the mean curvature: bounded, and its local mean shows lack of fit.
+        rates = fitted.tables.rates
+        part_of_impurity = rates[output] * (1 - rates[output]) / torch.sum(rates * (1 - rates))
+        residual = residual / max(float(fitted.aleatoric[0] * part_of_impurity), 0.05)
+    return rows.read(fitted.tables.shapes()[:, output])[0].cpu().numpy() + residual

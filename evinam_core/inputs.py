@@ -1,0 +1,82 @@
+"""Checks on what callers hand to the estimators: rows, targets and levels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array, column_or_1d
+
+from evinam_core.data.columns import Column
+from evinam_core.errors import InputError
+
+FEWEST_ROWS = 5
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """A DataFrame as it is, and anything else with columns named x0, x1 and so on."""
+    if not isinstance(X, pd.DataFrame):
+        if isinstance(X, list | tuple):
+            # numpy would turn the numbers into text as soon as one cell is text.
+            X = np.array(X, dtype=object)
+        array = check_array(X, dtype=None, ensure_all_finite=False)
+        X = pd.DataFrame(array, columns=[f"x{i}" for i in range(array.shape[1])], copy=False)
+    if 0 in X.shape:
+        raise InputError(f"The table has {len(X)} rows and {X.shape[1]} columns. It needs both.")
+    return X
+
+
+def as_target(y: Any, n_rows: int) -> pd.Series:
+    """One value per row, by position, keeping its name if it has one."""
+    if y is None:
+        raise InputError("EviNAM requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if not isinstance(y, pd.Series):
+        held = np.array(y, dtype=object) if isinstance(y, list | tuple) else y
+        y = pd.Series(column_or_1d(held, warn=True)).infer_objects()
+    if len(y) != n_rows:
+        raise InputError(f"The table has {n_rows:,} rows, but the target has {len(y):,} values.")
+    return y
+
+
+def numeric_target(y: pd.Series) -> np.ndarray:
+    """The target as float64, NaN where there is none."""
+    try:
+        return Column(y.name, "number").encode(y)
+    except InputError:
+        text = y[pd.to_numeric(y.astype(str), errors="coerce").isna() & y.notna()].iloc[0]
+        raise InputError(
+            f"The target holds {str(text)!r}, which is not a number. "
+            "To predict labels, use classification."
+        ) from None
+
+
+def class_codes(y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's position among them: NaN where it has no class."""
+    codes, found = pd.factorize(y)
+    classes = pd.Series(np.asarray(found, dtype=object)).infer_objects().to_numpy()
+    if classes.dtype.kind == "f" and not (np.isfinite(classes).all() and (classes % 1 == 0).all()):
+        raise InputError(
+            "Unknown label type: the target holds continuous numbers, not classes. "
+            "To predict a number, use regression."
+        )
+    mixed = classes.dtype == object and len(set(map(type, classes))) > 1
+    classes, positions = np.unique(classes.astype(str) if mixed else classes, return_inverse=True)
+    return classes, np.append(positions, np.nan)[codes]
+
+
+def rows_to_train_on(target: np.ndarray, unit: str) -> np.ndarray:
+    """Mark the rows that have a target. ``unit`` names what it holds: a value or a class."""
+    known = ~np.isnan(target)
+    if (count := int(known.sum())) < FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows have a target: {count} sample(s), and training needs {FEWEST_ROWS}."
+        )
+    if np.ptp(target[known]) == 0:
+        raise InputError(f"The target has only one {unit}, so there is nothing to predict.")
+    return known
+
+
+def check_share(name: str, value: float) -> None:
+    if not 0 < value < 1:
+        raise InputError(f"{name} must lie between 0 and 1, not {value!r}.")

@@ -1,0 +1,49 @@
+"""From a row's Student-t to its quantiles, corrected where held-out errors contradict it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+_SCORES = np.linspace(-3.0, 3.0, 61)
+# How many standard errors the errors' quantiles must stray before they are believed.
+_DOUBT = 2.0
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A monotone map between normal scores: the level asked for, and the level that delivers it."""
+
+    shifts: np.ndarray
+    """At each of ``_SCORES``. All zero when the Student-t fits."""
+    bounds: tuple[float, float]
+    """The target's natural limits, which no quantile passes."""
+
+    @classmethod
+    def of(
+        cls, errors: np.ndarray, alpha: np.ndarray, bounds: tuple[float, float]
+    ) -> "Calibration":
+        """Fit to held-out errors in units of their Student-t's scale."""
+        levels = special.ndtr(_SCORES)
+        seen = _normal_scores(errors, alpha)
+        strays = np.quantile(seen, levels, method="weibull") - _SCORES
+        variance = levels * (1 - levels) * 2 * np.pi * np.exp(_SCORES**2) / len(errors)
+        shifts = strays * (1 - _DOUBT**2 * variance / (strays**2 + 1e-300)).clip(min=0)
+        # Beyond the last few errors there is nothing to measure, so the correction holds there.
+        measured = np.minimum(levels, 1 - levels) * len(errors) >= min(3, len(errors) / 2)
+        shifts = np.interp(_SCORES, _SCORES[measured], shifts[measured])
+        return cls(np.maximum.accumulate(_SCORES + shifts) - _SCORES, bounds)
+
+    def reach(self, confidence_level: float, alpha: np.ndarray) -> np.ndarray:
+        """The ends of the central interval in units of the scale, (n, 2), on either side of 0."""
+        asked = special.ndtri((1 + np.array([-1, 1]) * confidence_level) / 2)
+        scores = asked + np.interp(asked, _SCORES, self.shifts)
+        distinct, positions = np.unique(alpha, return_inverse=True)
+        ends = -np.sign(scores) * special.stdtrit(2 * distinct[:, None], special.ndtr(-abs(scores)))
+        return ends.clip([-np.inf, 0], [0, np.inf])[positions]
+
+
+def _normal_scores(errors: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """Through the lower tail on both sides, where small probabilities keep their digits."""
+    tail = special.stdtr(2 * alpha, -np.abs(errors)).clip(min=1e-15)
+    return -np.sign(errors) * special.ndtri(tail)

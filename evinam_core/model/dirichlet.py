@@ -1,0 +1,172 @@
+"""Fitted classifiers: tables that add up to a Dirichlet over each row's class probabilities."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from evinam_core.model.doubt import Covariance
+from evinam_core.model.layout import Layout, Rows
+from evinam_core.model.parts import Curve, Split
+
+# Standard deviations beyond a feature's range at which predictions start to lose their support.
+_GRACE = 0.5
+# The variance added to the logits one standard deviation beyond a feature's range.
+_REACH = 4.0
+_TINY = 1e-300
+
+
+class Dirichlet(NamedTuple):
+    probabilities: Tensor
+    """The Dirichlet's mean q, (n, C). Its parameters are ``q * C / epistemic``."""
+    aleatoric: Tensor
+    epistemic: Tensor
+
+
+def impurity(probabilities: Tensor) -> Tensor:
+    """G: the chance that two rows with these probabilities differ in class."""
+    return (probabilities * (1 - probabilities)).sum(-1)
+
+
+def _strangeness(rows: Rows) -> Tensor:
+    """Eⱼ, (1 + J, n). A row keeps ``exp(-ΣEⱼ)`` of its evidence."""
+    return (rows.distance - _GRACE).clamp_min(0).square()
+
+
+def _portions(amounts: Tensor) -> Tensor:
+    return amounts / amounts.sum(0).clamp_min(_TINY)
+
+
+@dataclass(frozen=True)
+class CountedDirichlet:
+    """Logits with their posterior covariance, from which the supporting rows are counted."""
+
+    layout: Layout
+    logits: Tensor
+    """(K, C), centred over rows and classes; the background holds the mean logits."""
+    rates: Tensor
+    """π (C,): the training rows' class rates."""
+    sway: Tensor
+    """(J, C): each term's part of the variance of each class's logit."""
+    covariance: Covariance
+
+    def probabilities(self, rows: Rows) -> Tensor:
+        return self._tempered(rows, rows.total(self.logits).softmax(1))
+
+    def aleatoric(self, rows: Rows) -> Tensor:
+        return impurity(rows.total(self.logits).softmax(1))
+
+    def distribution(self, rows: Rows) -> Dirichlet:
+        p = rows.total(self.logits).softmax(1)
+        return Dirichlet(self._tempered(rows, p), impurity(p), self._epistemic(rows, p).sum(0))
+
+    def split(self, rows: Rows, output: int) -> Split:
+        """Split ``p - π`` by the logarithmic mean of the two: exact, with no sampling."""
+        log_p, log_rates = rows.total(self.logits).log_softmax(1), self.rates.log()
+        p, gap = log_p.exp(), log_p - log_rates
+        mean = self.rates * torch.where(gap == 0, 1, gap.expm1() / gap)
+        # The mean logits are not the class rates' logits. The terms that spread the rows out made
+        # that difference, so they carry it, and the base is the class rate.
+        offset = self.logits[0] - log_rates
+        logits = rows.read(self.logits)
+        logits[0] = 0
+        logits[1:] += ((offset - offset.mean()) * self.sway)[:, None]
+        reference = (logits * (mean / mean.sum(1, keepdim=True))).sum(2, keepdim=True)
+        parts = logits.sub_(reference).mul_(mean)
+        return _split(
+            rows, output, self.rates, parts, p, self._tempered(rows, p), self._epistemic(rows, p)
+        )
+
+    def shapes(self) -> Tensor:
+        """(K, C): the log-odds of each class against the others, weighted by their rates."""
+        return (self.logits - (self.logits @ self.rates)[:, None]) / (1 - self.rates)
+
+    def curve(self, rows: Rows, index: int, output: int) -> Curve:
+        own, rate = rows.only(index), self.rates[output]
+        variance = (self.covariance.own(own) + _REACH * own.distance.square())[0]
+        variance *= 1 + (self.rates.square().sum() - rate**2) / (1 - rate) ** 2
+        _, aleatoric, epistemic = self.split(rows, output)
+        contribution = own.read(self.shapes()[:, output])[0]
+        return Curve(contribution, variance, aleatoric[index], epistemic[index])
+
+    def _tempered(self, rows: Rows, p: Tensor) -> Tensor:
+        kept = torch.exp(-_strangeness(rows).sum(0))[:, None]
+        return kept * p + (1 - kept) * self.rates
+
+    def _epistemic(self, rows: Rows, p: Tensor) -> Tensor:
+        """Each term's part of ``u = 1 - g·n/(n + C)``, with ``n = 1/(W·v)`` supporting rows."""
+        n_classes = len(self.rates)
+        variance = self.covariance.shares(self.layout, rows) + _REACH * rows.distance.square()
+        odds = variance * impurity(p).clamp_min(1e-12) * n_classes / (n_classes - 1)
+        strange = _strangeness(rows)
+        lost = -torch.expm1(-strange.sum(0))
+        return lost * _portions(strange) + (1 - lost) * odds / (1 + odds.sum(0))
+
+
+@dataclass(frozen=True)
+class LearnedDirichlet:
+    """The paper's classifier (Eq. 9): each term gives each class positive evidence."""
+
+    layout: Layout
+    evidence: Tensor
+    """(K, C). The background's is the 1 that every class starts with."""
+
+    def probabilities(self, rows: Rows) -> Tensor:
+        return self.distribution(rows).probabilities
+
+    def aleatoric(self, rows: Rows) -> Tensor:
+        return self.distribution(rows).aleatoric
+
+    def distribution(self, rows: Rows) -> Dirichlet:
+        alpha = rows.total(self.evidence)
+        kept = 1 + (alpha - 1) * torch.exp(-_strangeness(rows).sum(0))[:, None]
+        strength = kept.sum(1, keepdim=True)
+        aleatoric = impurity(alpha / alpha.sum(1, keepdim=True))
+        return Dirichlet(kept / strength, aleatoric, alpha.shape[1] / strength[:, 0])
+
+    def split(self, rows: Rows, output: int) -> Split:
+        evidence = rows.read(self.evidence)
+        alpha = evidence.sum(0)
+        strength = alpha.sum(1)
+        whole, inside = self.distribution(rows), alpha.shape[1] / strength
+        epistemic = inside * evidence.sum(2) / strength
+        epistemic += (whole.epistemic - inside) * _portions(_strangeness(rows))
+        p, parts = alpha / strength[:, None], rows.read(self._moves) / strength[:, None]
+        return _split(rows, output, self._base, parts, p, whole.probabilities, epistemic)
+
+    def shapes(self) -> Tensor:
+        """(K, C): the change in the probabilities of a row with the average amount of evidence."""
+        return self._moves / self._means.sum()
+
+    def curve(self, rows: Rows, index: int, output: int) -> Curve:
+        contribution = rows.only(index).read(self.shapes()[:, output])[0]
+        _, aleatoric, epistemic = self.split(rows, output)
+        return Curve(contribution, contribution * torch.nan, aleatoric[index], epistemic[index])
+
+    @property
+    def _means(self) -> Tensor:
+        return self.evidence[[span.stop - 1 for span in self.layout.spans]]
+
+    @property
+    def _base(self) -> Tensor:
+        return self._means.sum(0) / self._means.sum()
+
+    @property
+    def _moves(self) -> Tensor:
+        """(K, C): each knot's pull away from the average row's probabilities, times S."""
+        change = self.evidence - self._means[self.layout.owners(self.evidence.device)]
+        return change - self._base * change.sum(1, keepdim=True)
+
+
+def _split(
+    rows: Rows, output: int, base: Tensor, parts: Tensor, p: Tensor, q: Tensor, epistemic: Tensor
+) -> Split:
+    """From ``parts`` (1 + J, n, C) that add up to ``p - base``, the splits of q and of G.
+
+    ``q - p`` is what leaving the training range did, so it goes to the features that left it.
+    """
+    contributions = parts[..., output] + _portions(_strangeness(rows)) * (q - p)[:, output]
+    aleatoric = -(parts * (p + base)).sum(2)
+    contributions[0], aleatoric[0] = base[output], impurity(base)
+    return Split(contributions, aleatoric, epistemic)

@@ -1,0 +1,109 @@
+"""Where each feature's knots go.
+
+A term's table has one row per knot: first the values or levels, then one for "missing" if
+training had any, and last one for whatever training never saw, which holds the term's mean.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evinam_core.data.columns import Column
+from evinam_core.model import support
+
+_WIDEST_GAPS = 3
+_KNOTS_IN_A_GAP = 10
+# Both in standard deviations of the column.
+_VOID = 10.0
+_SURPRISE = 0.5
+
+
+@dataclass(frozen=True)
+class Term:
+    """One feature's knots, and what is needed to tell how far a value is from them."""
+
+    column: Column
+    knots: np.ndarray
+    """Ascending encoded values; for categories, the positions of the levels."""
+    has_missing: bool
+    spread: float
+    """The standard deviation of the training values, wild ones aside: the unit of distance."""
+    occupied: np.ndarray
+    """(m, 2): the training range, less any stretch so empty that it counts as beyond it."""
+    surprise: float
+    """The distance given to an unseen level, or to a missing value where training had none."""
+    central: tuple[float, float]
+    """The range of the central 99% of the training values."""
+    n_distinct: int
+
+    @property
+    def is_category(self) -> bool:
+        return self.column.kind == "category"
+
+    @property
+    def size(self) -> int:
+        return max(len(self.knots) + self.has_missing, 1) + 1
+
+
+def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
+    """Place about ``n_knots`` knots on a training column's encoded values."""
+    missing = np.isnan(values)
+    has_missing = bool(missing.any())
+    present = values[~missing] if has_missing else values
+    ordered = np.sort(present)
+    last = np.flatnonzero(np.diff(ordered, append=np.inf))
+    distinct, counts = ordered[last], np.diff(last, prepend=-1)
+    if column.kind == "category" or not len(present):
+        # Where many labels were seen only once, a new one is no surprise (Good and Turing).
+        once = int(counts[(counts == 1) | (distinct < 0)].sum())
+        knots, nowhere = np.arange(len(column.levels), dtype=np.float64), np.zeros((0, 2))
+        surprise = _SURPRISE / (1 + once) ** 0.5
+        return Term(column, knots, has_missing, 1.0, nowhere, surprise, (0.0, 0.0), len(knots))
+
+    below = (last + 1) / len(present)
+    low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
+    knots = _fill_gaps(_at_quantiles(distinct, below, n_knots), distinct, below, n_knots)
+    least, most = support.tame_range(ordered)
+    spread = support.moments(ordered[(ordered >= least) & (ordered <= most)])[1]
+    occupied = support.occupied(distinct, np.diff(distinct) > _VOID * spread)
+    central = (float(low), float(high))
+    return Term(column, knots, has_missing, spread, occupied, _SURPRISE, central, len(distinct))
+
+
+def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.ndarray:
+    if len(distinct) <= n_knots:
+        return distinct
+    # Half the knots follow the rows and half the distinct values, so ties cannot swallow them.
+    middle = below - np.diff(below, prepend=0) / 2
+    rank = (middle + (np.arange(len(distinct)) + 0.5) / len(distinct)) / 2
+    even = np.linspace(0, 1, n_knots)
+    denser_in_tails = 0.5 * even + 0.5 * (1 - np.cos(np.pi * even)) / 2
+    # The offset keeps a quantile that falls exactly on a value from depending on rounding.
+    picks = np.searchsorted(rank, denser_in_tails - 1e-9).clip(max=len(distinct) - 1)
+    return distinct[np.unique(picks)]
+
+
+def _fill_gaps(
+    knots: np.ndarray, distinct: np.ndarray, below: np.ndarray, n_knots: int
+) -> np.ndarray:
+    """Add knots where there are no rows: only there can the posterior show that it is unsure."""
+    if len(knots) < 4:
+        return knots
+    spacing = np.median(np.diff(knots))
+    widths = np.diff(distinct)
+    gaps = np.flatnonzero(widths > 3.01 * spacing)
+    # A gap between two bodies of data matters more than a wider one before a lone outlier.
+    weight = np.minimum(below[gaps], 1 - below[gaps]) * np.log(widths[gaps] / spacing)
+    added = [knots]
+    for gap in gaps[np.argsort(-weight.round(9), kind="stable")[: min(_WIDEST_GAPS, n_knots // 8)]]:
+        start, stop = distinct[gap : gap + 2]
+        inside = min(_KNOTS_IN_A_GAP, n_knots // 3, int(widths[gap] / spacing - 0.99))
+        if min(below[gap], 1 - below[gap]) > 0.01:
+            added.append(np.linspace(start, stop, inside + 2))
+        else:
+            # Before a few outliers, what matters is the stretch next to the body of the data.
+            steps = np.geomspace(spacing, widths[gap], min(inside, 3) + 2)[1:-1]
+            added.append(
+                np.append([start, stop], start + steps if below[gap] > 0.5 else stop - steps)
+            )
+    return np.unique(np.concatenate(added))

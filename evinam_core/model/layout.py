@@ -1,0 +1,138 @@
+"""How the terms' tables are stacked, and where rows fall in them.
+
+Shapes, here and in the rest of the model: n rows, J features, K knots in all, C outputs. Per-term
+tensors are (1 + J, n): entry 0 is the background, a term with one knot that every row shares.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evinam_core.model.knots import Term
+from evinam_core.model.support import distance_from
+
+BACKGROUND_SIZE = 2
+_CELLS_PER_BLOCK = 2**18
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows as positions among the knots: ``fraction`` of the way from ``lower`` to the next."""
+
+    lower: Tensor
+    fraction: Tensor
+    distance: Tensor
+    """How far beyond the training range, in standard deviations of the column."""
+
+    def read(self, table: Tensor) -> Tensor:
+        """Each term's value: a table (K, ...) gives (1 + J, n, ...)."""
+        fraction = self.fraction.view(*self.fraction.shape, *[1] * (table.dim() - 1))
+        return torch.lerp(table[self.lower], table[self.lower + 1], fraction)
+
+    def only(self, index: int) -> "Rows":
+        """One term's positions, as (1, n) tensors."""
+        return Rows(*(part[index, None] for part in (self.lower, self.fraction, self.distance)))
+
+    def total(self, table: Tensor) -> Tensor:
+        """``read(table).sum(0)`` for a table (K, C), without the large tensor in between."""
+        index, weight = self.interpolation()
+        return torch.nn.functional.embedding_bag(
+            index, table, per_sample_weights=weight.to(table.dtype), mode="sum"
+        )
+
+    def interpolation(self) -> tuple[Tensor, Tensor]:
+        """The non-zero columns of the interpolation matrix B and their values, each (n, 2 + 2J)."""
+        lower, fraction = self.lower.T.int(), self.fraction.T
+        return (
+            torch.stack([lower, lower + 1], dim=2).flatten(1),
+            torch.stack([1 - fraction, fraction], dim=2).flatten(1),
+        )
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The terms in the user's order, and the first row of each one's table in the stack.
+
+    The ``joint`` terms come first in the stack and share one posterior covariance. The others,
+    categories with very many levels, follow and have a variance per level.
+    """
+
+    terms: tuple[Term, ...]
+    joint: tuple[bool, ...]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The rows of the stack that each term owns, the background's first."""
+        spans, start = {}, BACKGROUND_SIZE
+        for index in sorted(range(len(self.terms)), key=lambda index: not self.joint[index]):
+            spans[index] = slice(start, start := start + self.terms[index].size)
+        return [slice(0, BACKGROUND_SIZE), *(spans[index] for index in range(len(self.terms)))]
+
+    @cached_property
+    def joint_terms(self) -> list[int]:
+        """Positions in ``spans`` of the joint terms, the background included."""
+        return [index for index, joint in enumerate([True, *self.joint]) if joint]
+
+    @property
+    def size(self) -> int:
+        return max(span.stop for span in self.spans)
+
+    @property
+    def joint_size(self) -> int:
+        return self.spans[self.joint_terms[-1]].stop
+
+    def owners(self, device: torch.device) -> Tensor:
+        """For each knot, the position in ``spans`` of its term."""
+        owners = np.empty(self.size, dtype=np.int64)
+        for index, span in enumerate(self.spans):
+            owners[span] = index
+        return torch.from_numpy(owners).to(device)
+
+    def blocks(self, values: Sequence[np.ndarray], device: torch.device) -> Iterator[Rows]:
+        """Locate encoded columns a block of rows at a time, which bounds every step's memory."""
+        step = max(_CELLS_PER_BLOCK // len(self.spans), 2048)
+        for start in range(0, max(len(values[0]), 1), step):
+            yield self.locate([column[start : start + step] for column in values], device)
+
+    def locate(self, values: Sequence[np.ndarray], device: torch.device) -> Rows:
+        shape = (len(self.spans), len(values[0]))
+        lower, fraction, distance = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+        for index, column in enumerate(values, start=1):
+            lower[index], fraction[index], distance[index] = self._place(index, column)
+        return Rows(*(torch.from_numpy(part).to(device) for part in (lower, fraction, distance)))
+
+    def locate_term(self, index: int, values: np.ndarray, device: torch.device) -> Rows:
+        """Rows with these values in the term ``spans[index]``, and every other term at its mean."""
+        lower = np.tile([[span.stop - 2] for span in self.spans], len(values))
+        fraction, distance = np.ones(lower.shape), np.zeros(lower.shape)
+        lower[index], fraction[index], distance[index] = self._place(index, values)
+        return Rows(*(torch.from_numpy(part).to(device) for part in (lower, fraction, distance)))
+
+    def _place(self, index: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        term, start = self.terms[index - 1], self.spans[index].start
+        n_knots, missing = len(term.knots), np.isnan(values)
+        if term.is_category or not n_knots:
+            position, distance = values.copy(), np.zeros_like(values)
+            unseen = values < 0 if n_knots else ~missing
+        else:
+            position = np.interp(values, term.knots, np.arange(n_knots, dtype=np.float64))
+            distance = distance_from(term.occupied, values)
+            beyond = distance > 0
+            # Near the data this is the distance itself. Far away it grows slowly, so that one
+            # absurd value gives a very wide interval and not an astronomical one.
+            distance[beyond] = 2 * np.arcsinh(
+                distance[beyond].clip(max=1e30 * term.spread) / term.spread / 2
+            )
+            unseen = np.zeros_like(missing)
+        if term.has_missing:
+            position[missing], distance[missing] = n_knots, 0.0
+        else:
+            unseen |= missing
+        position[unseen], distance[unseen] = term.size - 1, term.surprise
+        # The last knot is reached from the one before it, so ``lower + 1`` stays in the term.
+        lower = np.minimum(position.astype(np.int64), term.size - 2)
+        return lower + start, position - lower, distance

@@ -1,0 +1,115 @@
+"""Fitted regressors: tables that add up to a Normal-Inverse-Gamma distribution for each row."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from evinam_core.model.doubt import Covariance
+from evinam_core.model.layout import Layout, Rows
+from evinam_core.model.parts import Curve, Split
+
+# Rounding can take a sum of signed shares just below zero.
+_LEAST_DOUBT = 1e-12
+
+
+class NIG(NamedTuple):
+    """The parameters of Eq. 2, and the two uncertainties in the target's units. Each is (n,)."""
+
+    aleatoric: Tensor
+    epistemic: Tensor
+    gamma: Tensor
+    nu: Tensor
+    alpha: Tensor
+    beta: Tensor
+
+    @property
+    def width(self) -> Tensor:
+        """The scale w of the Student-t that the target follows (Eq. 3)."""
+        return width_squared(self.nu, self.alpha, self.beta).sqrt()
+
+
+def width_squared(nu: Tensor, alpha: Tensor, beta: Tensor) -> Tensor:
+    """The square of w in Eq. 3."""
+    return beta * (1 + nu) / (alpha * nu)
+
+
+@dataclass(frozen=True)
+class CountedNIG:
+    """γ with its posterior covariance, and the squared noise scale s² = β/α as positive shares."""
+
+    layout: Layout
+    gamma: Tensor
+    noise: Tensor
+    alpha: float
+    covariance: Covariance
+    reach: float
+    """The epistemic variance added one standard deviation beyond a feature's range."""
+
+    def distribution(self, rows: Rows) -> NIG:
+        gamma, noise, doubt = (part.sum(0) for part in self.split(rows))
+        doubt = torch.maximum(doubt, _LEAST_DOUBT * noise)
+        alpha = torch.full_like(gamma, self.alpha)
+        return NIG(noise.sqrt(), doubt.sqrt(), gamma, noise / doubt, alpha, alpha * noise)
+
+    def split(self, rows: Rows, output: int = 0) -> Split:
+        doubt = self.covariance.shares(self.layout, rows) + self.reach * rows.distance.square()
+        return Split(rows.read(self.gamma), rows.read(self.noise), doubt)
+
+    def aleatoric(self, rows: Rows) -> Tensor:
+        return rows.read(self.noise).sum(0).sqrt()
+
+    def shapes(self) -> Tensor:
+        return self.gamma[:, None]
+
+    def curve(self, rows: Rows, index: int, output: int = 0) -> Curve:
+        own = rows.only(index)
+        variance = (self.covariance.own(own) + self.reach * own.distance.square())[0]
+        noise = own.read(self.noise)[0]
+        return Curve(own.read(self.gamma)[0], variance, noise.sqrt(), variance.sqrt())
+
+
+@dataclass(frozen=True)
+class LearnedNIG:
+    """The paper's model: a table for each of the four parameters."""
+
+    layout: Layout
+    gamma: Tensor
+    evidence: Tensor
+    """(K, 3): the terms' parts of ν, α and β."""
+    reach: float
+
+    def distribution(self, rows: Rows) -> NIG:
+        nu, alpha, beta = rows.total(self.evidence).unbind(1)
+        nu = 1 / (1 / nu + self.reach * rows.distance.square().sum(0) * alpha / beta)
+        width = width_squared(nu, alpha, beta).sqrt()
+        return NIG(width, width * nu.rsqrt(), rows.read(self.gamma).sum(0), nu, alpha, beta)
+
+    def split(self, rows: Rows, output: int = 0) -> Split:
+        """Eq. 4 is not additive, so a term's shares are βⱼ/β and νⱼ/ν of it.
+
+        What going beyond the range adds to either uncertainty belongs to the features that did.
+        """
+        nu, alpha, beta = rows.read(self.evidence).unbind(2)
+        inside = width_squared(nu.sum(0), alpha.sum(0), beta.sum(0))
+        beyond = self.reach * rows.distance.square()
+        epistemic = inside / nu.sum(0)
+        added = self.distribution(rows).epistemic.square() - epistemic
+        return Split(
+            rows.read(self.gamma),
+            inside * beta / beta.sum(0) + beyond,
+            epistemic * nu / nu.sum(0) + added * (beyond / beyond.sum(0)).nan_to_num(0),
+        )
+
+    def aleatoric(self, rows: Rows) -> Tensor:
+        return self.distribution(rows).aleatoric
+
+    def shapes(self) -> Tensor:
+        return self.gamma[:, None]
+
+    def curve(self, rows: Rows, index: int, output: int = 0) -> Curve:
+        """A term has no variance of its own here, so it takes that of an otherwise average row."""
+        gamma, aleatoric, epistemic = self.split(rows)
+        shares = aleatoric[index].sqrt(), epistemic[index].sqrt()
+        return Curve(gamma[index], epistemic.sum(0), *shares)

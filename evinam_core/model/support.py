@@ -1,0 +1,43 @@
+"""Where a column's values lie, and how far another value is from them."""
+
+import numpy as np
+
+_WILD_JUMP = 5.0
+_MOST_WILD = 0.1
+
+
+def tame_range(ordered: np.ndarray) -> tuple[float, float]:
+    """The range of ascending values, less any few that lie many times farther out than the rest.
+
+    A long tail is continuous and stays in. A typing error or a code for "unknown" does not:
+
+    >>> tame_range(np.append(np.arange(18.0, 90.0), 9999))
+    (18.0, 89.0)
+    """
+    median = ordered[len(ordered) // 2]
+    n_tied = np.searchsorted(ordered, median, "right") - np.searchsorted(ordered, median, "left")
+    count = 1 + int(_MOST_WILD * (len(ordered) - n_tied))
+    farthest = np.sort(np.abs(np.append(ordered[:count], ordered[-count:]) - median))[-count:]
+    jumps = np.flatnonzero(farthest[1:] > _WILD_JUMP * farthest[:-1])
+    tame = ordered[np.abs(ordered - median) <= farthest[jumps[0]]] if len(jumps) else ordered
+    return float(tame[0]), float(tame[-1])
+
+
+def moments(values: np.ndarray) -> tuple[float, float]:
+    """The mean and the standard deviation; the size of the values stands in for one of zero."""
+    size = float(np.abs(values).max()) or 1.0
+    scaled = values / size
+    return float(scaled.mean()) * size, (float(scaled.std()) if np.ptp(scaled) else 1.0) * size
+
+
+def occupied(distinct: np.ndarray, splits: np.ndarray) -> np.ndarray:
+    """The intervals (m, 2) left when ascending values are parted after each marked one."""
+    return np.column_stack([distinct[np.append(True, splits)], distinct[np.append(splits, True)]])
+
+
+def distance_from(intervals: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How far each value is from the nearest interval: 0 inside one, NaN if it is missing."""
+    if len(intervals) == 1:
+        return np.abs(values - values.clip(*intervals[0]))
+    nearest = np.searchsorted((intervals[:-1, 1] + intervals[1:, 0]) / 2, values)
+    return np.abs(values - values.clip(intervals[nearest, 0], intervals[nearest, 1]))

@@ -1,0 +1,152 @@
+"""``evidence="counted"``: the tables by the conjugate update, so that ν counts observations."""
+
+import torch
+from torch import Tensor
+
+from evinam_core.model.dirichlet import CountedDirichlet, impurity
+from evinam_core.model.nig import NIG, CountedNIG
+from evinam_core.progress import Monitor
+from evinam_core.training.design import Design
+from evinam_core.training.gradient import sample_mask
+from evinam_core.training.noise import LEAST_NOISE, Noise
+from evinam_core.training.posterior import Posterior, RowLoss
+from evinam_core.training.summarise import Errors
+from evinam_core.training.tables import centred, fill_unseen, term_means
+from evinam_core.training.target import Target
+
+_ROUNDS = 8
+# Weighting by 1/s² gives the best likelihood and by 1/s the best squared error.
+_NOISE_POWER = 1.5
+_NOISE_ROWS = 30_000
+_NOISE_STEPS = 25
+_EVIDENCE_STEPS = 2
+# Above this mean leverage, rows differ enough in it for each to need its own.
+_HIGH_LEVERAGE = 0.03
+_MOST_LEVERAGE = 0.98
+_MOST_ERRORS = 10_000
+# A row's leverage takes a look-up per pair of terms. This bounds their number.
+_MOST_PAIRS = 20_000_000
+
+
+def fit_regression(
+    design: Design, target: Target, generator: torch.Generator, monitor: Monitor
+) -> tuple[CountedNIG, Errors]:
+    """Alternate between the mean's posterior and the noise that weighs the rows."""
+    y, n = target.standard, design.n_rows
+    posterior = Posterior(design, 1, 1.0, monitor)
+    sample = sample_mask(n, _NOISE_ROWS, generator, design.device)
+    noise = Noise(design.select(sample, torch.float32), y[sample], generator, monitor)
+    weights, robustness = torch.where(target.wild, 1e-6 / y.square().clamp_min(1), 2.0), 1.0
+    monitor.report(0.0, float(y[~target.wild].abs().mean()))
+    for round_ in range(_ROUNDS):
+        posterior.weigh(used := weights)
+        loss = _squared_error(y, weights)
+        posterior.minimise(loss, 30)
+        for _ in range(_EVIDENCE_STEPS):
+            posterior.follow_evidence(1)
+        posterior.minimise(loss, 30)
+        residual = y - posterior.sums[:, 0]
+        monitor.report((round_ + 1) / (_ROUNDS + 1), float(residual[~target.wild].abs().mean()))
+        if round_ and target.is_missed_by(residual):
+            robustness /= 3
+        residual = residual / (1 - _leverage(posterior, weights)).sqrt()
+        noise.follow(residual[sample], _NOISE_STEPS)
+        squared = design.spread(noise.table[:, None])[:, 0]
+        weights = _weights(
+            residual, squared, noise.alpha, torch.where(target.wild, 1.0, robustness)
+        )
+    noise.rescale(residual[sample])
+
+    model = CountedNIG(
+        design.layout,
+        gamma=target.restore(centred(design, posterior.table)[:, 0]),
+        noise=fill_unseen(design, noise.table[:, None])[:, 0] * target.scale**2,
+        alpha=noise.alpha,
+        covariance=posterior.covariance().scaled(target.scale**2),
+        reach=target.scale**2,
+    )
+    return model, _leave_one_out(model, design, target, used, generator)
+
+
+def _leave_one_out(
+    model: CountedNIG, design: Design, target: Target, weights: Tensor, generator: torch.Generator
+) -> Errors:
+    """The errors that a sample of rows would have had, had each been left out of the fit."""
+    most = min(max(_MOST_PAIRS // len(design.layout.spans) ** 2, 400), _MOST_ERRORS)
+    sample = sample_mask(design.n_rows, most, generator, design.device)
+    sampled = design.select(sample, torch.float64)
+    parts = zip(*map(model.distribution, sampled.rows()), strict=True)
+    fitted = NIG(*map(torch.cat, parts))
+    doubt = fitted.epistemic.square()
+    kept = 1 - (weights[sample] * doubt / target.scale**2).clamp_max(_MOST_LEVERAGE)
+    residual = (target.values[sample] - fitted.gamma) / kept
+    return Errors(
+        sampled, residual, (fitted.aleatoric.square() + doubt / kept).sqrt(), fitted.alpha
+    )
+
+
+def _squared_error(y: Tensor, weights: Tensor) -> RowLoss:
+    def loss(sums: Tensor) -> tuple[float, Tensor]:
+        residual = sums - y[:, None]
+        slope = weights[:, None] * residual
+        return 0.5 * float((slope * residual).sum()), slope
+
+    return loss
+
+
+def _leverage(posterior: Posterior, weights: Tensor) -> Tensor:
+    """How much of its own error each row has pulled the fit along by."""
+    design, mean = posterior.design, posterior.degrees_of_freedom / len(weights)
+    leverage = torch.full_like(weights, mean)
+    if mean > _HIGH_LEVERAGE and len(weights) * len(design.layout.spans) ** 2 < _MOST_PAIRS:
+        covariance = posterior.covariance()
+        doubt = [covariance.shares(design.layout, rows).sum(0) for rows in design.rows()]
+        leverage = weights * torch.cat(doubt)
+    return leverage.clamp(0, _MOST_LEVERAGE)
+
+
+def _weights(residual: Tensor, squared: Tensor, alpha: float, robustness: Tensor) -> Tensor:
+    """Lower for noisy rows and for outliers; a ``robustness`` of 0 leaves outliers their weight."""
+    excess = residual.square() / (residual.square() + 2 * alpha * squared)
+    student = squared / (residual.square() + 2 * alpha * squared)
+    weights = student**robustness * squared ** (-_NOISE_POWER / 2)
+    # The sandwich formula for M-estimators sets the scale at which Σ is the estimate's variance.
+    slope = (weights * (1 - 2 * robustness * excess)).mean()
+    scatter = (weights.square() * (residual.square() + LEAST_NOISE**2)).mean()
+    return weights * slope.clamp_min(0.2 * weights.mean()).square() / (weights.mean() * scatter)
+
+
+def fit_classification(
+    design: Design, labels: Tensor, n_classes: int, monitor: Monitor
+) -> CountedDirichlet:
+    """Add the terms on the log scale. One precision matrix serves all classes."""
+    rates = torch.bincount(labels, minlength=n_classes).double() / len(labels)
+    posterior = Posterior(design.select(None, torch.float32), n_classes, 4.0, monitor)
+    posterior.coefficients[0] = rates.log() - rates.log().mean()
+    probabilities = rates.expand(len(labels), -1)
+    loss = _cross_entropy(labels)
+    monitor.report(0.0, float(-rates @ rates.log()))
+    for round_ in range(_ROUNDS):
+        posterior.weigh(impurity(probabilities).clamp_min(1e-6) / (n_classes - 1))
+        if round_:
+            posterior.minimise(loss, 4)
+            posterior.follow_evidence(n_classes - 1)
+        mean_loss = posterior.minimise(loss, 8 if round_ < _ROUNDS - 1 else 30)
+        probabilities = posterior.sums.softmax(1)
+        monitor.report((round_ + 1) / (_ROUNDS + 1), mean_loss)
+    logits = centred(design, posterior.table)
+    logits -= logits.mean(1, keepdim=True)
+    variances = term_means(design, logits.square())[1:] + 1e-12
+    return CountedDirichlet(
+        design.layout, logits, rates, variances / variances.sum(0), posterior.covariance()
+    )
+
+
+def _cross_entropy(labels: Tensor) -> RowLoss:
+    def loss(logits: Tensor) -> tuple[float, Tensor]:
+        log_probabilities = logits.log_softmax(1)
+        right = log_probabilities.gather(1, labels[:, None])
+        slope = log_probabilities.exp_().scatter_(1, labels[:, None], right.expm1())
+        return -float(right.sum(dtype=torch.float64)), slope
+
+    return loss

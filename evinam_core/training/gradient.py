@@ -1,0 +1,93 @@
+"""The one gradient loop: full-batch Adam, a falling learning rate and early stopping."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from evinam_core.progress import Monitor
+
+
+@dataclass(frozen=True)
+class Schedule:
+    learning_rate: float
+    most_steps: int
+    patience: int
+    """Steps without a better validation loss before stopping; half as many halve the rate."""
+    tolerance: float = 1e-4
+    warm_up: int = 8
+
+
+def descend(
+    parameters: Iterable[Tensor],
+    losses: Callable[[int], tuple[Tensor, float]],
+    schedule: Schedule,
+    monitor: Monitor,
+    report: bool = False,
+) -> float:
+    """Train ``parameters``, leave them at their best, and return the best validation loss.
+
+    ``losses(step)`` gives the training loss and the validation loss.
+    """
+    weights = [weight for weight in parameters if weight.numel()]
+    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+    steps = [torch.zeros((), device=weight.device) for weight in weights]
+    best, best_weights = math.inf, [weight.detach().clone() for weight in weights]
+    rate, waited = schedule.learning_rate, 0
+    for step in range(schedule.most_steps):
+        with torch.enable_grad():
+            loss, validation = losses(step)
+            gradients = list(torch.autograd.grad(loss, weights))
+        monitor.check(float(loss.detach()) + validation)
+        if report and step % 5 == 0:
+            # How many steps early stopping will allow is not known, so the bar slows as it goes.
+            monitor.report(0.95 * step / (step + 150), validation)
+        waited += 1
+        if validation < best - schedule.tolerance:
+            best, waited = validation, 0
+            best_weights = [weight.detach().clone() for weight in weights]
+        if waited >= schedule.patience:
+            break
+        if waited == schedule.patience // 2:
+            rate /= 2
+        with torch.no_grad():
+            # The optimizer classes import torch's compiler, which takes longer than a whole fit.
+            adam(
+                weights,
+                gradients,
+                means,
+                squares,
+                [],
+                steps,
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.99,
+                lr=rate * min(1, (step + 1) / schedule.warm_up),
+                weight_decay=0.0,
+                eps=1e-8,
+                maximize=False,
+            )
+    with torch.no_grad():
+        for weight, kept in zip(weights, best_weights, strict=True):
+            weight.copy_(kept)
+    return best
+
+
+def validation_mask(target: Tensor, generator: torch.Generator, every: int = 5) -> Tensor:
+    """Every fifth row in the order of the target, so that both parts have the same mix."""
+    shuffled = torch.randperm(len(target), generator=generator).to(target.device)
+    order = shuffled[target[shuffled].argsort(stable=True)]
+    mask = torch.zeros_like(target, dtype=torch.bool)
+    mask[order[min(every // 2, len(target) - 1) :: every]] = True
+    return mask
+
+
+def sample_mask(n_rows: int, most: int, generator: torch.Generator, device: torch.device) -> Tensor:
+    """At most ``most`` rows, drawn at random."""
+    if n_rows <= most:
+        return torch.ones(n_rows, dtype=torch.bool, device=device)
+    return (torch.randperm(n_rows, generator=generator) < most).to(device)

@@ -1,0 +1,87 @@
+"""The counted regressor's noise: feature networks for β, through the forwarded link of Eq. 8."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from evinam_core.model.networks import FeatureNetworks
+from evinam_core.progress import Monitor
+from evinam_core.training.design import Design
+from evinam_core.training.gradient import Schedule, descend, validation_mask
+from evinam_core.training.losses import student_nll
+
+# Of the target's spread. It keeps weights finite for a target with no noise at all.
+LEAST_NOISE = 1e-6
+
+# With fewer rows than this the networks only overfit, and the noise is one number.
+_FEWEST_ROWS = 150
+_ALPHAS = 1 + torch.logspace(-1.5, 2, 29, dtype=torch.float64)
+_START = -2.0
+_LEARNING_RATE = 0.03
+_PATIENCE = 12
+
+
+def fit_student(residual: Tensor) -> tuple[float, float]:
+    """The squared scale and α of the Student-t that fits ``residual`` best, by EM on a grid."""
+    squares, n = residual.square(), len(residual)
+    if n > 1000:
+        squares = squares.sort().values[torch.linspace(0, n - 1, 2001).long()[1::2]]
+    alpha = _ALPHAS.to(squares.device)[:, None]
+    floor = max(float(squares.quantile(0.9)) * 1e-8, 1e-30)
+    scale = (2 * squares.median()).clamp_min(floor).expand_as(alpha)
+    for _ in range(8):
+        weights = 1 / (2 * alpha + squares / scale)
+        scale = ((weights * squares).sum(1, True) / weights.sum(1, True)).clamp_min(floor)
+    best = student_nll(squares.sqrt(), scale, alpha).sum(1).argmin()
+    return float(scale[best]), float(alpha[best])
+
+
+class Noise:
+    """The squared noise scale s² as a table of positive shares (K,), and one α for all rows."""
+
+    def __init__(
+        self, design: Design, target: Tensor, generator: torch.Generator, monitor: Monitor
+    ) -> None:
+        self._rows, self._monitor = design, monitor
+        held = validation_mask(target, generator).float()
+        self._parts = torch.stack([(1 - held) / (1 - held).sum(), held / held.sum()])
+        self._networks = FeatureNetworks(design.layout, design.counts, 1, generator)
+        self._unit = len(design.layout.spans) * math.log1p(math.exp(_START))
+        self._scale, self.alpha = 1.0, 3.0
+
+    @property
+    @torch.no_grad()
+    def table(self) -> Tensor:
+        table = self._shares()[:, 0].double() * self._scale
+        table[0] += 1e-6 * self._scale
+        return table
+
+    def _shares(self) -> Tensor:
+        return softplus(self._networks() + _START) / self._unit
+
+    @torch.no_grad()
+    def rescale(self, residual: Tensor) -> None:
+        """Fit the overall scale and α, keeping the shares' proportions."""
+        shape = self._rows.spread(self._shares())[:, 0] + 1e-6
+        scale, self.alpha = fit_student(residual / shape.sqrt())
+        self._scale = max(scale, LEAST_NOISE**2)
+
+    def follow(self, residual: Tensor, most_steps: int) -> None:
+        """Fit new residuals, starting from the shares that the last ones gave."""
+        self.rescale(residual)
+        if len(residual) < _FEWEST_ROWS:
+            return
+        standard = (residual / math.sqrt(self._scale)).clamp(-1e8, 1e8).float()
+        alpha = standard.new_tensor(self.alpha)
+
+        def losses(_: int) -> tuple[Tensor, float]:
+            squared = (self._rows @ self._shares())[:, 0] + 1e-6
+            train, validation = self._parts @ student_nll(standard, squared, alpha)
+            return train, float(validation.detach())
+
+        # A gain of less than about half a nat over the held-out rows is chance.
+        tolerance = max(3e-4, 3 / len(residual))
+        schedule = Schedule(_LEARNING_RATE, most_steps, _PATIENCE, tolerance, warm_up=4)
+        descend(self._networks.parameters(), losses, schedule, self._monitor)

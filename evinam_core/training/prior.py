@@ -1,0 +1,137 @@
+"""The smoothness prior on the tables, written in a basis in which it is diagonal.
+
+A table is ``θ = R a``. The columns of R are centred on the training rows, so contributions are
+centred by construction, and the coefficients ``a`` are independent under the prior. Their
+variance is a sum of a few profiles, each with a strength that the evidence sets.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse
+import torch
+from torch import Tensor
+
+from evinam_core.model.knots import Term
+from evinam_core.model.layout import Layout
+from evinam_core.training.design import csr
+
+# A line (or a level's effect), a smooth curve and a random walk, in the proportions they start in.
+_FIRST_STRENGTHS = (1.0, 1.0, 0.1)
+N_PROFILES = len(_FIRST_STRENGTHS)
+_ROUGHNESS_POWER = 2.0
+_FLAT = 1e6
+
+
+@dataclass(frozen=True)
+class Prior:
+    basis: Tensor
+    """R, sparse (K, P). The joint terms' coefficients come first, and the intercept leads."""
+    basis_t: Tensor
+    joint_basis: Tensor
+    """The joint terms' corner of R."""
+    joint_basis_t: Tensor
+    profiles: Tensor
+    """(P, N_PROFILES): each coefficient's variance per unit of strength."""
+    groups: Tensor
+    """(P,): which coefficients share their strengths. Group 0 is the unpenalised intercept."""
+    n_groups: int
+    level_groups: dict[int, int]
+    """For the last knot of each categorical term, the group of its levels."""
+
+    def first_strengths(self, variance: float) -> Tensor:
+        """Strengths (groups, N_PROFILES) by which the terms share out ``variance`` evenly."""
+        strengths = self.profiles.new_tensor(_FIRST_STRENGTHS).repeat(self.n_groups, 1)
+        strengths *= variance / max(self.n_groups - 1, 1)
+        strengths[0] = _FLAT
+        return strengths
+
+    def variances(self, strengths: Tensor) -> Tensor:
+        return (self.profiles * strengths[self.groups]).sum(1)
+
+
+def make_prior(layout: Layout, counts: Tensor) -> Prior:
+    rows_at = counts.cpu().numpy()
+    blocks = [scipy.sparse.coo_array(np.eye(2, 1))]
+    profiles = [np.eye(1, N_PROFILES)]
+    level_groups, n_joint = {}, 1
+    for index in sorted(range(len(layout.terms)), key=lambda index: layout.spans[1 + index].start):
+        term, span = layout.terms[index], layout.spans[1 + index]
+        share = rows_at[span] / rows_at[0]
+        if term.is_category:
+            level_groups[span.stop - 1] = len(profiles)
+        if not layout.joint[index]:
+            blocks.append(scipy.sparse.eye_array(term.size, term.size - 1))
+            profiles.append(_level_profiles(term.size - 1))
+            continue
+        basis, parts = _levels(term) if term.is_category else _curve(term, share)
+        basis[:-1] -= share @ basis / max(share.sum(), 1e-9)
+        blocks.append(scipy.sparse.coo_array(basis))
+        profiles += parts
+        n_joint += basis.shape[1]
+
+    def sparse(matrix: scipy.sparse.sparray) -> Tensor:
+        matrix = matrix.tocsr()
+        starts, columns, values = map(
+            torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data)
+        )
+        return csr(starts, columns, values, matrix.shape).to(counts.device)
+
+    stacked = scipy.sparse.block_diag(blocks, format="csr")
+    joint = stacked[: layout.joint_size, :n_joint]
+    groups = np.repeat(np.arange(len(profiles)), [len(part) for part in profiles])
+    return Prior(
+        basis=sparse(stacked),
+        basis_t=sparse(stacked.T),
+        joint_basis=sparse(joint),
+        joint_basis_t=sparse(joint.T),
+        profiles=torch.from_numpy(np.concatenate(profiles)).to(counts.device),
+        groups=torch.from_numpy(groups).to(counts.device),
+        n_groups=len(profiles),
+        level_groups=level_groups,
+    )
+
+
+def _level_profiles(n_levels: int) -> np.ndarray:
+    return np.repeat(np.eye(1, N_PROFILES), n_levels, axis=0)
+
+
+def _levels(term: Term) -> tuple[np.ndarray, list[np.ndarray]]:
+    """A ridge: levels are exchangeable. A constant belongs to the intercept, so it is left out."""
+    n_levels = term.size - 1
+    contrasts = scipy.linalg.helmert(n_levels).T
+    basis = np.vstack([contrasts, np.zeros(contrasts.shape[1])])
+    return basis, [_level_profiles(contrasts.shape[1])]
+
+
+def _curve(term: Term, share: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """A line, plus a smooth curve, plus a random walk; and a free offset for missing values."""
+    n_knots = len(term.knots)
+    n_steps = max(n_knots - 1, 0)
+    basis = np.zeros((term.size, n_steps + (term.has_missing and n_knots > 0)))
+    parts = []
+    if n_steps:
+        # In terms of the steps between knots, first differences are the identity, so the
+        # eigenvectors of the second differences make both diagonal.
+        width = np.diff(term.knots)
+        before = width[:-1] / (width[:-1] + width[1:])
+        bends = 2 * (
+            np.eye(n_steps - 1, n_steps, 1) * before[:, None]
+            - np.eye(n_steps - 1, n_steps) * (1 - before[:, None])
+        )
+        _, roughness, vectors = np.linalg.svd(bends)
+        curves = np.vstack([np.zeros(n_steps), np.cumsum(vectors.T, axis=0)])
+        present = share[:n_knots] / share[:n_knots].sum()
+        curves -= present @ curves
+        basis[:n_knots, :n_steps] = curves
+        profiles = np.zeros((n_steps, N_PROFILES))
+        profiles[-1, 0] = 1
+        # Very uneven knots make some bends almost free, which must not drown the others.
+        profiles[:-1, 1] = np.maximum(roughness, 0.5 / n_steps) ** -_ROUGHNESS_POWER
+        profiles[:, 2] = 1
+        parts.append(profiles / np.maximum(present @ curves**2 @ profiles, 1e-300))
+    if basis.shape[1] > n_steps:
+        basis[n_knots, -1] = 1
+        parts.append(_level_profiles(1))
+    return basis, parts

@@ -1,0 +1,51 @@
+"""A numeric target on the scale that training uses."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evinam_core.model import support
+from evinam_core.model.layout import BACKGROUND_SIZE
+
+
+@dataclass(frozen=True)
+class Target:
+    values: Tensor
+    standard: Tensor
+    """``(y - centre) / scale``."""
+    centre: float
+    scale: float
+    wild: Tensor
+    """Marks values so far from all others that they say nothing about the scale or the total."""
+
+    @classmethod
+    def of(cls, y: np.ndarray, device: torch.device) -> "Target":
+        least, most = support.tame_range(np.sort(y))
+        wild = (y < least) | (y > most)
+        centre, scale = support.moments(y[~wild])
+        values = torch.tensor(y, device=device)
+        standard = ((values - centre) / scale).clamp(-1e12, 1e12)
+        return cls(values, standard, centre, scale, torch.from_numpy(wild).to(device))
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        """A target that was never negative, such as a count or a price, is taken to stay so."""
+        return (
+            0.0 if self.values.min() >= 0 else -math.inf,
+            0.0 if self.values.max() <= 0 else math.inf,
+        )
+
+    def restore(self, table: Tensor) -> Tensor:
+        """A table of standard values, in the target's units."""
+        table = table * self.scale
+        table[:BACKGROUND_SIZE] += self.centre
+        return table
+
+    def is_missed_by(self, residual: Tensor) -> bool:
+        """Whether predictions with these standard residuals fail to add up to the total."""
+        allowed = min(0.05, 0.05 * abs(self.centre) / self.scale) if 0 in self.bounds else 0.05
+        return abs(float(residual[~self.wild].mean())) > allowed

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+import torch
+
+from evinam_core.data.columns import Column
+from evinam_core.model.doubt import Covariance
+from evinam_core.model.knots import make_term
+from evinam_core.model.layout import Layout
+from evinam_core.progress import Monitor
+from evinam_core.training.design import Design
+from evinam_core.training.posterior import Posterior
+from tests import made_up
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(params=[(3, True), (24, True), (24, False)], ids=["few", "many", "apart"])
+def problem(request):
+    """A design in two blocks, and the same matrix built densely with numpy's interpolation."""
+    n_knots, city_is_joint = request.param
+    X = made_up.mixed_features(300)
+    columns = [Column.of(X[name]) for name in X]
+    values = [column.encode(X[column.name]) for column in columns]
+    terms = tuple(make_term(*pair, n_knots) for pair in zip(columns, values, strict=True))
+    layout = Layout(terms, tuple(city_is_joint or name != "city" for name in X))
+    dense = np.zeros((len(X), layout.size))
+    dense[:, 0] = 1
+    for term, span, held in zip(terms, layout.spans[1:], values, strict=True):
+        for k, unit in enumerate(np.eye(len(term.knots))):
+            dense[:, span.start + k] = np.nan_to_num(np.interp(held, term.knots, unit))
+        dense[:, span.start + len(term.knots)] = np.isnan(held)
+    halves = [layout.locate([v[part] for v in values], CPU) for part in (np.s_[:170], np.s_[170:])]
+    return Design.of(layout, halves), torch.from_numpy(dense)
+
+
+def draw(*shape):
+    return torch.rand(*shape, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+
+
+def test_products_equal_the_dense_ones(problem):
+    design, dense = problem
+    table, weights = draw(dense.shape[1], 3), draw(len(dense))
+    joint = dense[:, : design.layout.joint_size]
+    torch.testing.assert_close(design.spread(table), dense @ table)
+    torch.testing.assert_close(design.gather(weights[:, None])[:, 0], dense.T @ weights)
+    torch.testing.assert_close(design.gram(weights), joint.T @ (weights[:, None] * joint))
+    keep = weights > 0.3
+    torch.testing.assert_close(
+        design.select(keep, torch.float64).spread(table), dense[keep] @ table
+    )
+    assert torch.autograd.gradcheck(
+        design.__matmul__, table[:, :1].requires_grad_(), fast_mode=True
+    )
+
+
+def test_epistemic_shares_equal_the_dense_quadratic_form(problem):
+    design, dense = problem
+    layout, size = design.layout, design.layout.joint_size
+    root, diagonal = draw(size, size) - 0.5, draw(layout.size)
+    diagonal[:size] = 0
+    full = torch.diag(diagonal)
+    full[:size, :size] = root @ root.T
+    covariance = Covariance(root @ root.T, diagonal)
+    shares = torch.cat([covariance.shares(layout, rows) for rows in design.rows()], dim=1)
+    expected = torch.stack([((dense @ full) * dense)[:, span].sum(1) for span in layout.spans])
+    torch.testing.assert_close(shares, expected)
+
+
+def test_the_posterior_mode_equals_a_direct_solve(problem, monkeypatch):
+    design, dense = problem
+    y, weights = draw(len(dense), 1) + dense[:, 5:9].sum(1, keepdim=True), 1 + draw(len(dense))
+    posterior = Posterior(design, 1, 1.0, Monitor())
+    posterior.weigh(weights)
+
+    def loss(sums):
+        slope = weights[:, None] * (sums - y)
+        return 0.5 * float((slope * (sums - y)).sum()), slope
+
+    monkeypatch.setattr("evinam_core.training.posterior._TOLERANCE", 1e-14)
+    posterior.minimise(loss, 100)
+    features = dense @ posterior.prior.basis.to_dense()
+    penalty = torch.diag(1 / posterior.prior.variances(posterior.strengths))
+    weighted = features.T * weights
+    expected = features @ torch.linalg.solve(weighted @ features + penalty, weighted @ y)
+    torch.testing.assert_close(posterior.sums, expected, atol=1e-5, rtol=0)
