@@ -31,25 +31,49 @@ class Dataset:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """A model and what it was trained on. ``cache`` keeps the pages' derived results."""
+    """A model and what it was trained on. ``cache`` keeps the pages' derived results.
+
+    A model opened from a file has a ``file_name``, and no ``dataset``, ``split`` or ``seconds``.
+    """
 
     model: Any
-    dataset: Dataset
-    split: "Split"
-    scores: "Scores"
-    seconds: float
+    dataset: Dataset | None = None
+    split: "Split | None" = None
+    scores: "Scores | None" = None
+    seconds: float | None = None
     cache: dict[Any, Any] = field(default_factory=dict)
+    file_name: str = ""
+
+    @property
+    def title(self) -> str:
+        """The name of the data, or of the model's file."""
+        return self.file_name if self.dataset is None else self.dataset.title
+
+    @property
+    def is_classifier(self) -> bool:
+        return hasattr(self.model, "classes_")
 
 
 class Workspace:
-    """One visitor's work. ``trained`` and ``job`` always belong to the current ``dataset``."""
+    """One visitor's work. ``trained`` and ``job`` always belong to the current ``dataset``.
+
+    While a model from a file is open there is no ``dataset``: it waits, with its own model, in
+    ``put_aside``.
+    """
 
     def __init__(self) -> None:
         self.dataset: Dataset | None = None
         self.trained: Trained | None = None
         self.job: Job | None = None
         self.selected_row: int | None = None
+        self.put_aside: tuple[Dataset, Trained | None] | None = None
         self._lock = threading.RLock()
+
+    @property
+    def title(self) -> str | None:
+        """The name of the data or of the opened model's file; None if there is neither."""
+        work = self.dataset or self.trained
+        return None if work is None else work.title
 
     def set_dataset(self, dataset: Dataset | None) -> None:
         """Change the data. The model and job stay only for the same table object and roles."""
@@ -60,7 +84,22 @@ class Workspace:
             elif old.roles == dataset.roles:
                 return
             self.cancel_job()
-            self.job = self.trained = None
+            self.job = self.trained = self.put_aside = None
+
+    def open_model(self, opened: Trained) -> None:
+        """Work with a model from a file. Training stops, and the data and its model are kept."""
+        with self._lock:
+            aside = self.put_aside if self.dataset is None else (self.dataset, self.trained)
+            self.set_dataset(None)
+            self.trained, self.put_aside = opened, aside
+
+    def close_model(self) -> None:
+        """Drop the model from a file, if one is open, and take up what was put aside for it."""
+        with self._lock:
+            if self.dataset is None:
+                dataset, trained = self.put_aside or (None, None)
+                self.set_dataset(dataset)
+                self.trained = trained
 
     def start_job(self, job: Job, dataset: Dataset) -> None:
         """Queue a job on ``dataset`` in place of any other, unless the data changed meanwhile."""

@@ -16,8 +16,8 @@ from evinam_core.export import to_csv
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-HOME, DATA, TRAIN, FEATURES, ROWS = (
-    f"pages/{name}.py" for name in ("home", "data", "train", "features", "rows")
+HOME, DATA, TRAIN, FEATURES, ROWS, DOMAIN = (
+    f"pages/{name}.py" for name in ("home", "data", "train", "features", "rows", "domain")
 )
 
 Numbers: TypeAlias = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]
