@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -87,10 +88,20 @@ def read_with_notes(
     >>> print(*reading.set_aside)
     1 row set aside (totals or notes below the table). Row 4 has 'Total | 6,50'.
     """
+    with naming(source, name):
+        cells, options, sheets = open_cells(source, options or ReadOptions())
+        if isinstance(cells, Grid):
+            return replace(_read_grid(cells, options), sheets=sheets)
+        return read_frame(cells, options)
+
+
+@contextmanager
+def naming(source: Source, name: str | None) -> Iterator[None]:
+    """Put the file's name before the message of any `InputError`."""
     if name is None and isinstance(source, str | os.PathLike):
         name = Path(source).name
     try:
-        return _read(_content(source), options or ReadOptions())
+        yield
     except InputError as error:
         if name is None:
             raise
@@ -131,23 +142,30 @@ def _content(source: Source) -> bytes:
     return content
 
 
-def _read(content: bytes, options: ReadOptions) -> Reading:
+def open_cells(
+    source: Source, options: ReadOptions, *, exact: bool = False
+) -> tuple[Grid | pd.DataFrame, ReadOptions, tuple[str, ...]]:
+    """A file's cells before typing, the options that apply to it, and the names of its sheets.
+
+    ``exact`` keeps what is needed to write the same table out again.
+    """
+    content = _content(source)
     if not content:
         raise InputError("The file is empty.")
     if content.startswith(_COMPRESSED):
         raise InputError("The file is compressed. Unpack it first.")
     untextual = replace(options, separator=None, encoding=None)
     if content.startswith(b"PAR1") and b"\0" in content[:1000]:
-        return read_frame(stored.read_parquet(content), replace(untextual, header_row=None))
+        return stored.read_parquet(content, exact), replace(untextual, header_row=None), ()
     if content.startswith(_WORKBOOKS):
         grid, sheet, sheets = read_workbook(content, options.sheet)
-        return replace(_read_grid(grid, replace(untextual, sheet=sheet)), sheets=sheets)
+        return grid, replace(untextual, sheet=sheet), sheets
     text, encoding = decode(content, options.encoding)
+    del content
     if stored.is_arff(text):
-        options = replace(untextual, encoding=encoding, header_row=None)
-        return read_frame(stored.read_arff(text), options)
-    grid, separator = split_text(text, options.separator)
-    return _read_grid(grid, replace(options, separator=separator, encoding=encoding, sheet=None))
+        return stored.read_arff(text), replace(untextual, encoding=encoding, header_row=None), ()
+    grid, separator = split_text(text, options.separator, mark_blank_lines=exact)
+    return grid, replace(options, separator=separator, encoding=encoding, sheet=None), ()
 
 
 def _read_grid(grid: Grid, options: ReadOptions) -> Reading:

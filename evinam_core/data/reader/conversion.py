@@ -1,6 +1,7 @@
 """Type a table's text columns together: one column can settle what another leaves open."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +14,7 @@ from evinam_core.data.reader.dates import Dates
 from evinam_core.data.reader.grid import matches
 from evinam_core.data.reader.labels import parse_labels
 from evinam_core.data.reader.numbers import Numbers
-from evinam_core.data.reader.options import MAX_EXAMPLES, ReadOptions, SetAside
+from evinam_core.data.reader.options import MAX_EXAMPLES, Kind, ReadOptions, SetAside
 from evinam_core.errors import InputError
 
 Remarks = defaultdict[str, list[str]]
@@ -38,11 +39,21 @@ class Typed:
 
 
 def type_columns(
-    written: dict[str, pa.Array], row_numbers: np.ndarray, options: ReadOptions
+    written: dict[str, pa.Array],
+    row_numbers: np.ndarray,
+    options: ReadOptions,
+    expected: Mapping[str, Kind] | None = None,
+    beside: Iterable[pa.Array] = (),
 ) -> Typed:
-    """Turn text into numbers, dates and labels. Raises `InputError` where that takes a guess."""
-    examined = {name: examine(cells, options.types.get(name)) for name, cells in written.items()}
+    """Turn text into numbers, dates and labels. Raises `InputError` where that takes a guess.
+
+    ``expected`` holds kinds that are known already. Columns ``beside`` are not typed, but can
+    show how the file writes numbers and dates.
+    """
+    kinds = {**options.types, **(expected or {})}
+    examined = {name: examine(cells, kinds.get(name)) for name, cells in written.items()}
     parsed = [cells.parsed for cells in examined.values()]
+    parsed += [examine(cells, None).parsed for cells in beside]
     marks = {p.mark for p in parsed if isinstance(p, Numbers) and p.mark}
     orders = {order for p in parsed if isinstance(p, Dates) for order in _proven_orders(p)}
     if options.separator is None:  # A workbook's stored values say nothing about its typed text.

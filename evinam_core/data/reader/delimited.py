@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import islice, zip_longest
 
 import charset_normalizer
@@ -41,8 +42,13 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     return str(match), match.encoding
 
 
-def split_text(text: str, separator: str | None) -> tuple[Grid, str]:
-    """The cells of delimited text, and the separator between them."""
+def split_text(
+    text: str, separator: str | None, *, mark_blank_lines: bool = False
+) -> tuple[Grid, str]:
+    """The cells of delimited text, and the separator between them.
+
+    ``mark_blank_lines`` gives those a width of 0, which tells them from rows of empty cells.
+    """
     sample = text[:_SAMPLE_CHARACTERS]
     if sample.count("\0") > max(2, len(sample) / 5) or re.search("[\1-\6]", sample):
         raise InputError("The file is not a table in text. Save it as CSV, Excel or Parquet.")
@@ -56,7 +62,8 @@ def split_text(text: str, separator: str | None) -> tuple[Grid, str]:
         quoted = rf'(?m)(^|{re.escape(separator)}) *("[^"]*(?:""[^"]*)*")'
         text = re.sub(quoted, r"\1\2", text)
 
-    text = text.rstrip("\r\n") + "\n"
+    if not re.fullmatch(r"(?s).?[^\r\n]\n|[^\r\n]\r\n", text[-3:]):  # Spares a large file a copy.
+        text = text.rstrip("\r\n") + "\n"
     lines = text.count("\n")
     if "\r" in text:
         lines += text.count("\r") - text.count("\r\n")
@@ -65,6 +72,10 @@ def split_text(text: str, separator: str | None) -> tuple[Grid, str]:
     grid = _split(text, separator, width)
     if len(grid.widths) != lines or text.count('"', text.rfind("\n", 0, -1) + 1) % 2:
         _check_quotes(text, separator)
+    if mark_blank_lines and any(gap in text for gap in ("\n\n", "\n\r", "\r\r")):
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        with suppress(csv.Error):  # After an extremely long cell, they stay rows of empty cells.
+            grid.widths[[at for at, row in enumerate(rows) if not row]] = 0
     return grid, separator
 
 

@@ -1,6 +1,7 @@
 """A file's cells as text, before anything is known about headers or types."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +13,12 @@ class Grid:
     """Columns of text of one length; position i is row i + 1 as a spreadsheet would show it.
 
     ``widths`` is the number of fields that each row of a delimited file was written with.
+    ``values`` holds a workbook's columns as it stores them: numbers, dates and text.
     """
 
     columns: list[pa.Array]
     widths: np.ndarray
+    values: list[tuple[Any, ...]] | None = None
 
     def rows(self, positions: np.ndarray | list[int]) -> list[list[str]]:
         """The trimmed cells of a few rows."""

@@ -32,7 +32,7 @@ def parse_labels(cells: pa.Array, codes: np.ndarray, na_is_missing: bool) -> tup
     spellings = cells.to_pylist()
     keys = [label_key(text) for text in spellings]
     absent = set(cells.filter(missing).to_pylist())
-    if "NA" in spellings and _na_is_a_marker(set(spellings) - absent - {"NA"}, na_is_missing):
+    if "NA" in spellings and na_is_a_marker(set(spellings) - absent - {"NA"}, na_is_missing):
         absent.add("NA")
 
     commonest: dict[str, str] = {}
@@ -50,7 +50,8 @@ def parse_labels(cells: pa.Array, codes: np.ndarray, na_is_missing: bool) -> tup
     return (column == "True" if boolean and not absent else column), merged
 
 
-def _na_is_a_marker(others: set[str], na_is_missing: bool) -> bool:
+def na_is_a_marker(others: set[str], na_is_missing: bool) -> bool:
+    """Whether NA, beside a column's other labels, stands for no value and not for Namibia."""
     if others and {text.lower() for text in others} <= {"yes", "no", "true", "false"}:
         return True
     codes = sum(bool(re.fullmatch("[A-Z]{2,5}", text)) for text in others)

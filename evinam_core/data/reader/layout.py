@@ -70,14 +70,7 @@ def find_table(grid: Grid, header_row: int | None) -> Layout:
     if not len(rows):
         raise InputError("The file has column names but no rows below them.")
 
-    too_long = sum((column[rows] for column in filled[width:]), np.zeros(len(rows))) > 0
-    if too_long.sum() > (1 if len(rows) >= 20 else 0) + len(rows) // 100:
-        first = rows[too_long][0]
-        raise InputError(
-            f"Row {first + 1} has {grid.widths[first]} cells, but there are {width} column names "
-            f"({too_long.sum():,} rows are too long). A name may be missing, or a value may hold "
-            "the separator without quotation marks. Check the separator and the header row."
-        )
+    too_long = overlong(grid, rows, width)
     aside.append(_set_aside(grid, rows[too_long], "more cells than column names", data=True))
     rows = rows[~too_long]
 
@@ -95,6 +88,21 @@ def find_table(grid: Grid, header_row: int | None) -> Layout:
             f"starting with row {short[0] + 1}."
         )
     return Layout(cells, rows + 1, found, [entry for entry in aside if entry.count], notes)
+
+
+def overlong(grid: Grid, rows: np.ndarray, width: int) -> np.ndarray:
+    """Which ``rows`` have cells past the last name. More than a few raise `InputError`."""
+    too_long = np.zeros(len(rows), dtype=bool)
+    for column in grid.columns[width:]:
+        too_long |= as_numpy(pc.not_equal(trimmed(column), ""))[rows]
+    if too_long.sum() > (1 if len(rows) >= 20 else 0) + len(rows) // 100:
+        first = rows[too_long][0]
+        raise InputError(
+            f"Row {first + 1} has {grid.widths[first]} cells, but there are {width} column names "
+            f"({too_long.sum():,} rows are too long). A name may be missing, or a value may hold "
+            "the separator without quotation marks. Check the separator and the header row."
+        )
+    return too_long
 
 
 def distinct_names(names: list[str]) -> list[str]:

@@ -17,15 +17,17 @@ class DamagedFileError(InputError):
     """A file breaks the rules of its format, so no option of the reader can help."""
 
 
-def read_parquet(content: bytes) -> pd.DataFrame:
-    """The columns of a Parquet file, a named index among them."""
+def read_parquet(content: bytes, exact: bool = False) -> pd.DataFrame:
+    """The columns of a Parquet file, a named index among them. ``exact`` keeps Arrow's types."""
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
         facts = file.metadata
         check_shape(facts.num_rows, facts.num_columns)
         groups = map(facts.row_group, range(facts.num_row_groups))
         check_bytes(sum(group.total_byte_size for group in groups), unpacked=True)
-        frame = file.read().to_pandas(date_as_object=False)
+        frame = file.read().to_pandas(
+            date_as_object=False, types_mapper=pd.ArrowDtype if exact else None
+        )
     except InputError:
         raise
     except Exception as error:

@@ -52,8 +52,9 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
             "The file cannot be opened as a workbook. It may be damaged, protected by a password, "
             "or an archive that needs unpacking first."
         ) from error
-    columns = [pa.array(map(_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
-    return Grid(columns, np.full(len(rows), len(columns))), chosen.name, names
+    values = list(zip(*rows, strict=True))
+    columns = [pa.array(map(_text, cells), pa.string()) for cells in values]
+    return Grid(columns, np.full(len(rows), len(columns)), values), chosen.name, names
 
 
 def _check_archive(content: bytes) -> None:
