@@ -1,9 +1,9 @@
-"""From a visitor's data to a scored model."""
+"""From a visitor's data, or from a model file, to a scored model."""
 
 import time
 from collections.abc import Callable
 from threading import Event
-from typing import Any
+from typing import Any, BinaryIO
 
 import evinam_core
 from dashboard import warmup
@@ -35,7 +35,15 @@ def train(
     model.fit(X.iloc[split.train], y.iloc[split.train], progress=progress, cancel=cancel)
     seconds = time.perf_counter() - started
     scores = score_held_out(model, X.iloc[split.test], y.iloc[split.test], y.iloc[split.train])
+    model.held_out_ = scores
     return Trained(model, dataset, split, scores, seconds)
+
+
+def open_file(name: str, file: BinaryIO) -> Trained:
+    """The model in a file, with the scores that were saved with it."""
+    warmup.training_ready.wait()
+    model = evinam_core.load(file)
+    return Trained(model, scores=model.held_out_, file_name=name)
 
 
 def start(workspace: Workspace, **settings: Any) -> None:

@@ -78,14 +78,19 @@ def _csv(data: Numbers) -> bytes:
     return to_csv(data() if callable(data) else data)
 
 
+def offer_data() -> None:
+    """Say that there is no data, with a button that leads to some."""
+    with st.container(border=True):
+        st.markdown("**There is no data yet.** Bring a table, or pick one of the samples.")
+        if st.button("Choose data", type="primary", icon=":material/table:"):
+            st.switch_page(DATA)
+
+
 def need_dataset() -> state.Dataset:
     """The visitor's data. Without any, offer the ways to get some, and stop the page."""
     dataset = state.workspace().dataset
     if dataset is None:
-        with st.container(border=True):
-            st.markdown("**There is no data yet.** Bring a table, or pick one of the samples.")
-            if st.button("Choose data", type="primary", icon=":material/table:"):
-                st.switch_page(DATA)
+        offer_data()
         st.stop()
     return dataset
 

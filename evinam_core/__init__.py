@@ -13,6 +13,7 @@ from evinam_core.errors import (
 if TYPE_CHECKING:
     from evinam_core.data.tables import read_table
     from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
+    from evinam_core.model_file import load
 
 __all__ = [
     "EviNAMClassifier",
@@ -21,6 +22,7 @@ __all__ = [
     "InputError",
     "TrainingCancelledError",
     "TrainingDivergedError",
+    "load",
     "read_table",
 ]
 
@@ -28,6 +30,7 @@ __all__ = [
 _HOMES = {
     "EviNAMClassifier": "estimators",
     "EviNAMRegressor": "estimators",
+    "load": "model_file",
     "read_table": "data.tables",
 }
 

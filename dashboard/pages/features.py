@@ -14,7 +14,8 @@ titles.title("Features")
 trained = ui.need_model()
 titles.markdown(
     f"How each feature moves **{ui.literal(trained.model.target_name_)}**, and how sure the model "
-    f"is of that. :gray[Data: {ui.literal(trained.dataset.title)}]"
+    f"is of that. :gray[{'Data' if trained.dataset else 'Saved model'}: "
+    f"{ui.literal(trained.title)}]"
 )
 with heading:
     target_class = pick_class(trained, "class")

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard import state, training, ui, verdict
 from dashboard.jobs import Job
+from dashboard.panels import train_files
 from evinam_core.plots.training import loss_curve, loss_table
 
 EVIDENCE = {
@@ -62,57 +63,81 @@ def show_live_loss(job: Job) -> None:
 
 def show_result(trained: state.Trained) -> None:
     st.header("How well it does")
-    verdict.show(trained)
+    if trained.scores is None:
+        st.markdown("This model was saved without held-out scores.")
+    else:
+        if trained.dataset is None:
+            st.caption("As measured when it was trained. It may do worse on other data.")
+        verdict.show(trained)
     with st.container(horizontal=True):
         if st.button("See what drives it", type="primary", icon=":material/ssid_chart:"):
             st.switch_page(ui.FEATURES)
-        if st.button("Explain a row", icon=":material/waterfall_chart:"):
+        if trained.dataset and st.button("Explain a row", icon=":material/waterfall_chart:"):
             st.switch_page(ui.ROWS)
+        if st.button("Screen new rows", icon=":material/radar:"):
+            st.switch_page(ui.DOMAIN)
+        train_files.offer_to_save(trained)
 
-    model, split = trained.model, trained.split
+    if trained.scores is None:
+        show_loss(trained)
+        return
     scores, curve = st.columns([3, 2], gap="large")
     with scores:
         st.subheader("All scores")
         st.table(verdict.all_scores(trained).map(ui.literal), border="horizontal", hide_index=True)
     with curve:
-        st.subheader("Loss curve")
-        st.caption(
-            f"Trained on {len(split.train):,} rows in {trained.seconds:.1f} seconds, with "
-            f"{model.evidence} evidence and seed {model.random_state}."
-            + (
-                f" Left out, having no target: {split.without_target:,}."
-                * bool(split.without_target)
+        show_loss(trained)
+
+
+def show_loss(trained: state.Trained) -> None:
+    model, split = trained.model, trained.split
+    effort = f" on {len(split.train):,} rows in {trained.seconds:.1f} seconds," if split else ""
+    seed = "" if model.random_state is None else f" and seed {ui.literal(model.random_state)}"
+    left_out = split.without_target if split else model.n_rows_without_target_
+    st.subheader("Loss curve")
+    st.caption(
+        f"Trained{effort} with {model.evidence} evidence{seed}."
+        + f" Left out, having no target: {left_out:,}." * bool(left_out)
+    )
+    losses = model.loss_curve_
+    ui.chart(loss_curve(losses), "train-loss", data=partial(loss_table, losses))
+
+
+def offer_to_train(dataset: state.Dataset, trained: state.Trained | None, running: bool) -> None:
+    count = len(dataset.roles.features)
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            st.markdown(
+                f"Predict **{ui.literal(dataset.roles.target)}** from {count:,} "
+                f"{'feature' if count == 1 else 'features'} of **{ui.literal(dataset.title)}** "
+                f"({len(dataset.table):,} rows). A fifth of the rows is held out to test the "
+                "model.",
+                width="stretch",
             )
-        )
-        losses = model.loss_curve_
-        ui.chart(loss_curve(losses), "train-loss", data=partial(loss_table, losses))
+            st.button(
+                "Train again" if trained else "Train the model",
+                key="train",
+                type="secondary" if trained else "primary",
+                icon=":material/play_arrow:",
+                disabled=running,
+                on_click=start,
+            )
+        show_options(trained)
 
 
 st.title("Train")
-dataset = ui.need_dataset()
 workspace = state.workspace()
 job = workspace.job
 running = job is not None and job.active
-trained = workspace.trained
-count = len(dataset.roles.features)
+dataset, trained = workspace.dataset, workspace.trained
 
-with st.container(border=True):
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.markdown(
-            f"Predict **{ui.literal(dataset.roles.target)}** from {count:,} "
-            f"{'feature' if count == 1 else 'features'} of **{ui.literal(dataset.title)}** "
-            f"({len(dataset.table):,} rows). A fifth of the rows is held out to test the model.",
-            width="stretch",
-        )
-        st.button(
-            "Train again" if trained else "Train the model",
-            key="train",
-            type="secondary" if trained else "primary",
-            icon=":material/play_arrow:",
-            disabled=running,
-            on_click=start,
-        )
-    show_options(trained)
+if dataset is not None:
+    offer_to_train(dataset, trained, running)
+elif trained is not None:
+    train_files.show_opened(workspace, trained)
+else:
+    ui.offer_data()
+train_files.offer_to_open(workspace)
 
 if job is not None and running:
     ui.watch(job, also=show_live_loss)

@@ -62,7 +62,7 @@ def cached(trained: Trained, kind: str, key: Hashable, make: Callable[[], T], mo
 
 def pick_class(trained: Trained, name: Hashable, default: int | None = None) -> Any:
     """A classifier's class picker. For a regressor, nothing is drawn and None comes back."""
-    if trained.dataset.roles.task != "classification":
+    if not trained.is_classifier:
         return None
     classes = trained.model.classes_
     if default is None:

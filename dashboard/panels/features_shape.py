@@ -57,7 +57,8 @@ def show_shape(trained: Trained, features: list[Hashable], target_class: Any) ->
         dots = st.toggle(
             "Show rows",
             help="Partial residuals: where each held-out row falls once the other features' "
-            "effects are taken out.",
+            "effects are taken out." + " A saved model has no rows." * (trained.dataset is None),
+            disabled=trained.dataset is None,
             **kept(trained, "dots", False),
         )
         tails = _tails_toggle(trained, bands)
@@ -123,13 +124,16 @@ def _tails_toggle(trained: Trained, bands: Bands) -> bool:
 
 
 def _residuals(trained: Trained, feature: Hashable, target_class: Any) -> pd.DataFrame:
+    dataset, split = trained.dataset, trained.split
+    assert dataset is not None and split is not None
+
     def sample() -> np.ndarray:
-        rows = trained.split.test
+        rows = split.test
         return np.random.default_rng(0).choice(rows, min(len(rows), MOST_DOTS), replace=False)
 
     def compute() -> pd.DataFrame:
         rows = cached(trained, "dot rows", None, sample)
-        table, roles = trained.dataset.table.iloc[rows], trained.dataset.roles
+        table, roles = dataset.table.iloc[rows], dataset.roles
         residual = trained.model.partial_residuals(
             table[list(roles.features)], table[roles.target], feature, target_class
         )
@@ -173,7 +177,7 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
         kind = "strongest" if tails else "commonest"
         total = MOST_LEVELS + view.hidden_levels
         notes.append(f"The {MOST_LEVELS} {kind} of {total:,} levels; the download has all.")
-    if residuals is not None:
+    if residuals is not None and trained.split is not None:
         held_out = len(trained.split.test)
         some = f"a random {len(residuals):,} of " if len(residuals) < held_out else ""
         notes.append(f"Dots are {some}the {held_out:,} held-out rows: click one to open it.")

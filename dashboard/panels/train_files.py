@@ -1,0 +1,83 @@
+"""The Train page's model files: saving one, opening one, and closing it again."""
+
+import re
+from functools import partial
+
+import streamlit as st
+
+from dashboard import state, training, ui
+from dashboard.state import Trained
+from evinam_core.data.limits import MAX_FILE_BYTES
+from evinam_core.errors import InputError
+from evinam_core.wording import shorten
+
+_UPLOADS = "train-uploads"
+_FAILURE = "train-open-failure"
+
+
+def offer_to_save(trained: Trained) -> None:
+    """A button for the model's file, which is made only on a click."""
+    from evinam_core import model_file
+
+    stem = re.sub(r"\W+", "-", trained.model.target_name_)[:60].strip("-") or "model"
+    st.download_button(
+        "Save the model",
+        partial(model_file.to_bytes, trained.model),
+        file_name=f"{stem}.evinam",
+        mime="application/octet-stream",
+        on_click="ignore",
+        icon=":material/download:",
+        help="One file, to open here later or to give to someone. It holds no rows of your table, "
+        "but it does hold the columns' names, labels and ranges, and some of their values.",
+    )
+
+
+def offer_to_open(workspace: state.Workspace) -> None:
+    """An uploader for a model file. If the file does not open, nothing changes."""
+    uploads = st.session_state.get(_UPLOADS, 0)
+    if failure := st.session_state.pop(_FAILURE, None):
+        st.error(failure, icon=":material/error:")
+    with st.expander(
+        "Open a saved model", expanded=workspace.title is None, icon=":material/folder_open:"
+    ):
+        file = st.file_uploader(
+            "A .evinam file, from **Save the model** or from `evinam fit`",
+            key=f"train-upload-{uploads}",
+            max_upload_size=MAX_FILE_BYTES // 1_000_000,
+        )
+        if workspace.dataset is not None:
+            st.caption(
+                f"Your work on {ui.literal(workspace.title)} is kept until you close the saved "
+                "model again. Training that is under way stops."
+            )
+    if file is None:
+        return
+    try:
+        with st.spinner("Opening the model…"):
+            workspace.open_model(training.open_file(file.name, file))
+    except InputError as error:
+        st.session_state[_FAILURE] = (
+            f"**{ui.literal(file.name)}** was not opened. {ui.literal(error)}"
+        )
+    # A new key empties the uploader, which would otherwise open the file again on every click.
+    st.session_state[_UPLOADS] = uploads + 1
+    st.rerun()
+
+
+def show_opened(workspace: state.Workspace, opened: Trained) -> None:
+    """What the opened model is, and the way back."""
+    model, aside = opened.model, workspace.put_aside
+    count = model.n_features_in_
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        st.markdown(
+            f"**{ui.literal(opened.title)}** predicts **{ui.literal(model.target_name_)}** from "
+            f"{count:,} {'feature' if count == 1 else 'features'}. A saved model comes without its "
+            "rows: you can see what drives it, and screen a table of your own.",
+            width="stretch",
+        )
+        st.button(
+            f"Back to {ui.literal(shorten(aside[0].title, 30))}" if aside else "Close it",
+            key="train-close",
+            icon=":material/arrow_back:" if aside else ":material/close:",
+            on_click=workspace.close_model,
+        )

@@ -1,0 +1,139 @@
+"""Whether a well-formed file holds a model that works, so that a fault shows when it is opened."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import is_dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+
+from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
+from evinam_core.model.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.knots import Term
+from evinam_core.model.nig import CountedNIG, LearnedNIG
+from evinam_core.model_file.archive import require
+from evinam_core.model_file.contents import Model
+from evinam_core.model_file.records import hints_of
+
+_KINDS = {
+    CountedNIG: ("regression", "counted"),
+    LearnedNIG: ("regression", "learned"),
+    CountedDirichlet: ("classification", "counted"),
+    LearnedDirichlet: ("classification", "learned"),
+}
+_SCORES = {
+    "regression": {"mae", "rmse", "r2", "coverage", "width", "nll", "crps"},
+    "classification": {"accuracy", "brier", "auroc", "calibration_error"},
+}
+_MAY_BE_INFINITE = {"bounds"}
+_NEVER_NEGATIVE = {"counts", "aleatoric", "noise", "evidence", "rates", "alpha", "reach", "stretch"}
+_TRIAL_ROWS = 16
+
+
+def check_tables(saved: Model) -> None:
+    """Refuse parts that do not fit together, and numbers that training cannot have given."""
+    fitted, regression = saved.fitted, saved.task == "regression"
+    require(
+        _KINDS[type(fitted.tables)] == (saved.task, saved.settings["evidence"])
+        and (saved.classes is None) == regression == (fitted.noise is not None),
+        "its parts belong to different kinds of model",
+    )
+    for name, numbers in _numbers("fitted", fitted):
+        require(numbers.dtype.kind in "biuf", f"'{name}' does not hold numbers")
+        fine = ~np.isnan(numbers) if name in _MAY_BE_INFINITE else np.isfinite(numbers)
+        require(fine.all(), f"'{name}' holds a number that is not finite")
+        require(name not in _NEVER_NEGATIVE or (numbers >= 0).all(), f"'{name}' is negative")
+    require(saved.loss_curve and all(map(math.isfinite, saved.loss_curve)), "it has no loss curve")
+    if scores := saved.held_out:
+        complete = scores.model.keys() == scores.trivial.keys() == _SCORES[saved.task]
+        require(complete and 0 < scores.confidence_level < 1, "its scores are incomplete")
+
+    layout = fitted.layout
+    distinct = 0 < len(set(fitted.names)) == len(layout.terms) == len(layout.joint)
+    require(distinct, "its list of features is inconsistent")
+    for name, array, shape in _shapes(saved):
+        require(array.shape == shape, f"'{name}' has the shape {tuple(array.shape)}, not {shape}")
+    if saved.classes is not None:
+        require(1 < len(set(saved.classes)) == len(saved.classes), "its classes are not distinct")
+    for term, span in zip(layout.terms, layout.spans[1:], strict=True):
+        sound = _is_sound(term, fitted.counts[span].numpy())
+        require(sound, f"the knots of {term.column.name!r} are inconsistent")
+
+
+def try_out(model: EviNAMRegressor | EviNAMClassifier) -> None:
+    """Put rows made of the knots to the model, for the faults that no rule above foresees."""
+    columns = {}
+    for position, term in enumerate(model.fitted_.layout.terms):
+        values = np.append(term.knots, np.nan)
+        picks = np.linspace(0, len(values) - 1, _TRIAL_ROWS).astype(int)
+        columns[position] = term.column.decode(values[picks])
+    names = model.fitted_.names
+    X = pd.DataFrame(columns).set_axis(pd.Index(names, dtype=object, tupleize_cols=False), axis=1)
+    with np.errstate(all="ignore"):
+        answers = (
+            model.predict_interval(X)
+            if isinstance(model, EviNAMRegressor)
+            else model.predict_proba(X),
+            model.predict_uncertainty(X)[["aleatoric", "epistemic"]],
+            model.explain(X).contributions,
+            model.importance(),
+        )
+        model.bands(names[0])
+    require(
+        all(np.isfinite(np.asarray(part)).all() for part in answers), "its answers are not finite"
+    )
+
+
+def _numbers(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
+    """Every array and float within ``value``, with its field's name."""
+    if isinstance(value, Tensor | np.ndarray | float):
+        yield name, value.numpy() if isinstance(value, Tensor) else np.asarray(value)
+    elif isinstance(value, tuple | list):
+        for item in value:
+            yield from _numbers(name, item)
+    elif is_dataclass(value):
+        # A column's name may be any float.
+        for field in hints_of(value.__class__).keys() - {"name"}:
+            yield from _numbers(field, getattr(value, field))
+
+
+def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
+    """Each table with the shape that it must have."""
+    fitted, tables, layout = saved.fitted, saved.fitted.tables, saved.fitted.layout
+    K, J, C = layout.size, len(layout.terms), np.size(saved.classes)
+    wanted = {
+        "classes": (C,),
+        "counts": (K,),
+        "aleatoric": (K,),
+        "gamma": (K,),
+        "noise": (K,),
+        "evidence": (K, 3 if isinstance(tables, LearnedNIG) else C),
+        "logits": (K, C),
+        "rates": (C,),
+        "sway": (J, C),
+        "joint": (layout.joint_size,) * 2,
+        "diagonal": (K,),
+        "stretch": (1 + J,),
+    }
+    for record in (saved, fitted, fitted.noise, tables, getattr(tables, "covariance", None)):
+        for name, shape in wanted.items():
+            if isinstance(array := getattr(record, name, None), Tensor | np.ndarray):
+                yield name, array, shape
+
+
+def _is_sound(term: Term, counts: np.ndarray) -> bool:
+    knots, occupied = term.knots, term.occupied
+    if knots.ndim != 1 or occupied.shape[1:] != (2,) or term.spread <= 0:
+        return False
+    if term.is_category or not len(knots):
+        levels = term.column.levels
+        return len(set(levels)) == len(levels) and np.array_equal(knots, range(len(levels)))
+    return bool(
+        (knots[1:] > knots[:-1]).all()
+        and len(occupied)
+        and (np.sort(occupied, axis=None) == occupied.ravel()).all()
+        and knots[0] <= term.central[0] <= term.central[1] <= knots[-1]
+        and counts[: len(knots)].any()
+    )
