@@ -1,9 +1,10 @@
 """What the regressor and the classifier have in common."""
 
+import os
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from threading import Event
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,20 +14,18 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from evinam_core import inputs
-from evinam_core.data.columns import Column, match_columns
+from evinam_core.data.columns import Column, encode, match_columns
 from evinam_core.errors import InputError
-from evinam_core.explain import bands, contributions, shapes
+from evinam_core.explain import bands, contributions, domain, shapes, shifts
 from evinam_core.explain.results import Bands, Explanation
-from evinam_core.model.fitted import Fitted
+from evinam_core.metrics import Scores
 from evinam_core.progress import Monitor, Progress
 from evinam_core.training import learned
-from evinam_core.training.fit import lay_out
+from evinam_core.training.fit import fit
 
 
 class EviNAM(BaseEstimator):
     """The shared methods of :class:`EviNAMRegressor` and :class:`EviNAMClassifier`."""
-
-    _train: ClassVar[Callable[..., Fitted]]
 
     def __init__(
         self,
@@ -67,23 +66,30 @@ class EviNAM(BaseEstimator):
             frame, target = frame[known], target[known]
         monitor = Monitor(progress, cancel)
         columns = tuple(Column.of(values) for _, values in frame.items())
-        encoded = [column.encode(frame.iloc[:, j]) for j, column in enumerate(columns)]
-        design = lay_out(columns, encoded, 0 if classes is None else len(classes), device)
-        monitor.check()
+        encoded = encode(columns, frame)
         # A generator of its own, since torch's global one is shared with fits in other threads.
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        fitted = type(self)._train(
-            design, target, settings, torch.Generator().manual_seed(seed), monitor
+        generator, n_classes = (
+            torch.Generator().manual_seed(seed),
+            0 if classes is None else len(classes),
         )
+        fitted = fit(columns, encoded, target, n_classes, settings, generator, device, monitor)
         monitor.report(1.0, monitor.losses[-1])
 
         self.fitted_, self.loss_curve_ = fitted, monitor.losses
         self.target_name_ = "target" if y.name is None else str(y.name)
         self.n_rows_without_target_ = int((~known).sum())
         self.by_name_ = isinstance(X, pd.DataFrame)
+        self.held_out_: Scores | None = None
         if classes is not None:
             self.classes_ = classes
         return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, with any scores set as ``held_out_``, for :func:`evinam_core.load`."""
+        from evinam_core import model_file
+
+        model_file.save(self, path)
 
     @property
     def columns_(self) -> tuple[Column, ...]:
@@ -156,26 +162,59 @@ class EviNAM(BaseEstimator):
         partial = shapes.partial_residuals(self.fitted_, index, values[index - 1], errors, output)
         return pd.Series(partial, index=rows, name="partial_residual")
 
+    def check_domain(self, X: Any, false_alarm_rate: float = 0.01) -> pd.DataFrame:
+        """Find the rows that are unlike the training rows, on which the model cannot be trusted.
+
+        ``score`` ranks the rows, oddest highest. ``p_value`` is the share of ordinary rows that
+        would look as odd, and is 0 for a value beyond the range or in a gap, a new category, or a
+        missing value where training had none. A row is ``flagged`` if that is at most
+        ``false_alarm_rate``. ``feature`` is the one most responsible, and a flagged row has a
+        ``reason``.
+
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"age": np.arange(18, 78)})
+        >>> model = EviNAMRegressor().fit(X, np.sqrt(X["age"]))
+        >>> model.check_domain(pd.DataFrame({"age": [40, 140]}))["reason"].tolist()
+        ['', 'age is 140, above the training range of 18 to 77.']
+        """
+        inputs.check_share("false_alarm_rate", false_alarm_rate)
+        cells = self._features(X)
+        return domain.check_domain(
+            self.fitted_, encode(self.columns_, cells), cells, false_alarm_rate
+        )
+
+    def column_shifts(self, X: Any) -> pd.DataFrame:
+        """Compare each feature's spread in ``X`` with its spread in training, most changed first.
+
+        ``shift`` is the share of the rows that would have to move for the two to match. A feature
+        has ``shifted`` if that is over a tenth and, among 20 rows or more, beyond chance.
+        """
+        values, _ = self._encode(X)
+        return shifts.column_shifts(self.fitted_, values)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = replace(tags.input_tags, allow_nan=True, string=True)
         return tags
 
-    def _encode(self, X: Any) -> tuple[list[np.ndarray], pd.Index]:
-        """New rows in the training columns' terms, and their index."""
+    def _features(self, X: Any) -> pd.DataFrame:
+        """The columns of ``X`` that the model was trained on, in that order."""
         check_is_fitted(self)
-        frame, columns = inputs.as_frame(X), self.columns_
-        if isinstance(X, pd.DataFrame) and (self.by_name_ or set(self.fitted_.names) <= set(X)):
-            positions = match_columns(self.fitted_.names, list(frame.columns))
-        elif frame.shape[1] == len(columns):
-            positions = list(range(len(columns)))
-        else:
+        frame, names = inputs.as_frame(X), self.fitted_.names
+        if isinstance(X, pd.DataFrame) and (self.by_name_ or set(names) <= set(X)):
+            positions = match_columns(names, list(frame.columns))
+            return frame if positions == list(range(frame.shape[1])) else frame.iloc[:, positions]
+        if frame.shape[1] != len(names):
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{len(columns)} features as input."
+                f"{len(names)} features as input."
             )
-        pairs = zip(columns, positions, strict=True)
-        return [column.encode(frame.iloc[:, position]) for column, position in pairs], frame.index
+        return frame
+
+    def _encode(self, X: Any) -> tuple[list[np.ndarray], pd.Index]:
+        """New rows in the training columns' terms, and their index."""
+        frame = self._features(X)
+        return encode(self.columns_, frame), frame.index
 
     def _settings(self) -> learned.Settings | None:
         for name, choices in (

@@ -9,8 +9,8 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from evinam_core import inputs
 from evinam_core.base import EviNAM
 from evinam_core.errors import InputError
+from evinam_core.model.calibration import Calibration
 from evinam_core.model.nig import NIG
-from evinam_core.training import fit
 
 
 class EviNAMRegressor(RegressorMixin, EviNAM):
@@ -44,8 +44,6 @@ class EviNAMRegressor(RegressorMixin, EviNAM):
     110
     """
 
-    _train = staticmethod(fit.fit_regression)
-
     def predict(self, X: Any) -> np.ndarray:
         """γ: the base plus every feature's contribution."""
         values, _ = self._encode(X)
@@ -60,10 +58,18 @@ class EviNAMRegressor(RegressorMixin, EviNAM):
         """
         inputs.check_share("confidence_level", confidence_level)
         gamma, width, alpha = self._student(X)
-        assert self.fitted_.noise is not None
-        calibration = self.fitted_.noise.calibration
-        ends = gamma[:, None] + width[:, None] * calibration.reach(confidence_level, alpha)
-        return ends.clip(*calibration.bounds)
+        ends = gamma[:, None] + width[:, None] * self._calibration.reach(confidence_level, alpha)
+        return ends.clip(*self._calibration.bounds)
+
+    def predict_exceedance(self, X: Any, limit: float) -> np.ndarray:
+        """The chance that the target is above ``limit``, on the footing of ``predict_interval``."""
+        if np.isnan(limit):
+            raise InputError("The limit must be a number.")
+        gamma, width, alpha = self._student(X)
+        lowest, highest = self._calibration.bounds
+        if not lowest <= limit < highest:
+            return np.full(len(gamma), float(limit < lowest))
+        return self._calibration.chance_above((limit - gamma) / width, alpha)
 
     def predict_uncertainty(self, X: Any) -> pd.DataFrame:
         """The prediction, both uncertainties in the target's units, and the NIG's parameters.
@@ -74,6 +80,11 @@ class EviNAMRegressor(RegressorMixin, EviNAM):
         parts = self.fitted_.evaluate(values, self.fitted_.tables.distribution)
         columns = dict(zip(NIG._fields, parts, strict=True))
         return pd.DataFrame({"prediction": columns["gamma"], **columns}, index=index)
+
+    @property
+    def _calibration(self) -> Calibration:
+        assert self.fitted_.noise is not None
+        return self.fitted_.noise.calibration
 
     def _student(self, X: Any) -> list[np.ndarray]:
         """Each row's centre, scale and α."""
@@ -115,8 +126,6 @@ class EviNAMClassifier(ClassifierMixin, EviNAM):
     >>> model.predict_uncertainty(customers)["epistemic"].round(1).tolist()
     [0.0, 0.0, 1.0]
     """
-
-    _train = staticmethod(fit.fit_classification)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class."""

@@ -98,6 +98,11 @@ class Column:
         return exact[label] if label in exact else folded.get(label_key(label), UNSEEN)
 
 
+def encode(columns: Sequence[Column], table: pd.DataFrame) -> list[np.ndarray]:
+    """Encode a table whose columns are in the order of ``columns``."""
+    return [column.encode(cells) for column, (_, cells) in zip(columns, table.items(), strict=True)]
+
+
 def match_columns(
     wanted: Sequence[Hashable],
     present: Sequence[Hashable],

@@ -42,6 +42,11 @@ class Calibration:
         ends = -np.sign(scores) * special.stdtrit(2 * distinct[:, None], special.ndtr(-abs(scores)))
         return ends.clip([-np.inf, 0], [0, np.inf])[positions]
 
+    def chance_above(self, errors: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+        """The inverse of ``reach``: how often the target passes points in units of the scale."""
+        delivered = _normal_scores(errors, alpha)
+        return special.ndtr(np.interp(delivered, _SCORES + self.shifts, self.shifts) - delivered)
+
 
 def _normal_scores(errors: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Through the lower tail on both sides, where small probabilities keep their digits."""

@@ -10,9 +10,11 @@ from torch import Tensor
 
 from evinam_core.data.columns import match_columns
 from evinam_core.model.calibration import Calibration
+from evinam_core.model.combinations import Combinations
 from evinam_core.model.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.layout import Layout, Rows
 from evinam_core.model.nig import CountedNIG, LearnedNIG
+from evinam_core.model.rules import Rule
 
 Regression = CountedNIG | LearnedNIG
 Classification = CountedDirichlet | LearnedDirichlet
@@ -37,7 +39,9 @@ class Fitted(Generic[Tables]):
     """(K,): the training rows at each knot."""
     aleatoric: Tensor
     """(K,): the mean aleatoric uncertainty of those rows."""
-    noise: Noise | None = None
+    rules: tuple[Rule, ...]
+    combinations: Combinations
+    noise: Noise | None
 
     @property
     def layout(self) -> Layout:

@@ -51,8 +51,7 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
     has_missing = bool(missing.any())
     present = values[~missing] if has_missing else values
     ordered = np.sort(present)
-    last = np.flatnonzero(np.diff(ordered, append=np.inf))
-    distinct, counts = ordered[last], np.diff(last, prepend=-1)
+    distinct, counts = support.distinct_values(ordered)
     if column.kind == "category" or not len(present):
         # Where many labels were seen only once, a new one is no surprise (Good and Turing).
         once = int(counts[(counts == 1) | (distinct < 0)].sum())
@@ -60,7 +59,7 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
         surprise = _SURPRISE / (1 + once) ** 0.5
         return Term(column, knots, has_missing, 1.0, nowhere, surprise, (0.0, 0.0), len(knots))
 
-    below = (last + 1) / len(present)
+    below = np.cumsum(counts) / len(present)
     low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
     knots = _fill_gaps(_at_quantiles(distinct, below, n_knots), distinct, below, n_knots)
     least, most = support.tame_range(ordered)

@@ -4,7 +4,7 @@ Shapes, here and in the rest of the model: n rows, J features, K knots in all, C
 tensors are (1 + J, n): entry 0 is the background, a term with one knot that every row shares.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,6 +27,16 @@ class Rows:
     fraction: Tensor
     distance: Tensor
     """How far beyond the training range, in standard deviations of the column."""
+
+    @classmethod
+    def join(cls, blocks: Iterable["Rows"]) -> "Rows":
+        parts = zip(*((rows.lower, rows.fraction, rows.distance) for rows in blocks), strict=True)
+        return cls(*(torch.cat(part, dim=1) for part in parts))
+
+    @cached_property
+    def nearest(self) -> Tensor:
+        """The nearer knot. The offset keeps a value midway from depending on rounding."""
+        return self.lower + (self.fraction > 0.5 + 1e-6)
 
     def read(self, table: Tensor) -> Tensor:
         """Each term's value: a table (K, ...) gives (1 + J, n, ...)."""

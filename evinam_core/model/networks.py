@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from evinam_core.model.layout import Layout
+from evinam_core.model.pooling import mid_ranks
 
 _COSINES = 15
 _HIDDEN = 32
@@ -69,7 +70,7 @@ def _inputs(knots: np.ndarray, counts: np.ndarray) -> np.ndarray:
     value = (knots - knots[0]) / (knots[-1] - knots[0])
     value -= share @ value
     value /= np.sqrt(share @ value**2)
-    rank = np.cumsum(share) - share / 2
+    rank = mid_ranks(counts)
     frequency = np.arange(1, 1 + _COSINES)
     return np.column_stack(
         [np.arcsinh(value), np.cos(np.pi * rank[:, None] * frequency) / frequency]

@@ -23,6 +23,12 @@ def tame_range(ordered: np.ndarray) -> tuple[float, float]:
     return float(tame[0]), float(tame[-1])
 
 
+def distinct_values(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ones among ascending values, and how often each occurs."""
+    last = np.flatnonzero(np.diff(ordered, append=np.inf))
+    return ordered[last], np.diff(last, prepend=-1)
+
+
 def moments(values: np.ndarray) -> tuple[float, float]:
     """The mean and the standard deviation; the size of the values stands in for one of zero."""
     size = float(np.abs(values).max()) or 1.0

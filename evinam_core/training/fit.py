@@ -9,8 +9,10 @@ from evinam_core.data.columns import Column
 from evinam_core.model.fitted import Classification, Fitted, Regression
 from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
+from evinam_core.model.rules import Rule
 from evinam_core.progress import Monitor
 from evinam_core.training import counted, learned
+from evinam_core.training.combinations import fit_combinations
 from evinam_core.training.design import Design
 from evinam_core.training.summarise import aleatoric_at_knots, calibrate
 from evinam_core.training.target import Target
@@ -21,7 +23,7 @@ _MOST_JOINT_LEVELS = 600
 _MOST_LEVELS_IN_A_JOINT_TERM = 128
 
 
-def lay_out(
+def _lay_out(
     columns: Sequence[Column], values: Sequence[np.ndarray], n_classes: int, device: torch.device
 ) -> Design:
     """Place the knots and locate the training rows. ``n_classes`` is 0 for regression."""
@@ -38,38 +40,43 @@ def lay_out(
     return Design.of(layout, layout.blocks(values, device))
 
 
-def fit_regression(
-    design: Design,
+def fit(
+    columns: Sequence[Column],
+    values: Sequence[np.ndarray],
     y: np.ndarray,
+    n_classes: int,
     settings: learned.Settings | None,
     generator: torch.Generator,
+    device: torch.device,
     monitor: Monitor,
-) -> Fitted[Regression]:
-    """Evidence is learned if there are ``settings`` for that, and counted otherwise."""
-    target = Target.of(y, design.device)
-    tables, errors = (
-        counted.fit_regression(design, target, generator, monitor)
-        if settings is None
-        else learned.fit_regression(design, target, settings, generator, monitor)
-    )
-    monitor.check(float((errors.residual / errors.width).abs().mean()))
-    aleatoric = aleatoric_at_knots(tables, design, generator)
-    return Fitted(tables, design.counts, aleatoric, calibrate(errors, aleatoric, target.bounds))
+) -> Fitted:
+    """``y`` holds class numbers, or the target itself when ``n_classes`` is 0.
 
-
-def fit_classification(
-    design: Design,
-    codes: np.ndarray,
-    settings: learned.Settings | None,
-    generator: torch.Generator,
-    monitor: Monitor,
-) -> Fitted[Classification]:
-    labels, n_classes = torch.tensor(codes, device=design.device).long(), int(codes.max()) + 1
-    tables = (
-        counted.fit_classification(design, labels, n_classes, monitor)
-        if settings is None
-        else learned.fit_classification(design, labels, n_classes, settings, generator, monitor)
-    )
-    aleatoric = aleatoric_at_knots(tables, design, generator)
+    Evidence is learned if there are ``settings`` for that, and counted otherwise.
+    """
+    design, noise = _lay_out(columns, values, n_classes, device), None
+    monitor.check()
+    tables: Regression | Classification
+    if n_classes:
+        labels = torch.tensor(y, device=device).long()
+        tables = (
+            counted.fit_classification(design, labels, n_classes, monitor)
+            if settings is None
+            else learned.fit_classification(design, labels, n_classes, settings, generator, monitor)
+        )
+        aleatoric = aleatoric_at_knots(tables, design, generator)
+    else:
+        target = Target.of(y, device)
+        tables, errors = (
+            counted.fit_regression(design, target, generator, monitor)
+            if settings is None
+            else learned.fit_regression(design, target, settings, generator, monitor)
+        )
+        monitor.check(float((errors.residual / errors.width).abs().mean()))
+        aleatoric = aleatoric_at_knots(tables, design, generator)
+        noise = calibrate(errors, aleatoric, target.bounds)
     monitor.check(float(aleatoric.sum()))
-    return Fitted(tables, design.counts, aleatoric)
+    rules = tuple(map(Rule.of, design.layout.terms, values))
+    return Fitted(
+        tables, design.counts, aleatoric, rules, fit_combinations(design, generator), noise
+    )

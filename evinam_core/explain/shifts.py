@@ -1,0 +1,78 @@
+"""Which columns of a new table are spread differently from the training rows'."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import special
+
+from evinam_core.model.fitted import Fitted
+from evinam_core.model.knots import Term
+from evinam_core.model.pooling import mid_ranks, pool
+from evinam_core.wording import format_percent, format_values
+
+_BINS = 8
+_FALSE_ALARM_RATE = 0.01
+# In a large table any difference is significant; it must also be worth a look.
+_SMALLEST_SHIFT = 0.1
+_FEWEST_ROWS = 20
+
+
+def column_shifts(fitted: Fitted, values: Sequence[np.ndarray]) -> pd.DataFrame:
+    layout, before = fitted.layout, fitted.counts.cpu().numpy()
+    counts = torch.zeros_like(fitted.counts)
+    for rows in layout.blocks(values, fitted.device):
+        counts.index_add_(0, rows.lower.view(-1), 1 - rows.fraction.view(-1))
+        counts.index_add_(0, rows.lower.view(-1) + 1, rows.fraction.view(-1))
+    after, bins = counts.cpu().numpy(), pool(layout, before, _BINS, _BINS)
+
+    results = []
+    for term, rule, span, column in zip(
+        layout.terms, fitted.rules, layout.spans[1:], values, strict=True
+    ):
+        both = np.stack([before[span], after[span]])
+        if rule.open_ended:
+            # New labels are expected here, so they count among the rare ones.
+            both[:, both[0, :-1].argmin()] += both[:, -1]
+            both[:, -1] = 0
+        table = np.stack([np.bincount(bins[span], side) for side in both])
+        table = table[:, table.sum(0) > 0]
+        shift = np.abs(np.diff(table / table.sum(1, keepdims=True), axis=0)).sum() / 2
+        expected = np.outer(table.sum(1), table.sum(0)) / table.sum()
+        p_value = special.chdtrc(
+            max(table.shape[1] - 1, 1), ((table - expected) ** 2 / expected).sum()
+        )
+        results.append((shift, p_value, _describe(term, both, column)))
+
+    frame = pd.DataFrame(
+        results, pd.Index(fitted.names, name="feature"), ["shift", "p_value", "description"]
+    )
+    significant = frame["p_value"] < _FALSE_ALARM_RATE / len(frame)
+    shifted = significant & (frame["shift"] > _SMALLEST_SHIFT) & (len(values[0]) >= _FEWEST_ROWS)
+    frame.insert(2, "shifted", shifted)
+    return frame.sort_values(["shifted", "shift"], ascending=False)
+
+
+def _describe(term: Term, counts: np.ndarray, values: np.ndarray) -> str:
+    """The most telling difference between two rows of counts at the knots: training and new."""
+    name, n_knots = term.column.name, len(term.knots)
+    old, new = counts / counts.sum(1, keepdims=True)
+    missing = old[n_knots] * term.has_missing, float(np.isnan(values).mean())
+    change = np.abs(new - old)
+
+    def share(what: str, was: float, now: float) -> str:
+        before, after = format_percent(was), format_percent(now)
+        return f"{name} is {what} in {after} of the rows, against {before} in training."
+
+    if not n_knots or missing[1] == 1 or abs(missing[1] - missing[0]) > change.sum() / 4:
+        return share("missing", *missing)
+    if term.is_category:
+        change[n_knots:-1] = 0
+        knot = int(change.round(9).argmax())
+        what = f"“{term.column.levels[knot]}”" if knot < n_knots else "a new category"
+        return share(what, old[knot], new[knot])
+    quantiles = [0.1, 0.9]
+    was = np.interp(quantiles, mid_ranks(old[:n_knots]), term.knots)
+    ends = format_values(term.column.decode(np.append(np.nanquantile(values, quantiles), was)), 3)
+    return f"{name} is mostly {ends[0]} to {ends[1]}, against {ends[2]} to {ends[3]} in training."
