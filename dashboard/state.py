@@ -58,7 +58,7 @@ class Workspace:
     """One visitor's work. ``trained`` and ``job`` always belong to the current ``dataset``.
 
     While a model from a file is open there is no ``dataset``: it waits, with its own model, in
-    ``put_aside``.
+    ``put_aside``. ``review`` is the Out of domain page's own, and outlasts any change of model.
     """
 
     def __init__(self) -> None:
@@ -67,6 +67,7 @@ class Workspace:
         self.job: Job | None = None
         self.selected_row: int | None = None
         self.put_aside: tuple[Dataset, Trained | None] | None = None
+        self.review: Any = None
         self._lock = threading.RLock()
 
     @property
@@ -122,6 +123,7 @@ class Workspace:
 
     def close(self) -> None:
         self.set_dataset(None)
+        self.review = None
 
 
 VISITORS = visitors.Visitors(Workspace)

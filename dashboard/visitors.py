@@ -32,7 +32,7 @@ class Limits:
 
 class Work(Protocol):
     @property
-    def dataset(self) -> object: ...
+    def title(self) -> str | None: ...
 
     def close(self) -> None: ...
 
@@ -97,7 +97,7 @@ class Visitors(Generic[W]):
             # Measuring a large table is slow, so it happens once, and outside the lock.
             size = entry.size = entry.size or held_bytes(entry.work)
             if (
-                entry.work.dataset is not None
+                entry.work.title is not None
                 and now - last_seen <= limits.idle_seconds
                 and count < limits.count
                 and total + size <= limits.total_bytes
@@ -112,7 +112,7 @@ class Visitors(Generic[W]):
             if entry.last_seen != last_seen:  # They came back during the sweep.
                 return
             del self._entries[visitor]
-            if entry.work.dataset is not None:
+            if entry.work.title is not None:
                 self._cleared.append(visitor)
         entry.work.close()
 

@@ -74,7 +74,7 @@ def show_result(trained: state.Trained) -> None:
             st.switch_page(ui.FEATURES)
         if trained.dataset and st.button("Explain a row", icon=":material/waterfall_chart:"):
             st.switch_page(ui.ROWS)
-        if st.button("Screen new rows", icon=":material/radar:"):
+        if st.button("Screen new rows", icon=":material/flag:"):
             st.switch_page(ui.DOMAIN)
         train_files.offer_to_save(trained)
 
