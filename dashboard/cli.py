@@ -1,9 +1,34 @@
 """The ``evinam`` command. Anything slow to import is imported by the command that needs it."""
 
+from typing import Any
+
 import click
 
+from dashboard.commands.fit import fit
+from dashboard.commands.report import report
+from dashboard.commands.score import score
+from dashboard.commands.terminal import one_line_errors
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+
+class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with one_line_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with one_line_errors():
+            return super().invoke(ctx)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[fit, score, report],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -21,7 +46,10 @@ import click
 @click.version_option(package_name="evinam")
 @click.pass_context
 def main(context: click.Context, port: int | None, host: str, no_browser: bool) -> None:
-    """Start the EviNAM dashboard: see what drives a prediction, and how sure it is."""
+    """See what drives a prediction, and how sure it is.
+
+    Without a command, this starts the EviNAM dashboard.
+    """
     if context.invoked_subcommand is not None:
         return
     from dashboard.server import serve

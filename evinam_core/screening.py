@@ -12,6 +12,7 @@ from evinam_core.data.reader.options import ReadOptions
 from evinam_core.data.reader.verbatim import Verbatim, verbatim_frame, verbatim_grid
 from evinam_core.data.tables import Source, naming, open_cells
 from evinam_core.errors import InputError
+from evinam_core.wording import format_number
 
 CONFIDENCE_LEVEL = 0.9
 LOWER, UPPER = "lower_90", "upper_90"
@@ -97,6 +98,21 @@ def with_results(written: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
             free = f"{name} ({number})"
         header.append(free)
     return pd.concat([written, results], axis=1).set_axis(header, axis=1)
+
+
+def flags_found(flagged: int, rows: int, false_alarm_rate: float) -> str:
+    """The flags found, beside those that chance alone would raise.
+
+    >>> flags_found(31, 2000, 0.01)[:40]
+    'Flagged 31 of 2,000 rows. About 1 in 100'
+    """
+    expected = rows * false_alarm_rate
+    chance = f"about {expected:,.0f}" if expected >= 1 else "fewer than one"
+    return (
+        f"Flagged {flagged:,} of {rows:,} row{'s' * (rows != 1)}. About 1 in "
+        f"{format_number(1 / false_alarm_rate, 2)} ordinary rows would be flagged, so chance "
+        f"alone accounts for {chance}."
+    )
 
 
 def class_labels(model: Any) -> list[str]:

@@ -13,6 +13,7 @@ from dashboard.panels.features_shape import bands_of, is_ordered, open_feature
 from dashboard.state import Trained
 from evinam_core.explain.results import Bands
 from evinam_core.plots.bars import importance_figure
+from evinam_core.plots.scales import IMPORTANCE_TITLES
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shared_limits, thumbnail_figure
 from evinam_core.plots.view import View, view_of
 from evinam_core.wording import shorten
@@ -24,11 +25,7 @@ PER_PAGE = 12
 def show_importance(trained: Trained, importance: pd.Series, bands: Bands) -> None:
     """The features by importance, with that of ``bands`` picked out. A click on one opens it."""
     scale, chosen = bands.scale, bands.feature
-    title = {
-        "target": "Average size of its effect",
-        "log_odds": "Typical change in the odds",
-        "probability": "Average change in the chance",
-    }[scale]
+    title = IMPORTANCE_TITLES[scale]
 
     def open_clicked() -> None:
         for point in st.session_state["importance"]["selection"]["points"][:1]:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from evinam_core.data.columns import match_columns
 from evinam_core.data.limits import MAX_FILE_BYTES, check_bytes
 from evinam_core.data.reader import stored
 from evinam_core.data.reader.conversion import type_columns
@@ -111,8 +112,7 @@ def naming(source: Source, name: str | None) -> Iterator[None]:
 def read_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Reading:
     """Bring a frame to the reader's types. Text is typed as a file's is; other columns are kept."""
     options = options or ReadOptions()
-    columns = stored.plain_columns(frame)
-    _check_names(options, list(columns))
+    columns = _wanted(stored.plain_columns(frame), options)
     text = {
         name: stored.as_text(column)
         for name, column in columns.items()
@@ -170,7 +170,7 @@ def open_cells(
 
 def _read_grid(grid: Grid, options: ReadOptions) -> Reading:
     layout = find_table(grid, options.header_row)
-    _check_names(options, list(layout.cells))
+    layout = replace(layout, cells=_wanted(layout.cells, options))
     typed = type_columns(layout.cells, layout.row_numbers, options)
     table = pd.DataFrame(typed.columns, copy=False)
     if ends_with_sums(table):
@@ -187,6 +187,10 @@ def _read_grid(grid: Grid, options: ReadOptions) -> Reading:
     )
 
 
-def _check_names(options: ReadOptions, names: list[str]) -> None:
+def _wanted(columns: dict[str, Any], options: ReadOptions) -> dict[str, Any]:
+    """The columns that are not ignored. An option that names no column is refused."""
+    names = list(columns)
     if unknown := [name for name in options.types if name not in names]:
         raise InputError(f"A type is set for {unknown[0]!r}, but there is no such column.")
+    ignored = match_columns(options.ignore, names, "There is no column {} to ignore.")
+    return {name: columns[name] for at, name in enumerate(names) if at not in ignored}

@@ -7,6 +7,11 @@ from typing import Any
 from evinam_core.explain.results import Bands
 from evinam_core.wording import format_number, format_value
 
+IMPORTANCE_TITLES = {
+    "target": "Average size of its effect",
+    "log_odds": "Typical change in the odds",
+    "probability": "Average change in the chance",
+}
 _MOST_TICKS = 9
 _LARGEST_LOG_ODDS = 700.0
 _ROUND_ODDS = (

@@ -17,6 +17,7 @@ class ReadOptions:
     ``header_row`` counts from 1, as a spreadsheet does; 0 means that there is no header.
     ``decimal`` and ``day_first`` settle the cells that can be read both ways, such as ``1,234``
     and ``01/02/2024``. ``types`` maps a column's name to "number", "date" or "category".
+    The columns named in ``ignore`` are not read at all.
     """
 
     separator: str | None = None
@@ -26,6 +27,7 @@ class ReadOptions:
     encoding: str | None = None
     day_first: bool | None = None
     types: Mapping[str, Kind] = field(default_factory=dict)
+    ignore: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         mark = self.separator

@@ -115,6 +115,8 @@ def _stored(cells: tuple[Any, ...]) -> pa.Array:
     """A workbook's column in its own type, or as text if it has several."""
     values = [None if cell == "" else _whole(cell) for cell in cells]
     kinds = {type(value) for value in values if value is not None}
+    if kinds == {str}:  # Plain strings stand for cells whose type is open.
+        return pa.array(values, pa.large_string())
     if len(kinds) == 1 or kinds == {int, float}:
         return pa.array(values)
     return pa.array([None if value is None else str(value) for value in values], pa.string())

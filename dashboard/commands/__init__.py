@@ -1,0 +1,1 @@
+"""The commands that work without the dashboard: fit, score and report."""

@@ -1,0 +1,39 @@
+// A chart is drawn when it comes near the screen, so that hundreds of them open at once.
+const template = {
+  layout: {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 13, color: "#39424e" },
+  },
+};
+
+function draw(chart) {
+  const source = chart.querySelector("script");
+  if (!source) return;
+  const { data, layout } = JSON.parse(source.textContent);
+  source.remove();
+  const config = { displayModeBar: false, responsive: true };
+  Plotly.newPlot(chart, data, { ...layout, template }, config);
+}
+
+const nearby = new IntersectionObserver(
+  (entries) => entries.forEach((entry) => entry.isIntersecting && draw(entry.target)),
+  { rootMargin: "900px" },
+);
+document.querySelectorAll(".chart").forEach((chart) => nearby.observe(chart));
+
+// The others on show follow in idle moments, to be ready for printing.
+const waiting = () => [...document.querySelectorAll(".outcome:not([hidden]) .chart > script")];
+function catchUp() {
+  const [next] = waiting();
+  if (!next) return;
+  draw(next.parentElement);
+  setTimeout(catchUp, 60);
+}
+setTimeout(catchUp, 300);
+addEventListener("beforeprint", () => waiting().forEach((source) => draw(source.parentElement)));
+
+document.querySelector(".picker select")?.addEventListener("change", ({ target }) => {
+  document.querySelectorAll(".outcome").forEach((outcome, position) => {
+    outcome.hidden = position !== target.selectedIndex;
+  });
+  catchUp();
+});
