@@ -18,6 +18,7 @@ def main() -> None:
             st.Page(ui.TRAIN, title="Train", icon=":material/play_circle:"),
             st.Page(ui.FEATURES, title="Features", icon=":material/ssid_chart:"),
             st.Page(ui.ROWS, title="Rows", icon=":material/waterfall_chart:"),
+            st.Page(ui.DOMAIN, title="Out of domain", icon=":material/flag:"),
         ],
         position="top",
     )

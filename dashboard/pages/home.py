@@ -11,6 +11,7 @@ STEPS = (
     (ui.TRAIN, "play_circle", "Train", "One button. Then a test on rows the model never saw."),
     (ui.FEATURES, "ssid_chart", "Read the shapes", "One curve per column shows what it adds."),
     (ui.ROWS, "waterfall_chart", "Explain a row", "Why this prediction, and what if it differed?"),
+    (ui.DOMAIN, "flag", "Screen new rows", "Which predictions not to trust, and why."),
 )
 
 
@@ -36,13 +37,13 @@ def offer_a_start() -> None:
         show_example()
 
 
-def offer_to_continue(dataset: state.Dataset) -> None:
+def offer_to_continue(title: str) -> None:
     with st.container(horizontal=True):
         if st.button("Continue", type="primary", icon=":material/arrow_forward:"):
             st.switch_page(ui.FEATURES if workspace.trained else ui.TRAIN)
         if st.button("Choose other data", icon=":material/table:"):
             st.switch_page(ui.DATA)
-    st.caption(f"You are working on **{ui.literal(dataset.title)}**.")
+    st.caption(f"You are working on **{ui.literal(title)}**.")
 
 
 workspace = state.workspace()
@@ -55,13 +56,15 @@ with st.container(key="hero"):
             "column, and the curves add up to the prediction. It also tells noise in the data "
             "from gaps in its own knowledge."
         )
-        if workspace.dataset is None:
+        if workspace.title is None:
             offer_a_start()
         else:
-            offer_to_continue(workspace.dataset)
+            offer_to_continue(workspace.title)
     picture.image(files.ASSETS / "sketch.svg", width="stretch")
 
-for column, (page, icon, title, text) in zip(st.columns(4, border=True), STEPS, strict=True):
+for column, (page, icon, title, text) in zip(
+    st.columns(len(STEPS), border=True), STEPS, strict=True
+):
     column.page_link(page, label=f"**{title}**", icon=f":material/{icon}:")
     column.markdown(text)
 

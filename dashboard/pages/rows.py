@@ -4,28 +4,29 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import state, ui
-from dashboard.panels import rows_answer
+from dashboard import ui
+from dashboard.panels import rows_answer, rows_source, rows_verdict
+from dashboard.panels.domain_review import review
 from dashboard.panels.features_choices import cached, choices, kept, pick_class
-from dashboard.panels.rows_finder import pick_row, row_labels, row_uses
+from dashboard.panels.rows_finder import dataset_of, pick_row, row_labels, row_uses
 from dashboard.panels.rows_table import show_table
 from dashboard.panels.rows_what_if import edits_of, row_values, show_editor
+from evinam_core.wording import shorten
 
 USE_NOTES = {
     "Held out": "The model never saw this row, so it is a fair test.",
     "Training": "The model learned from this row, so it is no fair test.",
     "No target": "This row has no true value, so the model did not learn from it.",
+    "Uploaded": "This row comes from the table that you screened.",
 }
 
 st.title("Rows")
-trained = ui.need_model()
-model, roles, table = trained.model, trained.dataset.roles, trained.dataset.table
+trained = rows_source.choose(ui.need_model())
+model, roles, table = trained.model, dataset_of(trained).roles, dataset_of(trained).table
 features = cached(trained, "features", None, lambda: list(model.importance().index))
 
-workspace, picks = state.workspace(), choices(trained)
-if workspace.selected_row is None:
-    workspace.selected_row = int(trained.split.test[0])
-row, open_row = workspace.selected_row, partial(setattr, workspace, "selected_row")
+picks = choices(trained)
+row, open_row = rows_source.selected_row(trained), partial(rows_source.open_row, trained)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     pick_row(trained, "row", row, open_row)
@@ -42,12 +43,18 @@ with st.container(border=True):
     with words:
         st.subheader(ui.literal(name), anchor=False)
         st.markdown(
-            ":orange-badge[What-if] :gray[These are your own values, so there is no true value.]"
-            if edits
-            else f":blue-badge[{use}] :gray[{USE_NOTES[use]}]"
+            f":gray-badge[{ui.literal(shorten(trained.title, 40))}] "
+            + (
+                ":orange-badge[What-if] :gray[Your own values have no true value.]"
+                if edits
+                else f":blue-badge[{use}] :gray[{USE_NOTES[use]}]"
+            )
         )
         truth = table[roles.target].iloc[row]
         rows_answer.show_prediction(trained, values, own if edits else None, truth, picture)
+    if not trained.is_classifier:
+        rows_verdict.show_exceedance(trained, values, own if edits else None)
+    rows_verdict.show_verdict(model.check_domain(values, review().rate).iloc[0])
 
 left, right = st.columns([7, 3])
 with left.container(border=True, height="stretch"):

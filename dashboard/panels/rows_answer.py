@@ -39,7 +39,7 @@ def show_prediction(
     """
     if unedited is not None or pd.isna(truth):
         truth = None
-    if trained.dataset.roles.task == "regression":
+    if not trained.is_classifier:
         _show_interval(trained, values, unedited, truth, beside)
     else:
         _show_chances(trained, values, unedited, truth, beside)
@@ -85,7 +85,7 @@ def show_comparison(
 def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
     """Both uncertainties, each split over the features."""
     sizes = trained.model.predict_uncertainty(values).iloc[0]
-    regression = trained.dataset.roles.task == "regression"
+    regression = not trained.is_classifier
     learned = trained.model.evidence == "learned"
     unit = (
         f"in units of {ui.literal(shorten(trained.model.target_name_, 30))}"

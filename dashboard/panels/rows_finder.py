@@ -11,19 +11,28 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.panels.features_choices import cached, kept, showing
-from dashboard.state import Trained
+from dashboard.state import Dataset, Trained
 from evinam_core.wording import format_value, shorten
 
 MOST_NAMES = 2000
-USES = ("No target", "Training", "Held out")
+USES = ("No target", "Training", "Held out", "Uploaded")
+
+
+def dataset_of(trained: Trained) -> Dataset:
+    """The table of a model that has one, as all on the Rows page do."""
+    assert trained.dataset is not None
+    return trained.dataset
 
 
 def row_uses(trained: Trained) -> pd.Categorical:
     """For every row, which of ``USES`` it had."""
 
     def compute() -> pd.Categorical:
-        codes = np.zeros(len(trained.dataset.table), dtype=np.int8)
-        codes[trained.split.train], codes[trained.split.test] = 1, 2
+        codes = np.zeros(len(dataset_of(trained).table), dtype=np.int8)
+        if trained.split is None:
+            codes[:] = 3
+        else:
+            codes[trained.split.train], codes[trained.split.test] = 1, 2
         return pd.Categorical.from_codes(codes, USES)
 
     return cached(trained, "uses", None, compute)
@@ -31,7 +40,7 @@ def row_uses(trained: Trained) -> pd.Categorical:
 
 def row_labels(trained: Trained, rows: Sequence[int] | np.ndarray) -> list[str]:
     """What to call rows: "Row 7", or with names, "Chad, year 1987 (row 7)"."""
-    table, names = trained.dataset.table, trained.dataset.roles.row_names
+    table, names = dataset_of(trained).table, dataset_of(trained).roles.row_names
     if names is None:
         return [f"Row {row + 1:,}" for row in rows]
     texts = [shorten(format_value(name), 50) for name in table[names].iloc[rows]]
@@ -48,7 +57,7 @@ def row_labels(trained: Trained, rows: Sequence[int] | np.ndarray) -> list[str]:
 
 def pick_row(trained: Trained, name: str, row: int, take: Callable[[int], None]) -> None:
     """Widgets that show ``row``, and hand another to ``take``. Call within a row of widgets."""
-    table, names = trained.dataset.table, trained.dataset.roles.row_names
+    table, names = dataset_of(trained).table, dataset_of(trained).roles.row_names
     if names is not None:
         query = ""
         if len(table) > MOST_NAMES:
@@ -87,7 +96,7 @@ def pick_row(trained: Trained, name: str, row: int, take: Callable[[int], None])
 
 def _named(trained: Trained, query: str) -> tuple[dict[int, str], int]:
     """Labels for the first rows whose names contain ``query``, and how many such rows there are."""
-    names = trained.dataset.table[trained.dataset.roles.row_names]
+    names = dataset_of(trained).table[dataset_of(trained).roles.row_names]
     rows = np.arange(len(names))
     if query:
         found = names.astype("string").str.contains(query, case=False, regex=False, na=False)
@@ -98,7 +107,7 @@ def _named(trained: Trained, query: str) -> tuple[dict[int, str], int]:
 
 def _telling_feature(trained: Trained) -> Hashable | None:
     """Where names repeat, the feature with the fewest values that tells their rows apart."""
-    roles, head = trained.dataset.roles, trained.dataset.table.head(MOST_NAMES)
+    roles, head = dataset_of(trained).roles, dataset_of(trained).table.head(MOST_NAMES)
     if not head[roles.row_names].duplicated().any():
         return None
     counts = head[list(roles.features)].nunique().sort_values(kind="stable")

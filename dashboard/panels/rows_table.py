@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.panels.features_choices import cached, kept, widget_key
-from dashboard.panels.rows_finder import USES, row_uses
+from dashboard.panels.rows_finder import USES, dataset_of, row_uses
 from dashboard.state import Trained
 
 MOST_ROWS = 2000
@@ -20,16 +20,20 @@ _MEASURES = ("Prediction", "Size of the miss", "Noise in the data", "Gaps in kno
 
 def show_table(trained: Trained, features: list[str], take: Callable[[int], None]) -> None:
     """The first rows in a chosen order, with the leading ``features``. A click picks one."""
-    roles = trained.dataset.roles
+    roles, split = dataset_of(trained).roles, trained.split
     columns = [name for name in (roles.row_names, roles.target) if name is not None]
     orders = [_NUMBER, *_MEASURES, *(f"Column {name}" for name in [*columns, *features])]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.selectbox("Sort by", orders, width=320, **kept(trained, "order", _NUMBER))
         downward = st.toggle("Largest first", **kept(trained, "downward", False))
-        held_out = st.toggle("Held-out rows only", **kept(trained, "held out", False))
+        held_out = split is not None and st.toggle(
+            "Held-out rows only", **kept(trained, "held out", False)
+        )
 
     def compute() -> tuple[pd.DataFrame, int]:
-        rows = np.sort(trained.split.test) if held_out else np.arange(len(trained.dataset.table))
+        rows = (
+            np.sort(split.test) if split and held_out else np.arange(len(dataset_of(trained).table))
+        )
         first = _sorted(trained, rows, order, downward)[:MOST_ROWS]
         return _frame(trained, first, columns, features[:MOST_FEATURES]), len(rows)
 
@@ -80,13 +84,17 @@ def _sorted(trained: Trained, rows: np.ndarray, order: str, downward: bool) -> n
         batches = (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
         values = pd.concat(_measures(trained, batch)[order] for batch in batches)
     else:
-        values = trained.dataset.table[order.removeprefix("Column ")].iloc[rows]
+        values = dataset_of(trained).table[order.removeprefix("Column ")].iloc[rows]
     return values.sort_values(ascending=not downward, kind="stable").index.to_numpy()
 
 
 def _measures(trained: Trained, rows: np.ndarray) -> pd.DataFrame:
     """A classifier's miss is the chance that it gave to the wrong classes."""
-    model, roles, table = trained.model, trained.dataset.roles, trained.dataset.table.iloc[rows]
+    model, roles, table = (
+        trained.model,
+        dataset_of(trained).roles,
+        dataset_of(trained).table.iloc[rows],
+    )
     values, truth = table[list(roles.features)], table[roles.target]
     answers = model.predict_uncertainty(values)
     if roles.task == "regression":
@@ -102,7 +110,7 @@ def _measures(trained: Trained, rows: np.ndarray) -> pd.DataFrame:
 def _frame(
     trained: Trained, rows: np.ndarray, columns: list[str], features: list[str]
 ) -> pd.DataFrame:
-    table = trained.dataset.table.iloc[rows]
+    table = dataset_of(trained).table.iloc[rows]
     # A category would carry every level of the whole table to the browser.
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), "string"))
     uses = np.array(USES)[row_uses(trained).codes[rows]]

@@ -10,6 +10,7 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.panels.features_choices import choices, kept, showing
+from dashboard.panels.rows_finder import dataset_of
 from dashboard.state import Trained
 from evinam_core.data.columns import UNSEEN, Column
 from evinam_core.wording import MISSING, format_value, last_place, shorten
@@ -25,7 +26,7 @@ def edits_of(trained: Trained, row: int) -> dict[Hashable, Any]:
 
 def row_values(trained: Trained, row: int, edits: dict[Hashable, Any]) -> pd.DataFrame:
     """One row's features, with ``edits`` applied."""
-    values = trained.dataset.table.iloc[[row]][list(trained.dataset.roles.features)]
+    values = dataset_of(trained).table.iloc[[row]][list(dataset_of(trained).roles.features)]
     types = {"number": float, "date": "datetime64[us]", "category": object}
     for column in trained.model.columns_:
         if column.name in edits:
@@ -63,7 +64,7 @@ def show_editor(trained: Trained, row: int, features: list[str]) -> None:
 
 
 def _field(trained: Trained, row: int, column: Column, edits: dict[Hashable, Any]) -> None:
-    cells = trained.dataset.table[column.name]
+    cells = dataset_of(trained).table[column.name]
     cell, own = cells.iloc[row], _editable(cells.iloc[[row]], column)
 
     def take(value: Any) -> None:

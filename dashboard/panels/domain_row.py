@@ -1,0 +1,90 @@
+"""The row under review: its verdict, the analyst's mark, and its place in the training data."""
+
+import re
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard import ui
+from dashboard.panels import rows_source
+from dashboard.panels.domain_list import focus_of, neighbour
+from dashboard.panels.domain_review import CONFIRMED, DISMISSED, review
+from dashboard.panels.domain_tables import Screened
+from dashboard.panels.features_choices import cached, kept, showing
+from dashboard.panels.rows_finder import row_labels
+from dashboard.panels.rows_verdict import show_verdict
+from evinam_core.plots.placement import place, placement_figure
+from evinam_core.wording import format_value, shorten
+
+_FEW_FEATURES, _MOST_FEATURES = 6, 50
+_DECISIONS = {CONFIRMED: ":material/flag: Confirm flag", DISMISSED: ":material/check: Dismiss flag"}
+
+
+def show(screened: Screened, positions: np.ndarray) -> None:
+    row = focus_of(screened).row
+    if row is None:
+        return
+    source, marks = screened.source, screened.marks()
+    result = screened.at(screened.ranked([row]), review().rate).iloc[0]
+    words, picture = st.container(border=True).columns([5, 6], gap="large")
+    with words:
+        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+            st.subheader(ui.literal(row_labels(source, [row])[0]), anchor=False)
+            for label, step in (("Previous", -1), ("Next", 1)):
+                move = neighbour(screened, positions, step)
+                st.button(label, on_click=move, disabled=move is None)
+        show_verdict(result)
+        target = screened.dataset.roles.target
+        answer = f"Predicted {ui.literal(shorten(target, 40))}: "
+        answer += f"**{ui.literal(format_value(result['prediction'], 3))}**"
+        if pd.notna(truth := screened.dataset.table[target].iloc[row]):
+            answer += f". True value: **{ui.literal(format_value(truth, 4))}**"
+        st.markdown(answer + ".")
+        if result["flagged"] or row in marks.decisions:
+            st.segmented_control(
+                "Your decision",
+                _DECISIONS,
+                format_func=_DECISIONS.__getitem__,
+                **showing(
+                    source, ("mark", row), marks.decisions.get(row), partial(marks.decide, row)
+                ),
+            )
+        st.text_input(
+            "Note",
+            placeholder="What you found, for the download",
+            **showing(source, ("note", row), marks.notes.get(row, ""), partial(marks.note, row)),
+        )
+        if st.button("Open its waterfall", icon=":material/waterfall_chart:"):
+            rows_source.open_row(source, row)
+            st.switch_page(ui.ROWS)
+    with picture:
+        _show_placement(screened, row, result["reason"])
+
+
+def _show_placement(screened: Screened, row: int, reason: str) -> None:
+    source, cells = screened.source, screened.dataset.table.iloc[[row]]
+    columns = source.model.columns_
+    shapes = cached(source, "counts", None, lambda: [source.model.shape(c.name) for c in columns])
+    # The reason also names the other column of a clashing pair.
+    names = (str(column.name) for column in columns)
+    blamed = {name for name in names if re.search(rf"(^| ){re.escape(name)} is ", reason)}
+    placements = sorted(
+        (place(c, shape, cells[c.name]) for c, shape in zip(columns, shapes, strict=True)),
+        key=lambda placement: (placement.feature not in blamed, placement.rarity),
+    )
+    most = _FEW_FEATURES
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**Where its values fall in the training data**", width="stretch")
+        label = "Show all" if len(columns) <= _MOST_FEATURES else f"Show {_MOST_FEATURES}"
+        if len(columns) > most and st.toggle(label, **kept(source, "all placements", False)):
+            most = _MOST_FEATURES
+    numbers = [(item.feature, item.value, item.words) for item in placements]
+    ui.chart(
+        placement_figure(placements[:most], blamed),
+        "placement",
+        pd.DataFrame(numbers, columns=["feature", "value", "standing"]),
+        config={"displayModeBar": False},
+        below="Grey: training rows, on a log axis if skewed. Pin: this row.",
+    )

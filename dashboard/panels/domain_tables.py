@@ -1,0 +1,152 @@
+"""The tables that can be screened: a model's held-out rows, and an uploaded file.
+
+Each is scored once per model. A *row* is a position in the whole table, as on the Rows page. A
+*position* counts among the screened rows only.
+"""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dashboard.panels.data_loading import Upload, facts_of
+from dashboard.panels.domain_review import ONE_IN, Marks, NewTable, review
+from dashboard.panels.features_choices import cached
+from dashboard.state import Dataset, Trained
+from evinam_core.data.columns import match_columns
+from evinam_core.data.roles import Roles
+from evinam_core.data.tables import read_with_notes
+from evinam_core.errors import InputError
+from evinam_core.ranking import Ranking, doubts_and_errors, hand_off_curve
+from evinam_core.screening import read_for, score_rows
+
+_FEWEST_TARGETS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Screened:
+    """Scored rows of ``source.dataset``. ``written`` gives that table as its file had it.
+
+    ``results`` is indexed by row, in order, and has reasons for the most lenient threshold.
+    """
+
+    source: Trained
+    dataset: Dataset
+    key: str
+    written: Callable[[], pd.DataFrame]
+    notes: tuple[str, ...]
+    results: pd.DataFrame
+    ranking: Ranking
+    shifts: pd.DataFrame
+    hand_off: pd.DataFrame | None
+    targets: int
+
+    @property
+    def uploaded(self) -> bool:
+        return self.source.split is None
+
+    @property
+    def title(self) -> str:
+        return self.dataset.title if self.uploaded else f"Held-out rows of {self.dataset.title}"
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return self.results.index.to_numpy()
+
+    def marks(self) -> Marks:
+        return review().marks.setdefault(self.key, Marks(self.dataset.title))
+
+    def ranked(self, rows: list[int]) -> np.ndarray:
+        """The positions of those of ``rows`` that were screened, the oddest first."""
+        positions = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        positions = positions[self.rows[positions] == rows]
+        return self.ranking.order[np.unique(self.ranking.ranks[positions])]
+
+    def at(self, positions: np.ndarray, rate: float) -> pd.DataFrame:
+        """The results at ``positions``, as they are at the false-alarm ``rate``."""
+        results = self.results.iloc[positions]
+        flagged = results["p_value"] <= rate
+        return results.assign(flagged=flagged, reason=results["reason"].where(flagged, ""))
+
+
+def held_out(trained: Trained) -> Screened:
+    """The rows that ``trained`` was tested on."""
+    dataset, split = trained.dataset, trained.split
+    assert dataset is not None and split is not None
+
+    def written() -> pd.DataFrame:
+        facts = facts_of(dataset)
+        if isinstance(facts.origin, Upload):
+            return read_with_notes(facts.origin.content, facts.asked).written
+        return dataset.table
+
+    def screen() -> Screened:
+        hashes = pd.util.hash_pandas_object(dataset.table, index=False).to_numpy()
+        key = hashlib.sha256(hashes.tobytes()).hexdigest()[:16]
+        return _screen(trained, dataset.table.iloc[np.sort(split.test)], key, written, ())
+
+    return cached(trained, "held out", None, screen)
+
+
+def uploaded(trained: Trained, upload: NewTable) -> Screened | str:
+    """The file's rows, or else why the model cannot screen them.
+
+    Its ``source`` pairs the model with this table, so that the Rows page can show its rows.
+    """
+    if (kept := trained.cache.get("uploaded")) and kept[0] == upload.key:
+        return kept[1]
+    try:
+        result: Screened | str = _read(trained, upload)
+    except InputError as error:
+        result = str(error)
+    if isinstance(result, Screened) or upload is review().upload:
+        trained.cache["uploaded"] = upload.key, result
+    return result
+
+
+def _read(trained: Trained, upload: NewTable) -> Screened:
+    model = trained.model
+    written, typed, notes = read_for(
+        model, upload.content, name=upload.name, **asdict(upload.options)
+    )
+    table = typed.reset_index(drop=True)
+    if (names := _naming_column(trained, written, table)) is not None:
+        table[names] = written[names].array
+    if model.target_name_ not in table:
+        table[model.target_name_] = np.nan
+    features = tuple(column.name for column in model.columns_)
+    task = "classification" if trained.is_classifier else "regression"
+    dataset = Dataset(upload.name, table, Roles(model.target_name_, features, task, names))
+    return _screen(Trained(model, dataset), table, upload.key, lambda: written, notes)
+
+
+def _naming_column(trained: Trained, written: pd.DataFrame, typed: pd.DataFrame) -> str | None:
+    """Of the extra columns, the one that named the training rows, or the first that is an id."""
+    used = match_columns(list(typed.columns), list(written.columns))
+    extra = written.head(2000).drop(columns=written.columns[used])
+    if trained.dataset is not None and trained.dataset.roles.row_names in extra:
+        return trained.dataset.roles.row_names
+    return next((name for name, cells in extra.items() if cells.is_unique), None)
+
+
+def _screen(
+    source: Trained,
+    rows: pd.DataFrame,
+    key: str,
+    written: Callable[[], pd.DataFrame],
+    notes: tuple[str, ...],
+) -> Screened:
+    model, dataset = source.model, source.dataset
+    assert dataset is not None
+    values, truth = rows[list(dataset.roles.features)], rows[dataset.roles.target]
+    results = score_rows(model, values, false_alarm_rate=1 / min(ONE_IN))
+    targets, hand_off = int(truth.notna().sum()), None
+    if targets >= _FEWEST_TARGETS:
+        hand_off = hand_off_curve(*doubts_and_errors(model, values, truth))
+    ranking, shifts = Ranking.of(results), model.column_shifts(values)
+    return Screened(
+        source, dataset, key, written, notes, results, ranking, shifts, hand_off, targets
+    )

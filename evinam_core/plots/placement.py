@@ -1,0 +1,184 @@
+"""Where one row's values fall among the training rows, read from a model's counts per knot."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from evinam_core.data.columns import Column
+from evinam_core.plots import style
+from evinam_core.plots.bars import label_axis
+from evinam_core.plots.stretch import Stretch, as_numbers
+from evinam_core.plots.style import escape, translucent
+from evinam_core.wording import format_percent, format_value
+
+_BINS = 36
+_FEW_VALUES = 16
+_FEW_LEVELS, _MOST_LEVELS = 5, 24
+_MARGIN = 0.16
+"""The room on either side of the training range, as a share of it."""
+
+
+@dataclass(frozen=True)
+class Placement:
+    """One value beside its feature's training rows, which span 0 to 1.
+
+    ``bars`` has ``x``, ``count`` and ``label``. ``at`` is None for a missing value. ``rarity`` is
+    the share of training rows that are as far out, or whose label is as rare.
+    """
+
+    feature: str
+    value: str
+    bars: pd.DataFrame
+    width: float
+    ticks: dict[float, str]
+    at: float | None
+    words: str
+    rarity: float
+
+
+def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
+    """Set a ``cell`` (a series of one) against the ``value`` and ``count`` of ``model.shape``.
+
+    >>> shape = pd.DataFrame({"value": [1.0, 2, 3], "count": [10, 80, 10]})
+    >>> [place(Column("a", "number"), shape, pd.Series([x])).words for x in (2, 4, None)]
+    ['as in 80% of training rows', 'above all training rows', 'never missing in training']
+    """
+    known, total = shape[shape["value"].notna()], shape["count"].sum()
+    code, counts = column.encode(cell)[0], known["count"].to_numpy(float)
+    at: float | None
+    if column.kind == "category" or known.empty:
+        bars, at, share = _levels(column, known, code)
+        width, rarity = min(0.8 / max(len(bars), 1), 0.12), counts[counts <= share].sum() / total
+        ticks = dict(zip(bars["x"], bars["label"], strict=True)) if len(bars) <= _FEW_LEVELS else {}
+        words = _as_in(share / total) if share else "not known from training"
+    else:
+        knots = as_numbers(known["value"])
+        bars, width, at = _numbers(column, knots, counts, code)
+        first, last = (format_value(end, 3) for end in known["value"].iloc[[0, -1]])
+        ticks = {0: first, 1: last} if len(knots) > 1 else {0.5: first}
+        words, rarity = _standing(knots, counts, code, column.kind == "date")
+    if np.isnan(code):
+        at, rarity = None, shape["count"][shape["value"].isna()].sum() / total
+        words = _as_in(rarity) if rarity else "never missing in training"
+    value = format_value(cell.iloc[0], 5)
+    return Placement(str(column.name), value, bars, width, ticks, at, words, float(rarity))
+
+
+def _as_in(share: float) -> str:
+    return f"as in {format_percent(share)} of training rows"
+
+
+def _levels(column: Column, known: pd.DataFrame, code: float) -> tuple[pd.DataFrame, float, float]:
+    """Bars for the commonest levels and the row's own; that one's place, and its count."""
+    own = column.levels[int(code)] if code >= 0 and column.levels else None
+    common = known.nlargest(_MOST_LEVELS, "count").index
+    shown = known[known.index.isin(common) | (known["value"] == own)]
+    if not column.ordered:
+        shown = shown.sort_values("count", ascending=False, kind="stable")
+    x = (np.arange(len(shown)) + 0.5) / max(len(shown), 1)
+    bars = pd.DataFrame({"x": x, "count": shown["count"], "label": shown["value"]})
+    match = bars[bars["label"] == own]
+    return bars, float(match["x"].iloc[0]) if len(match) else np.inf, float(match["count"].sum())
+
+
+def _numbers(
+    column: Column, knots: np.ndarray, counts: np.ndarray, code: float
+) -> tuple[pd.DataFrame, float, float]:
+    """Bars for the training rows, their width, and the value's place."""
+    stretch = Stretch()
+    if column.kind == "number":
+        stretch = Stretch.suiting(knots, counts, knots[0], knots[-1])
+    start, end = stretch.place(knots[[0, -1]])
+
+    def scaled(values: np.ndarray) -> np.ndarray:
+        if end == start:
+            return 0.5 + np.sign(values - knots[0])
+        with np.errstate(over="ignore"):
+            return (stretch.place(values) - start) / (end - start)
+
+    middles, width = knots, 1 / _BINS
+    if len(knots) > _FEW_VALUES:
+        steps = stretch.evenly(knots[[0, -1]], 2 * _BINS + 1)
+        middles, counts = steps[1::2], np.diff(_rows_below(steps[::2], knots, counts))
+    labels = [format_value(value, 3) for value in column.decode(middles)]
+    bars = pd.DataFrame({"x": scaled(middles), "count": counts, "label": labels})
+    return bars, 0.88 * width, float(scaled(np.array([code]))[0])
+
+
+def _rows_below(values: np.ndarray, knots: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each knot's rows count as spread over the values nearer to it than to any other knot."""
+    borders = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
+    return np.interp(values, borders, np.r_[0, counts.cumsum()])
+
+
+def _standing(knots: np.ndarray, counts: np.ndarray, code: float, dates: bool) -> tuple[str, float]:
+    under, over = ("before", "after") if dates else ("below", "above")
+    if not knots[0] <= code <= knots[-1]:
+        return f"{under if code < knots[0] else over} all training rows", 0.0
+    same = counts[knots == code].sum() / counts.sum()
+    if same and (len(knots) <= _FEW_VALUES or same > 0.1):
+        return _as_in(same), same
+    if code in knots[[0, -1]]:
+        return f"at the {'start' if code == knots[0] else 'end'} of the training range", same
+    below = float(_rows_below(np.array([code]), knots, counts)[0] / counts.sum())
+    side, share = (over, below) if below >= 0.5 else (under, 1 - below)
+    return f"{side} about {min(share, 0.99):.0%} of training rows", 2 * (1 - share)
+
+
+def placement_figure(placements: list[Placement], blamed: Collection[str] = ()) -> go.Figure:
+    """A strip of training rows for each feature, with the row's value marked on it."""
+    figure, labels = go.Figure(), []
+    notes: list[tuple[float, float, str]] = []
+    for row, item in enumerate(placements):
+        floor, counts = row + 0.3, item.bars["count"].to_numpy()
+        # Any bin that holds a row stays visible beside a towering one.
+        heights = np.where(counts >= 0.5, 0.04, 0) + 0.56 * counts / max(counts.max(initial=0), 1)
+        figure.add_bar(
+            x=item.bars["x"],
+            y=-heights,
+            base=floor,
+            width=item.width,
+            marker={"color": translucent(style.NEUTRAL, 0.5), "line_width": 0},
+            hovertext=[
+                f"{escape(label, 60)}: about {count:,.0f} training rows"
+                for label, count in zip(item.bars["label"], counts, strict=True)
+            ],
+            hoverinfo="text",
+        )
+        colour = style.LOWERS if item.feature in blamed or not item.rarity else style.RAISES
+        if item.at is not None:
+            x = float(np.clip(item.at, -_MARGIN, 1 + _MARGIN))
+            symbol = "circle" if x == item.at else "triangle-right" if x > 0 else "triangle-left"
+            figure.add_scatter(
+                x=[x, x],
+                y=[floor, row - 0.25],
+                mode="lines+markers",
+                line={"color": colour, "width": 2},
+                marker={"size": [0, 11], "symbol": symbol, "opacity": 1, "line_width": 0},
+                hovertext=escape(item.value, 100),
+                hoverinfo="text",
+            )
+        notes += [(x, floor + 0.16, escape(text, 10)) for x, text in item.ticks.items()]
+        name = f"{escape(item.feature, 26)}: <b>{escape(item.value, 18)}</b>"
+        tint = f"color:{colour};" * (colour == style.LOWERS)
+        labels.append(f"{name}<br><span style='{tint}font-size:11px'>{escape(item.words)}</span>")
+    figure.add_scatter(
+        x=[x for x, _, _ in notes],
+        y=[y for _, y, _ in notes],
+        text=[text for _, _, text in notes],
+        mode="text",
+        textfont={"size": 10, "color": style.NEUTRAL},
+        hoverinfo="skip",
+    )
+    return style.finish(
+        figure,
+        height=16 + 62 * len(placements),
+        showlegend=False,
+        barmode="overlay",
+        margin={"t": 4, "b": 4},
+        xaxis={"visible": False, "range": [-_MARGIN - 0.03, 1.03 + _MARGIN], "fixedrange": True},
+        yaxis=label_axis(labels) | {"range": [len(placements) - 0.35, -0.5]},
+    )
