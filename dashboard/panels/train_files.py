@@ -9,7 +9,6 @@ from dashboard import state, training, ui
 from dashboard.state import Trained
 from evinam_core.data.limits import MAX_FILE_BYTES
 from evinam_core.errors import InputError
-from evinam_core.wording import shorten
 
 _UPLOADS = "train-uploads"
 _FAILURE = "train-open-failure"
@@ -38,7 +37,9 @@ def offer_to_open(workspace: state.Workspace) -> None:
     if failure := st.session_state.pop(_FAILURE, None):
         st.error(failure, icon=":material/error:")
     with st.expander(
-        "Open a saved model", expanded=workspace.title is None, icon=":material/folder_open:"
+        "Open a saved model",
+        expanded=bool(failure) or workspace.title is None,
+        icon=":material/folder_open:",
     ):
         file = st.file_uploader(
             "A .evinam file, from **Save the model** or from `evinam fit`",
@@ -71,12 +72,12 @@ def show_opened(workspace: state.Workspace, opened: Trained) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         st.markdown(
             f"**{ui.literal(opened.title)}** predicts **{ui.literal(model.target_name_)}** from "
-            f"{count:,} {'feature' if count == 1 else 'features'}. A saved model comes without its "
-            "rows: you can see what drives it, and screen a table of your own.",
+            f"{count:,} {'feature' if count == 1 else 'features'}. A saved model has no rows.",
             width="stretch",
         )
         st.button(
-            f"Back to {ui.literal(shorten(aside[0].title, 30))}" if aside else "Close it",
+            "Back to my data" if aside else "Close it",
+            help=ui.literal(aside[0].title) if aside else None,
             key="train-close",
             icon=":material/arrow_back:" if aside else ":material/close:",
             on_click=workspace.close_model,

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
 from evinam_core.model.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 from evinam_core.model.nig import CountedNIG, LearnedNIG
 from evinam_core.model_file.archive import require
@@ -28,7 +29,10 @@ _SCORES = {
     "classification": {"accuracy", "brier", "auroc", "calibration_error"},
 }
 _MAY_BE_INFINITE = {"bounds"}
-_NEVER_NEGATIVE = {"counts", "aleatoric", "noise", "evidence", "rates", "alpha", "reach", "stretch"}
+_NEVER_NEGATIVE = {
+    *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "reach", "stretch"),
+    *("bins", "tail", "false_alarms"),
+}
 _TRIAL_ROWS = 16
 
 
@@ -52,6 +56,7 @@ def check_tables(saved: Model) -> None:
 
     layout = fitted.layout
     distinct = 0 < len(set(fitted.names)) == len(layout.terms) == len(layout.joint)
+    distinct = distinct and len(fitted.rules) == len(layout.terms)
     require(distinct, "its list of features is inconsistent")
     for name, array, shape in _shapes(saved):
         require(array.shape == shape, f"'{name}' has the shape {tuple(array.shape)}, not {shape}")
@@ -60,6 +65,7 @@ def check_tables(saved: Model) -> None:
     for term, span in zip(layout.terms, layout.spans[1:], strict=True):
         sound = _is_sound(term, fitted.counts[span].numpy())
         require(sound, f"the knots of {term.column.name!r} are inconsistent")
+    require(_screens_soundly(fitted), "the tables of its domain check are inconsistent")
 
 
 def try_out(model: EviNAMRegressor | EviNAMClassifier) -> None:
@@ -79,6 +85,8 @@ def try_out(model: EviNAMRegressor | EviNAMClassifier) -> None:
             model.predict_uncertainty(X)[["aleatoric", "epistemic"]],
             model.explain(X).contributions,
             model.importance(),
+            # Nearly every row is flagged at this rate, and so has its reason worked out.
+            model.check_domain(X, 0.999)[["score", "p_value"]],
         )
         model.bands(names[0])
     require(
@@ -102,7 +110,13 @@ def _numbers(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
 def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
     """Each table with the shape that it must have."""
     fitted, tables, layout = saved.fitted, saved.fitted.tables, saved.fitted.layout
-    K, J, C = layout.size, len(layout.terms), np.size(saved.classes)
+    K, J = layout.size, len(layout.terms)
+    C = 0 if saved.classes is None else saved.classes.size
+    gaussian, tree = fitted.combinations.gaussian, fitted.combinations.tree
+    embedding, ranking = gaussian.embedding, fitted.combinations.ranking
+    D, E = embedding.curves.numel() + embedding.indicator_terms.numel(), tree.edges.shape[-1]
+    clusters, size = fitted.combinations.clusters, fitted.combinations.continuous.numel()
+    M = clusters.log_weights.numel() if clusters else 0
     wanted = {
         "classes": (C,),
         "counts": (K,),
@@ -116,8 +130,20 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         "joint": (layout.joint_size,) * 2,
         "diagonal": (K,),
         "stretch": (1 + J,),
+        "normal_scores": (K,),
+        "indicator_knots": (len(embedding.indicator_terms),),
+        "mean": (D,),
+        "continuous": (size,),
+        "covariance": (D, D),
+        "bins": (K,),
+        "edges": (2, E),
+        "surprise": (E, *[int(tree.bins.max()) + 1] * 2),
+        "whitening": (M, size, size + 1),
+        "log_weights": (M,),
+        "log_shares": (len(ranking.scores),),
     }
-    for record in (saved, fitted, fitted.noise, tables, getattr(tables, "covariance", None)):
+    predicting = (saved, fitted, fitted.noise, tables, getattr(tables, "covariance", None))
+    for record in (*predicting, fitted.combinations, gaussian, embedding, tree, clusters, ranking):
         for name, shape in wanted.items():
             if isinstance(array := getattr(record, name, None), Tensor | np.ndarray):
                 yield name, array, shape
@@ -125,7 +151,7 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
 
 def _is_sound(term: Term, counts: np.ndarray) -> bool:
     knots, occupied = term.knots, term.occupied
-    if knots.ndim != 1 or occupied.shape[1:] != (2,) or term.spread <= 0:
+    if knots.ndim != 1 or not _are_intervals(occupied) or term.spread <= 0:
         return False
     if term.is_category or not len(knots):
         levels = term.column.levels
@@ -133,7 +159,31 @@ def _is_sound(term: Term, counts: np.ndarray) -> bool:
     return bool(
         (knots[1:] > knots[:-1]).all()
         and len(occupied)
-        and (np.sort(occupied, axis=None) == occupied.ravel()).all()
         and knots[0] <= term.central[0] <= term.central[1] <= knots[-1]
         and counts[: len(knots)].any()
     )
+
+
+def _screens_soundly(fitted: Fitted) -> bool:
+    combinations, terms = fitted.combinations, fitted.layout.terms
+    embedding = combinations.gaussian.embedding
+    positions = (
+        (embedding.owners, len(terms) + 1),
+        (combinations.tree.edges, len(terms) + 1),
+        (embedding.indicator_knots, fitted.layout.size),
+        (combinations.continuous + 1, len(embedding.curves) + 1),
+    )
+    return (
+        all(((held > 0) & (held < end)).all() for held, end in positions)
+        and bool((np.diff(combinations.ranking.scores) > 0).all())
+        and all(
+            _are_intervals(rule.seen)
+            and rule.allowed.shape == rule.seen.shape
+            and bool(len(rule.seen)) == bool(len(term.occupied))
+            for rule, term in zip(fitted.rules, terms, strict=True)
+        )
+    )
+
+
+def _are_intervals(ends: np.ndarray) -> bool:
+    return ends.shape[1:] == (2,) and np.array_equal(np.sort(ends, axis=None), ends.ravel())

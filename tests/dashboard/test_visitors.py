@@ -6,7 +6,7 @@ import pytest
 
 from dashboard.jobs import Job
 from dashboard.memory import held_bytes
-from dashboard.state import Dataset, Workspace
+from dashboard.state import Dataset, Trained, Workspace
 from dashboard.visitors import Limits, Visitors
 
 MB = 1_000_000
@@ -80,3 +80,15 @@ def test_memory_counts_everything_reachable_once():
     holder = SimpleNamespace(table=table, cache={"a": [table, np.zeros(MB // 8)], "b": bytes(MB)})
     holder.itself = holder
     assert held_bytes(holder) == pytest.approx(3 * MB, rel=0.01)
+
+
+def test_an_opened_model_is_kept_like_any_work(visitors, clock):
+    work = visitors.visit("a")
+    work.open_model(Trained("model", file_name="m.evinam"))
+    clock.now = 100
+    visitors.sweep()
+    assert work.trained is not None
+    clock.now = 1001
+    visitors.sweep()
+    assert work.trained is None
+    assert visitors.was_cleared("a")

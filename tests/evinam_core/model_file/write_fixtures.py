@@ -1,0 +1,60 @@
+"""Write the fixture files of the current format version, and the answers expected of them.
+
+Run ``python -m tests.evinam_core.model_file.write_fixtures``. Once a version is released, its
+fixtures must stay as they are: they stand for the files that people have saved.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from evinam_core import EviNAMClassifier, EviNAMRegressor
+from evinam_core.metrics import score_held_out
+from evinam_core.model_file.archive import VERSION
+from tests import made_up
+
+FOLDER = Path(__file__).with_name("fixtures")
+KINDS = [
+    f"{task}-{evidence}"
+    for task in ("regressor", "classifier")
+    for evidence in ("counted", "learned")
+]
+FEATURES = ["wave", "size", "city"]
+
+
+def path_of(kind, suffix=".evinam"):
+    return FOLDER / f"v{VERSION}-{kind}{suffix}"
+
+
+def answers(model):
+    """What the model says of a few rows, as lists by name."""
+    X = made_up.mixed_features(5, seed=1)
+    X.loc["row 0", "wave"], X.loc["row 1", "city"] = 9.0, "Quito"
+    central = model.predict_proba if hasattr(model, "classes_") else model.predict_interval
+    found = {
+        "prediction": central(X),
+        "uncertainty": model.predict_uncertainty(X)[["aleatoric", "epistemic"]],
+        "contributions": model.explain(X).contributions,
+        "importance": model.importance(),
+        "domain": model.check_domain(X)[["score", "p_value"]],
+        "bands": model.bands("city").frame.select_dtypes("number").fillna(0),
+    }
+    return {name: np.asarray(numbers).tolist() for name, numbers in found.items()}
+
+
+def main():
+    # There are rows enough for every optional record, the clusters among them.
+    for kind in KINDS:
+        task, evidence = kind.split("-")
+        regression = task == "regressor"
+        X, y = made_up.regression(730) if regression else made_up.classification(730, 3)
+        model = (EviNAMRegressor if regression else EviNAMClassifier)(evidence=evidence)
+        model.set_params(device="cpu").fit(X[FEATURES][:700], y[:700])
+        model.held_out_ = score_held_out(model, X[700:], y[700:], y[:700])
+        model.save(path_of(kind))
+        path_of(kind, ".json").write_text(json.dumps(answers(model)) + "\n")
+
+
+if __name__ == "__main__":
+    main()
