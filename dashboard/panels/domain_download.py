@@ -12,10 +12,10 @@ from dashboard.panels.domain_review import Marks, review
 from dashboard.panels.domain_tables import Screened
 from dashboard.panels.features_choices import kept
 from evinam_core import export
+from evinam_core.export_excel import MAX_ROWS
 from evinam_core.screening import with_results
 
 _SCOPES = ("All rows", "Flagged rows", "Least trustworthy")
-_EXCEL_ROWS = 1_048_575
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -51,7 +51,7 @@ def show(screened: Screened) -> None:
             )
         count = total if most is None else most
         make = partial(table, screened, screened.marks(), rate, most)
-        too_long = count > _EXCEL_ROWS
+        too_long = count > MAX_ROWS
         for label, suffix, write, mime, refused in (
             ("CSV", "csv", export.to_csv, "text/csv", False),
             ("Excel", "xlsx", export.to_excel, _XLSX, too_long),

@@ -10,7 +10,7 @@ from dashboard.panels.domain_tables import Screened
 from evinam_core.plots.screening import hand_off_figure
 from evinam_core.wording import format_number, format_percent, shorten
 
-_MOST_SHIFTS = 5
+_MOST_SHIFTS = 7
 
 
 def show_counts(screened: Screened) -> None:

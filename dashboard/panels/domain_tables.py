@@ -118,8 +118,13 @@ def _read(trained: Trained, upload: NewTable) -> Screened:
     if model.target_name_ not in table:
         table[model.target_name_] = np.nan
     features = tuple(column.name for column in model.columns_)
-    task = "classification" if trained.is_classifier else "regression"
-    dataset = Dataset(upload.name, table, Roles(model.target_name_, features, task, names))
+    roles = Roles(
+        model.target_name_,
+        features,
+        "classification" if trained.is_classifier else "regression",
+        names,
+    )
+    dataset = Dataset(upload.name, table, roles)
     return _screen(Trained(model, dataset), table, upload.key, lambda: written, notes)
 
 

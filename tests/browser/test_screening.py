@@ -1,6 +1,7 @@
 """The analyst's journey: upload, click and lasso, mark, refresh, download, explain."""
 
 import re
+from functools import partial
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -52,7 +53,7 @@ def test_rows_are_screened_marked_and_taken_away(serve, visit, tmp_path):
     expect(page.get_by_test_id("stDataFrame")).to_contain_text("No such place")
     page.reload()
     expect(page.get_by_label("Note", exact=True)).to_have_value("No such place")
-    for label, read in (("CSV", pd.read_csv), ("Excel", pd.read_excel)):
+    for label, read in (("CSV", pd.read_csv), ("Excel", partial(pd.read_excel, engine="calamine"))):
         with page.expect_download() as download:
             page.get_by_role("button", name=f"Download {label}").click()
         taken = read(download.value.path())
