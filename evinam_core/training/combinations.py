@@ -134,7 +134,7 @@ def _fit_tree(bins: Tensor, pairs: Tensor, rows: Rows) -> tuple[Tree, Tensor]:
     unseen = surprise(seen, 1)
     # A pair joins the tree only if its table explains rows that it has not seen.
     gains = (-(seen * unseen).sum((1, 2))).clamp_min(0).cpu().numpy()
-    first, second = pairs.cpu().numpy()
+    first, second = pairs.int().cpu().numpy()
     forest = minimum_spanning_tree(coo_array((-gains, (first, second)), shape=(n_terms, n_terms)))
     chosen = torch.from_numpy((forest + forest.T).toarray()[first, second] < 0).to(bins.device)
     scores = unseen[chosen].flatten(1).gather(1, cells[chosen]).sum(0)
