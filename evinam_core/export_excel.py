@@ -103,7 +103,7 @@ class _Sheet:
 def _is_number(cell: Any) -> bool:
     if isinstance(cell, float):
         return math.isfinite(cell)
-    return isinstance(cell, numbers.Real | Decimal) and abs(cell) < _EXACT
+    return isinstance(cell, numbers.Real | Decimal) and abs(float(cell)) < _EXACT
 
 
 def _reader(column: pd.Series) -> Callable[[slice], list[Any]]:

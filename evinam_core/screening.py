@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evinam_core.data.columns import Column, match_columns
 from evinam_core.data.reader.grid import Grid
@@ -57,6 +58,8 @@ def read_for(model: Any, source: Source, *, name: str | None = None, **options: 
         notes += remarks
         if target is not None:
             typed[model.target_name_] = target
+    # Arrow would hold on to the memory that reading took, as much again as the table.
+    pa.default_memory_pool().release_unused()
     found.table.attrs = {"header": found.header}
     return NewRows(found.table, pd.DataFrame(typed, copy=False), tuple(notes))
 

@@ -38,7 +38,8 @@ def examine(written: pa.Array, kind: Kind | None) -> Cells:
     """Parse a column as ``kind``, or as the kind that fits it."""
     cells = trimmed(written)
     if kind in (None, "number") and (plain := plain_numbers(cells)) is not None:
-        return Cells(cells, np.arange(len(cells)), np.isnan(plain.with_point), plain)
+        rows = np.arange(len(cells), dtype=np.int32)
+        return Cells(written, rows, np.isnan(plain.with_point), plain)
 
     encoded = cells.dictionary_encode()
     spellings, codes = encoded.dictionary, as_numpy(encoded.indices)

@@ -77,7 +77,7 @@ def type_columns(
         else:
             values = _dates(name, cells, cells.parsed, orders, options, typed.remarks)
             reason = "not a date"
-        typed.columns[name] = pd.Series(values[cells.codes])
+        typed.columns[name] = pd.Series(values[cells.codes], copy=False)
         strays = np.flatnonzero((pd.isna(values) & ~cells.absent)[cells.codes])
         if len(strays):
             first = strays[:MAX_EXAMPLES]

@@ -1,7 +1,10 @@
 // A chart is drawn when it comes near the screen, so that hundreds of them open at once.
+const axis = { ticklabelstandoff: 4, title: { font: { size: 13 }, standoff: 12 } };
 const template = {
   layout: {
     font: { family: getComputedStyle(document.body).fontFamily, size: 13, color: "#39424e" },
+    xaxis: axis,
+    yaxis: axis,
   },
 };
 
@@ -26,14 +29,19 @@ function catchUp() {
   const [next] = waiting();
   if (!next) return;
   draw(next.parentElement);
-  setTimeout(catchUp, 60);
+  later();
 }
-setTimeout(catchUp, 300);
+let timer;
+function later() {
+  clearTimeout(timer);
+  timer = setTimeout(() => (window.requestIdleCallback ?? setTimeout)(catchUp), 400);
+}
+later();
 addEventListener("beforeprint", () => waiting().forEach((source) => draw(source.parentElement)));
 
 document.querySelector(".picker select")?.addEventListener("change", ({ target }) => {
   document.querySelectorAll(".outcome").forEach((outcome, position) => {
     outcome.hidden = position !== target.selectedIndex;
   });
-  catchUp();
+  later();
 });
