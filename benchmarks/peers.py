@@ -1,27 +1,125 @@
-"""The estimators that the benchmarks compare."""
+"""The methods that the benchmarks compare, behind one interface. Peers are imported on use."""
 
-from typing import Any
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+from scipy import stats
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor
+
+# A Student-t with this many degrees of freedom is a Gaussian, to the digits that are reported.
+_GAUSSIAN = 1e6
+
+
+class Forecast(NamedTuple):
+    """A Student-t for each row, and the method's 90% interval."""
+
+    location: np.ndarray
+    scale: np.ndarray | float
+    df: np.ndarray | float
+    interval: np.ndarray
+
+
+Predictor = Callable[[pd.DataFrame], Any]
+"""From rows to a ``Forecast``, or to the probabilities of the classes 0, 1, 2 and so on."""
+
+
+class NotSupportedError(Exception):
+    """The method cannot do this task."""
 
 
 def estimator(task: str, **settings: Any) -> Any:
     return (EviNAMRegressor if task == "regression" else EviNAMClassifier)(**settings)
 
 
-def numeric_encoder() -> ColumnTransformer:
-    """Standardised numbers and one-hot labels, for methods that take nothing else."""
+def numeric_encoder(labels: Any = None) -> ColumnTransformer:
+    """Standardised numbers and, by default, one-hot labels, for methods that take nothing else."""
+    labels = labels or OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    as_text = FunctionTransformer(lambda frame: frame.astype(object).map(str))
     numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
-    labels = make_pipeline(
-        FunctionTransformer(lambda frame: frame.astype(object).map(str)),
-        OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-    )
     return make_column_transformer(
         (numbers, make_column_selector(dtype_include="number")),
-        (labels, make_column_selector(dtype_exclude="number")),
+        (make_pipeline(as_text, labels), make_column_selector(dtype_exclude="number")),
     )
+
+
+def _gaussian(location: np.ndarray, scale: np.ndarray | float) -> Forecast:
+    interval = np.column_stack(stats.norm.interval(0.9, location, scale))
+    return Forecast(location, scale, _GAUSSIAN, interval)
+
+
+def _constant_noise(predict: Predictor, X: pd.DataFrame, y: np.ndarray) -> Predictor:
+    """A method that gives only a mean gets a Gaussian as wide as its training errors."""
+    scale = float(np.std(y - predict(X)))
+    return lambda rows: _gaussian(predict(rows), scale)
+
+
+def _evinam(task: str, X: pd.DataFrame, y: np.ndarray, **settings: Any) -> Predictor:
+    model = estimator(task, **settings).fit(X, y)
+
+    def forecast(rows: pd.DataFrame) -> Forecast:
+        nig = model.predict_uncertainty(rows)
+        scale = np.sqrt(nig["beta"] * (1 + nig["nu"]) / (nig["alpha"] * nig["nu"]))
+        return Forecast(nig["gamma"], scale, 2 * nig["alpha"], model.predict_interval(rows))
+
+    return forecast if task == "regression" else model.predict_proba
+
+
+def _ebm(task: str, X: pd.DataFrame, y: np.ndarray) -> Predictor:
+    from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
+
+    kind = ExplainableBoostingRegressor if task == "regression" else ExplainableBoostingClassifier
+    # Its default leaves one core idle; n_jobs changes nothing but the time.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        model = kind(interactions=0, n_jobs=-1).fit(X, y)
+    return _constant_noise(model.predict, X, y) if task == "regression" else model.predict_proba
+
+
+def _pygam(task: str, X: pd.DataFrame, y: np.ndarray) -> Predictor:
+    import pygam
+
+    if task != "regression" and y.max() > 1:
+        raise NotSupportedError
+    commonest = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    encoder = numeric_encoder(make_pipeline(commonest, FunctionTransformer(np.abs))).fit(X)
+    points = encoder.transform(X)
+    first_label = encoder.output_indices_["pipeline-1"].stop
+    terms = [(pygam.s if j < first_label else pygam.f)(j) for j in range(points.shape[1])]
+    kind = pygam.LinearGAM if task == "regression" else pygam.LogisticGAM
+    with warnings.catch_warnings(action="ignore"):
+        model = kind(pygam.terms.TermList(*terms)).fit(points, y)
+    if task == "regression":
+        return _constant_noise(lambda rows: model.predict(encoder.transform(rows)), X, y)
+    return lambda rows: np.column_stack(
+        [1 - (p := model.predict_proba(encoder.transform(rows))), p]
+    )
+
+
+def _ngboost(task: str, X: pd.DataFrame, y: np.ndarray) -> Predictor:
+    import ngboost
+
+    encoder = numeric_encoder().fit(X)
+    if task == "regression":
+        model = ngboost.NGBRegressor(verbose=False, random_state=0).fit(encoder.transform(X), y)
+        return lambda rows: _gaussian(*model.pred_dist(encoder.transform(rows)).params.values())
+    classes = ngboost.distns.k_categorical(y.max() + 1)
+    model = ngboost.NGBClassifier(Dist=classes, verbose=False, random_state=0)
+    model.fit(encoder.transform(X), y)
+    return lambda rows: model.predict_proba(encoder.transform(rows))
+
+
+METHODS: dict[str, Callable[[str, pd.DataFrame, np.ndarray], Predictor]] = {
+    "evinam": _evinam,
+    "learned": partial(_evinam, evidence="learned"),
+    "ebm": _ebm,
+    "pygam": _pygam,
+    "ngboost": _ngboost,
+}

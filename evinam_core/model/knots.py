@@ -14,7 +14,7 @@ from evinam_core.model import support
 _WIDEST_GAPS = 3
 _KNOTS_IN_A_GAP = 10
 # Both in standard deviations of the column.
-_VOID = 10.0
+_VOID = 30.0
 _SURPRISE = 0.5
 
 
@@ -27,7 +27,9 @@ class Term:
     """Ascending encoded values; for categories, the positions of the levels."""
     has_missing: bool
     spread: float
-    """The standard deviation of the training values, wild ones aside: the unit of distance."""
+    """The standard deviation of the training values, wild ones aside."""
+    units: tuple[float, float]
+    """Of distance, below and above the data. On a side with wild values, they count too."""
     occupied: np.ndarray
     """(m, 2): the training range, less any stretch so empty that it counts as beyond it."""
     surprise: float
@@ -57,7 +59,9 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
         once = int(counts[(counts == 1) | (distinct < 0)].sum())
         knots, nowhere = np.arange(len(column.levels), dtype=np.float64), np.zeros((0, 2))
         surprise = _SURPRISE / (1 + once) ** 0.5
-        return Term(column, knots, has_missing, 1.0, nowhere, surprise, (0.0, 0.0), len(knots))
+        return Term(
+            column, knots, has_missing, 1.0, (1.0, 1.0), nowhere, surprise, (0.0, 0.0), len(knots)
+        )
 
     below = np.cumsum(counts) / len(present)
     low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
@@ -65,8 +69,12 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
     least, most = support.tame_range(ordered)
     spread = support.moments(ordered[(ordered >= least) & (ordered <= most)])[1]
     occupied = support.occupied(distinct, np.diff(distinct) > _VOID * spread)
+    whole = support.moments(ordered)[1] if (least, most) != (ordered[0], ordered[-1]) else spread
+    units = (whole if ordered[0] < least else spread, whole if ordered[-1] > most else spread)
     central = (float(low), float(high))
-    return Term(column, knots, has_missing, spread, occupied, _SURPRISE, central, len(distinct))
+    return Term(
+        column, knots, has_missing, spread, units, occupied, _SURPRISE, central, len(distinct)
+    )
 
 
 def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.ndarray:
@@ -76,7 +84,7 @@ def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.n
     middle = below - np.diff(below, prepend=0) / 2
     rank = (middle + (np.arange(len(distinct)) + 0.5) / len(distinct)) / 2
     even = np.linspace(0, 1, n_knots)
-    denser_in_tails = 0.5 * even + 0.5 * (1 - np.cos(np.pi * even)) / 2
+    denser_in_tails = 0.2 * even + 0.8 * (1 - np.cos(np.pi * even)) / 2
     # The offset keeps a quantile that falls exactly on a value from depending on rounding.
     picks = np.searchsorted(rank, denser_in_tails - 1e-9).clip(max=len(distinct) - 1)
     return distinct[np.unique(picks)]
@@ -94,7 +102,7 @@ def _fill_gaps(
     # A gap between two bodies of data matters more than a wider one before a lone outlier.
     weight = np.minimum(below[gaps], 1 - below[gaps]) * np.log(widths[gaps] / spacing)
     added = [knots]
-    for gap in gaps[np.argsort(-weight.round(9), kind="stable")[: min(_WIDEST_GAPS, n_knots // 8)]]:
+    for gap in gaps[np.argsort(-weight.round(9), kind="stable")[: min(_WIDEST_GAPS, n_knots // 5)]]:
         start, stop = distinct[gap : gap + 2]
         inside = min(_KNOTS_IN_A_GAP, n_knots // 3, int(widths[gap] / spacing - 0.99))
         if min(below[gap], 1 - below[gap]) > 0.01:

@@ -134,9 +134,8 @@ class Layout:
             beyond = distance > 0
             # Near the data this is the distance itself. Far away it grows slowly, so that one
             # absurd value gives a very wide interval and not an astronomical one.
-            distance[beyond] = 2 * np.arcsinh(
-                distance[beyond].clip(max=1e30 * term.spread) / term.spread / 2
-            )
+            unit = np.where(values[beyond] < term.central[0], *term.units)
+            distance[beyond] = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
             unseen = np.zeros_like(missing)
         if term.has_missing:
             position[missing], distance[missing] = n_knots, 0.0

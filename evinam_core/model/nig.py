@@ -37,7 +37,7 @@ def width_squared(nu: Tensor, alpha: Tensor, beta: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class CountedNIG:
-    """γ with its posterior covariance, and the squared noise scale s² = β/α as positive shares."""
+    """γ with its posterior covariance, and the noise scale s = √(β/α) as positive shares."""
 
     layout: Layout
     gamma: Tensor
@@ -48,17 +48,20 @@ class CountedNIG:
     """The epistemic variance added one standard deviation beyond a feature's range."""
 
     def distribution(self, rows: Rows) -> NIG:
-        gamma, noise, doubt = (part.sum(0) for part in self.split(rows))
-        doubt = torch.maximum(doubt, _LEAST_DOUBT * noise)
-        alpha = torch.full_like(gamma, self.alpha)
-        return NIG(noise.sqrt(), doubt.sqrt(), gamma, noise / doubt, alpha, alpha * noise)
+        gamma, scale = rows.read(self.gamma).sum(0), self.aleatoric(rows)
+        noise, alpha = scale.square(), torch.full_like(gamma, self.alpha)
+        doubt = torch.maximum(self._doubt(rows).sum(0), _LEAST_DOUBT * noise)
+        return NIG(scale, doubt.sqrt(), gamma, noise / doubt, alpha, alpha * noise)
 
     def split(self, rows: Rows, output: int = 0) -> Split:
-        doubt = self.covariance.shares(self.layout, rows) + self.reach * rows.distance.square()
-        return Split(rows.read(self.gamma), rows.read(self.noise), doubt)
+        noise = rows.read(self.noise)
+        return Split(rows.read(self.gamma), noise * noise.sum(0), self._doubt(rows))
 
     def aleatoric(self, rows: Rows) -> Tensor:
-        return rows.read(self.noise).sum(0).sqrt()
+        return rows.read(self.noise).sum(0)
+
+    def _doubt(self, rows: Rows) -> Tensor:
+        return self.covariance.shares(self.layout, rows) + self.reach * rows.distance.square()
 
     def shapes(self) -> Tensor:
         return self.gamma[:, None]
@@ -67,7 +70,7 @@ class CountedNIG:
         own = rows.only(index)
         variance = (self.covariance.own(own) + self.reach * own.distance.square())[0]
         noise = own.read(self.noise)[0]
-        return Curve(own.read(self.gamma)[0], variance, noise.sqrt(), variance.sqrt())
+        return Curve(own.read(self.gamma)[0], variance, noise, variance.sqrt())
 
 
 @dataclass(frozen=True)

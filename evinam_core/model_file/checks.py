@@ -151,7 +151,7 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
 
 def _is_sound(term: Term, counts: np.ndarray) -> bool:
     knots, occupied = term.knots, term.occupied
-    if knots.ndim != 1 or not _are_intervals(occupied) or term.spread <= 0:
+    if knots.ndim != 1 or not _are_intervals(occupied) or min(term.spread, *term.units) <= 0:
         return False
     if term.is_category or not len(knots):
         levels = term.column.levels

@@ -14,12 +14,16 @@ from evinam_core.training.summarise import Errors
 from evinam_core.training.tables import centred, fill_unseen, term_means
 from evinam_core.training.target import Target
 
-_ROUNDS = 8
+_ROUNDS, _MOST_ROUNDS = 5, 9
+# A regression goes on for as long as a round takes this share off its mean error.
+_STILL_IMPROVING = 0.01
 # Weighting by 1/s² gives the best likelihood and by 1/s the best squared error.
-_NOISE_POWER = 1.5
+_NOISE_POWER = 1.25
+# A row tells mainly about the few classes that it could be taken for. The shared precision matrix
+# credits it to all C - 1 free logits, so the evidence counts this power of them.
+_CLASS_POWER = 0.75
 _NOISE_ROWS = 30_000
-_NOISE_STEPS = 25
-_EVIDENCE_STEPS = 2
+_NOISE_STEPS = 40
 # Above this mean leverage, rows differ enough in it for each to need its own.
 _HIGH_LEVERAGE = 0.03
 _MOST_LEVERAGE = 0.98
@@ -33,25 +37,32 @@ def fit_regression(
 ) -> tuple[CountedNIG, Errors]:
     """Alternate between the mean's posterior and the noise that weighs the rows."""
     y, n = target.standard, design.n_rows
-    posterior = Posterior(design, 1, 1.0, monitor)
+    posterior = Posterior(design, 1, 1.0, generator, monitor)
     sample = sample_mask(n, _NOISE_ROWS, generator, design.device)
     noise = Noise(design.select(sample, torch.float32), y[sample], generator, monitor)
     weights, robustness = torch.where(target.wild, 1e-6 / y.square().clamp_min(1), 2.0), 1.0
     monitor.report(0.0, float(y[~target.wild].abs().mean()))
-    for round_ in range(_ROUNDS):
-        posterior.weigh(used := weights)
+    for round_ in range(_MOST_ROUNDS):
+        settled = (
+            round_ >= _ROUNDS - 1
+            and monitor.losses[-1] > (1 - _STILL_IMPROVING) * monitor.losses[-2]
+        )
+        last = settled or round_ == _MOST_ROUNDS - 1
+        posterior.weigh(weights, exactly=last)
         loss = _squared_error(y, weights)
         posterior.minimise(loss, 30)
-        for _ in range(_EVIDENCE_STEPS):
+        for _ in range(3 if round_ < 3 else 1):
             posterior.follow_evidence(1)
         posterior.minimise(loss, 30)
         residual = y - posterior.sums[:, 0]
-        monitor.report((round_ + 1) / (_ROUNDS + 1), float(residual[~target.wild].abs().mean()))
+        monitor.report(1 - 0.65 ** (round_ + 1), float(residual[~target.wild].abs().mean()))
         if round_ and target.is_missed_by(residual):
             robustness /= 3
         residual = residual / (1 - _leverage(posterior, weights)).sqrt()
         noise.follow(residual[sample], _NOISE_STEPS)
-        squared = design.spread(noise.table[:, None])[:, 0]
+        if last:
+            break
+        squared = design.spread(noise.table[:, None])[:, 0].square()
         weights = _weights(
             residual, squared, noise.alpha, torch.where(target.wild, 1.0, robustness)
         )
@@ -60,12 +71,12 @@ def fit_regression(
     model = CountedNIG(
         design.layout,
         gamma=target.restore(centred(design, posterior.table)[:, 0]),
-        noise=fill_unseen(design, noise.table[:, None])[:, 0] * target.scale**2,
+        noise=fill_unseen(design, noise.table[:, None])[:, 0] * target.scale,
         alpha=noise.alpha,
         covariance=posterior.covariance().scaled(target.scale**2),
         reach=target.scale**2,
     )
-    return model, _leave_one_out(model, design, target, used, generator)
+    return model, _leave_one_out(model, design, target, weights, generator)
 
 
 def _leave_one_out(
@@ -117,20 +128,23 @@ def _weights(residual: Tensor, squared: Tensor, alpha: float, robustness: Tensor
 
 
 def fit_classification(
-    design: Design, labels: Tensor, n_classes: int, monitor: Monitor
+    design: Design, labels: Tensor, n_classes: int, generator: torch.Generator, monitor: Monitor
 ) -> CountedDirichlet:
     """Add the terms on the log scale. One precision matrix serves all classes."""
     rates = torch.bincount(labels, minlength=n_classes).double() / len(labels)
-    posterior = Posterior(design.select(None, torch.float32), n_classes, 4.0, monitor)
+    posterior = Posterior(design.select(None, torch.float32), n_classes, 4.0, generator, monitor)
     posterior.coefficients[0] = rates.log() - rates.log().mean()
     probabilities = rates.expand(len(labels), -1)
     loss = _cross_entropy(labels)
     monitor.report(0.0, float(-rates @ rates.log()))
     for round_ in range(_ROUNDS):
-        posterior.weigh(impurity(probabilities).clamp_min(1e-6) / (n_classes - 1))
+        posterior.weigh(
+            impurity(probabilities).clamp_min(1e-6) / (n_classes - 1), exactly=round_ == _ROUNDS - 1
+        )
         if round_:
             posterior.minimise(loss, 4)
-            posterior.follow_evidence(n_classes - 1)
+            for _ in range(2):
+                posterior.follow_evidence((n_classes - 1) ** _CLASS_POWER)
         mean_loss = posterior.minimise(loss, 8 if round_ < _ROUNDS - 1 else 30)
         probabilities = posterior.sums.softmax(1)
         monitor.report((round_ + 1) / (_ROUNDS + 1), mean_loss)

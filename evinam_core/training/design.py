@@ -14,8 +14,10 @@ from evinam_core.model.layout import Layout, Rows
 with warnings.catch_warnings(action="ignore", category=UserWarning):
     torch.zeros(1, 1).to_sparse_csr()
 
-# With fewer knots per term than this, a dense product beats counting pairs of knots.
-_DENSE_BELOW = 8
+# A transposed copy of B doubles its memory, which the few passes over a long table do not repay.
+_MOST_ROWS_TO_TRANSPOSE = 200_000
+_ROWS_PER_KNOT = 30
+_CELLS_AT_ONCE = 2**15
 
 
 def csr(row_starts: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:
@@ -81,7 +83,8 @@ class Design:
         """The blocks as positions. Training rows are never beyond the range."""
         for block in self._blocks:
             fraction = block.weight[:, 1::2].T.double().contiguous()
-            yield Rows(block.index[:, ::2].T.long().contiguous(), fraction, fraction * 0)
+            lower = block.index[:, ::2].T.contiguous().long()
+            yield Rows(lower, fraction, fraction.new_zeros(1, 1).expand_as(fraction))
 
     @cached_property
     def counts(self) -> Tensor:
@@ -96,46 +99,72 @@ class Design:
     def gather(self, per_row: Tensor) -> Tensor:
         """``Bᵀ @ per_row``: (n, C) to (K, C), in float64."""
         parts = per_row.to(self.dtype).contiguous().split(self._sizes)
-        total = (self._blocks[0].transposed @ parts[0]).double()
-        for block, part in zip(self._blocks[1:], parts[1:], strict=True):
-            total += block.transposed @ part
+        total = per_row.new_zeros(self.layout.size, per_row.shape[1], dtype=torch.float64)
+        for block, part in zip(self._blocks, parts, strict=True):
+            if part.shape[1] == 1 and self.n_rows > _MOST_ROWS_TO_TRANSPOSE:
+                products = (block.weight * part).double()
+                total[:, 0].index_add_(0, block.index.view(-1), products.view(-1))
+            else:
+                total += block.transposed @ part
         return total
+
+    def thinned(self, about: int, generator: torch.Generator) -> tuple["Design", Tensor, Tensor]:
+        """A sample for estimating ``gram``: its design, its mask, and the rows each stands for.
+
+        Rows at thinly populated knots are drawn more often, so that no knot goes missing.
+        """
+        at_knots = (_ROWS_PER_KNOT / self.counts).clamp(about / self.n_rows, 1)
+        at_knots[self.layout.joint_size :] = 0
+        chance = torch.cat([at_knots[rows.nearest].amax(0) for rows in self.rows()])
+        keep = torch.rand(self.n_rows, generator=generator).to(self.device) < chance
+        return self.select(keep, self.dtype), keep, 1 / chance[keep]
 
     def __matmul__(self, table: Tensor) -> Tensor:
         """``spread``, with a gradient."""
         return _Spread.apply(table, self)
 
-    def gram(self, weights: Tensor) -> Tensor:
-        """``BᵀWB`` over the joint terms' knots, in float64."""
-        size, terms = self.layout.joint_size, self.layout.joint_terms
-        parts = zip(self.rows(), weights.double().split(self._sizes), strict=True)
-        gram = weights.new_zeros(size, size, dtype=torch.float64)
-        if size < _DENSE_BELOW * len(terms):
-            for rows, weight in parts:
-                lower, fraction, root = rows.lower[terms], rows.fraction[terms], weight.sqrt()
-                dense = gram.new_zeros(size, len(weight))
-                dense.scatter_(0, lower, (1 - fraction) * root).scatter_(
-                    0, lower + 1, fraction * root
-                )
-                gram.addmm_(dense, dense.T)
-            return gram
+    def project(self, weights: Tensor, basis: Tensor, terms: Tensor) -> Tensor:
+        """``RᵀBᵀWBR`` for a dense ``basis`` R, each column of which lies in one of ``terms``.
 
-        # Sum W, Wf, Wg and Wfg in each cell of each pair of terms, f and g being the fractions.
-        moments = gram.new_zeros(4, size * size)
-        for rows, weight in parts:
+        For a wide table with few columns in R, this beats forming ``gram``.
+        """
+        gram, columns = basis.new_zeros(len(terms), len(terms)), basis.T.contiguous()
+        for rows, weight in self._weighted(weights):
+            lower = rows.lower[terms]
+            features = columns.gather(1, lower).lerp_(
+                columns[:, 1:].gather(1, lower), rows.fraction[terms]
+            )
+            gram.addmm_(features.mul_(weight.sqrt()), features.T)
+        return gram
+
+    def _weighted(self, weights: Tensor) -> Iterable[tuple[Rows, Tensor]]:
+        return zip(self.rows(), weights.double().split(self._sizes), strict=True)
+
+    def gram(self, weights: Tensor) -> Tensor:
+        """``BᵀWB`` over the joint terms' knots, in float64.
+
+        It follows from the sums of W, Wf, Wg and Wfg in each cell of each pair of terms, f and g
+        being a row's fractions in the two.
+        """
+        size, terms = self.layout.joint_size, self.layout.joint_terms
+        moments = torch.zeros(4, size * size, dtype=torch.float64, device=self.device)
+        for rows, weight in self._weighted(weights):
             lower, fraction = rows.lower[terms], rows.fraction[terms]
+            # A few terms at a time, so that their products stay in the processor's cache.
+            step = max(_CELLS_AT_ONCE // len(weight), 1)
             for j in range(len(terms)):
-                cell = (lower[j] * size + lower[j:]).view(1, -1)
-                products = gram.new_empty(4, len(terms) - j, len(weight))
-                products[0], products[2] = weight, weight * fraction[j]
-                torch.mul(products[::2, :1], fraction[j:], out=products[1::2])
-                moments.scatter_add_(1, cell.expand(4, -1), products.view(4, -1))
-        w, wg, wf, wfg = moments.view(4, size, size)
-        gram += w - wf - wg + wfg
-        gram[:, 1:] += (wg - wfg)[:, :-1]
-        gram[1:] += (wf - wfg)[:-1]
+                first, both = lower[j] * size, torch.stack([weight, weight * fraction[j]])[:, None]
+                for k in range(j, len(terms), step):
+                    cells = first + lower[k : k + step]
+                    index = cells.view(1, -1).expand(2, -1)
+                    moments[:2].scatter_add_(1, index, both.expand(-1, *cells.shape).reshape(2, -1))
+                    moments[2:].scatter_add_(1, index, (both * fraction[k : k + step]).view(2, -1))
+        w, wf, wg, wfg = moments.view(4, size, size)
+        gram = w.sub_(wf.sub_(wfg)).sub_(wg)
+        gram[:, 1:] += wg.sub_(wfg)[:, :-1]
+        gram[1:] += wf[:-1]
         gram[1:, 1:] += wfg[:-1, :-1]
-        return gram.triu() + gram.triu(1).T
+        return gram.triu_() + gram.triu(1).T
 
 
 class _Spread(torch.autograd.Function):

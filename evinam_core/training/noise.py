@@ -1,4 +1,4 @@
-"""The counted regressor's noise: feature networks for β, through the forwarded link of Eq. 8."""
+"""The counted regressor's noise: feature networks, through the forwarded link of Eq. 8."""
 
 import math
 
@@ -18,9 +18,10 @@ LEAST_NOISE = 1e-6
 # With fewer rows than this the networks only overfit, and the noise is one number.
 _FEWEST_ROWS = 150
 _ALPHAS = 1 + torch.logspace(-1.5, 2, 29, dtype=torch.float64)
-_START = -2.0
-_LEARNING_RATE = 0.03
-_PATIENCE = 12
+_LEAST_SHARE = 1e-4
+_START = -3.0
+_LEARNING_RATE = 0.035
+_PATIENCE = 16
 
 
 def fit_student(residual: Tensor) -> tuple[float, float]:
@@ -39,7 +40,7 @@ def fit_student(residual: Tensor) -> tuple[float, float]:
 
 
 class Noise:
-    """The squared noise scale s² as a table of positive shares (K,), and one α for all rows."""
+    """The noise scale s as a table of positive shares (K,), and one α for all rows."""
 
     def __init__(
         self, design: Design, target: Tensor, generator: torch.Generator, monitor: Monitor
@@ -55,7 +56,7 @@ class Noise:
     @torch.no_grad()
     def table(self) -> Tensor:
         table = self._shares()[:, 0].double() * self._scale
-        table[0] += 1e-6 * self._scale
+        table[0] += _LEAST_SHARE * self._scale
         return table
 
     def _shares(self) -> Tensor:
@@ -64,20 +65,20 @@ class Noise:
     @torch.no_grad()
     def rescale(self, residual: Tensor) -> None:
         """Fit the overall scale and α, keeping the shares' proportions."""
-        shape = self._rows.spread(self._shares())[:, 0] + 1e-6
-        scale, self.alpha = fit_student(residual / shape.sqrt())
-        self._scale = max(scale, LEAST_NOISE**2)
+        shape = self._rows.spread(self._shares())[:, 0] + _LEAST_SHARE
+        squared, self.alpha = fit_student(residual / shape)
+        self._scale = max(math.sqrt(squared), LEAST_NOISE)
 
     def follow(self, residual: Tensor, most_steps: int) -> None:
         """Fit new residuals, starting from the shares that the last ones gave."""
         self.rescale(residual)
         if len(residual) < _FEWEST_ROWS:
             return
-        standard = (residual / math.sqrt(self._scale)).clamp(-1e8, 1e8).float()
+        standard = (residual / self._scale).clamp(-1e8, 1e8).float()
         alpha = standard.new_tensor(self.alpha)
 
         def losses(_: int) -> tuple[Tensor, float]:
-            squared = (self._rows @ self._shares())[:, 0] + 1e-6
+            squared = ((self._rows @ self._shares())[:, 0] + _LEAST_SHARE).square()
             train, validation = self._parts @ student_nll(standard, squared, alpha)
             return train, float(validation.detach())
 

@@ -15,22 +15,43 @@ RowLoss = Callable[[Tensor], tuple[float, Tensor]]
 
 # Keeps the precision matrix invertible when columns are twins and there is no noise.
 _JITTER = 1e-11
+# A coefficient stands still if the data know less than this share of what the prior does.
+_STILL = 0.03
+_MOST_COUPLED = 1_200
+_THINNED_ROWS = 20_000
+# With fewer coupled coefficients per term than this, a dense product beats counting pairs.
+_DENSE_BELOW = 8
 _MEMORY = 8
 _TOLERANCE = 0.05
 # Degrees of freedom that vouch for a strength as it is, so that thin evidence moves it slowly.
-_INERTIA = 0.1
+_INERTIA = 0.3
 
 
 class Posterior:
-    """Holds the coefficients (P, C) and one precision matrix ``RᵀBᵀWBR + Λ`` for all C outputs."""
+    """Holds the coefficients (P, C) and one precision matrix ``RᵀBᵀWBR + Λ`` for all C outputs.
 
-    def __init__(self, design: Design, n_outputs: int, variance: float, monitor: Monitor) -> None:
+    Only the coefficients that the data can move are coupled in that matrix. The others, mostly the
+    fine wiggles of smooth shapes, stay close to their independent priors and keep their diagonal.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        n_outputs: int,
+        variance: float,
+        generator: torch.Generator,
+        monitor: Monitor,
+    ) -> None:
         self.design, self.monitor = design, monitor
         self.prior = make_prior(design.layout, design.counts)
         self.strengths = self.prior.first_strengths(variance)
         self.coefficients = self.strengths.new_zeros(len(self.prior.groups), n_outputs)
         self.sums = design.spread(self.table)
-        self._n_joint = self.prior.joint_basis.shape[1]
+        self._thinned = (
+            design.thinned(_THINNED_ROWS, generator)
+            if design.n_rows > 1.5 * _THINNED_ROWS
+            else None
+        )
 
     @property
     def table(self) -> Tensor:
@@ -41,28 +62,42 @@ class Posterior:
         """How many coefficients the data, rather than the prior, decided."""
         return float((1 - self._precision * self._variance).sum())
 
-    def weigh(self, weights: Tensor) -> None:
-        """Set the rows' weights W, and with them the posterior's precision."""
-        basis_t = self.prior.joint_basis_t
-        self._gram = basis_t @ (basis_t @ self.design.gram(weights)).T.contiguous()
-        level_weights = self.prior.basis_t @ self.design.gather(weights[:, None])
-        self._level_weights = level_weights[self._n_joint :, 0]
+    def weigh(self, weights: Tensor, exactly: bool = True) -> None:
+        """Set the rows' weights W, and with them the posterior's precision.
+
+        Unless it is wanted ``exactly``, a long table's precision is estimated from a sample.
+        """
+        prior = self.prior
+        self._information = (prior.squares_t @ self.design.gather(weights[:, None]))[:, 0]
+        mobility = (self._information * prior.variances(self.strengths))[: len(prior.terms)]
+        least = mobility.topk(min(_MOST_COUPLED, len(mobility))).values[-1].clamp_min(_STILL)
+        self._coupled = coupled = (mobility >= least).nonzero()[:, 0]
+        design = self.design
+        if self._thinned is not None and not exactly:
+            design, keep, stands_for = self._thinned
+            weights = weights[keep] * stands_for
+        if len(coupled) < _DENSE_BELOW * len(design.layout.joint_terms):
+            self._gram = design.project(
+                weights, prior.joint_basis[:, coupled], prior.terms[coupled]
+            )
+        else:
+            self._gram = prior.contract(prior.contract(design.gram(weights))[coupled].T)[coupled]
+        self._information[coupled] = self._gram.diagonal()
         self._factorise()
 
     def _factorise(self) -> None:
-        information = torch.cat([self._gram.diagonal(), self._level_weights])
-        self._precision = 1 / self.prior.variances(self.strengths) + _JITTER * information
+        self._precision = 1 / self.prior.variances(self.strengths) + _JITTER * self._information
         matrix = self._gram.clone()
-        matrix.diagonal().add_(self._precision[: self._n_joint])
+        matrix.diagonal().add_(self._precision[self._coupled])
         factor, failed = torch.linalg.cholesky_ex(matrix)
         self.monitor.check(float("nan") if failed else 0.0)
         self._inverse = torch.cholesky_inverse(factor)
-        alone = 1 / (information + self._precision)[self._n_joint :]
-        self._variance = torch.cat([self._inverse.diagonal(), alone])
+        self._variance = 1 / (self._information + self._precision)
+        self._variance[self._coupled] = self._inverse.diagonal()
 
     def _solve(self, gradient: Tensor) -> Tensor:
-        joint, alone = gradient[: self._n_joint], gradient[self._n_joint :]
-        return torch.cat([self._inverse @ joint, self._variance[self._n_joint :, None] * alone])
+        solved = self._variance[:, None] * gradient
+        return solved.index_copy_(0, self._coupled, self._inverse @ gradient[self._coupled])
 
     def follow_evidence(self, n_free: int) -> None:
         """One Fellner-Schall step on the prior's strengths, for ``n_free`` independent outputs.
@@ -86,8 +121,8 @@ class Posterior:
     def minimise(self, row_loss: RowLoss, most_steps: int) -> float:
         """Move the coefficients to the posterior's mode, and return the rows' mean loss there.
 
-        L-BFGS, preconditioned by the posterior covariance: for a weighted squared error and no
-        many-level column, the first step is exact. It stops when a step promises less than
+        L-BFGS, preconditioned by the posterior covariance: for a weighted squared error, the
+        first step is all but exact. It stops when a step promises less than
         ``_TOLERANCE`` nats.
         """
         precision = self._precision[:, None]
@@ -135,14 +170,18 @@ class Posterior:
 
     def covariance(self) -> Covariance:
         """Σ over the knots. An unseen level is as uncertain as the seen ones are varied."""
-        basis = self.prior.joint_basis
-        joint = basis @ (basis @ self._inverse.contiguous()).T.contiguous()
-        alone = self._variance.clone()
-        alone[: self._n_joint] = 0
-        diagonal = (self.prior.basis @ alone[:, None])[:, 0]
+        n_joint = len(self.prior.terms)
+        joint = self._inverse.new_zeros(n_joint, n_joint)
+        joint.diagonal().copy_(self._variance[:n_joint])
+        joint[self._coupled[:, None], self._coupled] = self._inverse
+        for _ in range(2):
+            joint = self.prior.expand(joint).T
+        diagonal = self._variance.clone()
+        diagonal[:n_joint] = 0
+        diagonal = (self.prior.basis @ diagonal[:, None])[:, 0]
         groups = self.prior.level_groups
         diagonal[list(groups)] = self.strengths[list(groups.values()), 0]
-        return Covariance((joint + joint.T) / 2, diagonal)
+        return Covariance(((joint + joint.T) / 2).contiguous(), diagonal)
 
 
 def _dot(a: Tensor, b: Tensor) -> float:

@@ -6,6 +6,7 @@ variance is a sum of a few profiles, each with a strength that the evidence sets
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy.linalg
@@ -20,7 +21,7 @@ from evinam_core.training.design import csr
 # A line (or a level's effect), a smooth curve and a random walk, in the proportions they start in.
 _FIRST_STRENGTHS = (1.0, 1.0, 0.1)
 N_PROFILES = len(_FIRST_STRENGTHS)
-_ROUGHNESS_POWER = 2.0
+_ROUGHNESS_POWER = 2.5
 _FLAT = 1e6
 
 
@@ -29,9 +30,12 @@ class Prior:
     basis: Tensor
     """R, sparse (K, P). The joint terms' coefficients come first, and the intercept leads."""
     basis_t: Tensor
-    joint_basis: Tensor
-    """The joint terms' corner of R."""
-    joint_basis_t: Tensor
+    squares_t: Tensor
+    """Rᵀ with every entry squared."""
+    joint_blocks: list[Tensor]
+    """The joint terms' blocks on the diagonal of R, dense."""
+    terms: Tensor
+    """For each of their columns, the position of the term in ``layout.spans``."""
     profiles: Tensor
     """(P, N_PROFILES): each coefficient's variance per unit of strength."""
     groups: Tensor
@@ -50,12 +54,30 @@ class Prior:
     def variances(self, strengths: Tensor) -> Tensor:
         return (self.profiles * strengths[self.groups]).sum(1)
 
+    def expand(self, matrix: Tensor) -> Tensor:
+        """``joint_basis @ matrix``, one term's block at a time."""
+        parts = matrix.split([block.shape[1] for block in self.joint_blocks])
+        return torch.cat(
+            [block @ part for block, part in zip(self.joint_blocks, parts, strict=True)]
+        )
+
+    def contract(self, matrix: Tensor) -> Tensor:
+        """``joint_basis.T @ matrix``, likewise."""
+        parts = matrix.split([len(block) for block in self.joint_blocks])
+        return torch.cat(
+            [block.T @ part for block, part in zip(self.joint_blocks, parts, strict=True)]
+        )
+
+    @cached_property
+    def joint_basis(self) -> Tensor:
+        return torch.block_diag(*self.joint_blocks)
+
 
 def make_prior(layout: Layout, counts: Tensor) -> Prior:
     rows_at = counts.cpu().numpy()
     blocks = [scipy.sparse.coo_array(np.eye(2, 1))]
     profiles = [np.eye(1, N_PROFILES)]
-    level_groups, n_joint = {}, 1
+    level_groups, terms = {}, [0]
     for index in sorted(range(len(layout.terms)), key=lambda index: layout.spans[1 + index].start):
         term, span = layout.terms[index], layout.spans[1 + index]
         share = rows_at[span] / rows_at[0]
@@ -69,7 +91,7 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
         basis[:-1] -= share @ basis / max(share.sum(), 1e-9)
         blocks.append(scipy.sparse.coo_array(basis))
         profiles += parts
-        n_joint += basis.shape[1]
+        terms += [1 + index] * basis.shape[1]
 
     def sparse(matrix: scipy.sparse.sparray) -> Tensor:
         matrix = matrix.tocsr()
@@ -79,13 +101,16 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
         return csr(starts, columns, values, matrix.shape).to(counts.device)
 
     stacked = scipy.sparse.block_diag(blocks, format="csr")
-    joint = stacked[: layout.joint_size, :n_joint]
     groups = np.repeat(np.arange(len(profiles)), [len(part) for part in profiles])
     return Prior(
         basis=sparse(stacked),
         basis_t=sparse(stacked.T),
-        joint_basis=sparse(joint),
-        joint_basis_t=sparse(joint.T),
+        squares_t=sparse(stacked.T.power(2)),
+        joint_blocks=[
+            torch.from_numpy(block.toarray()).to(counts.device)
+            for block in blocks[: len(layout.joint_terms)]
+        ],
+        terms=torch.tensor(terms, device=counts.device),
         profiles=torch.from_numpy(np.concatenate(profiles)).to(counts.device),
         groups=torch.from_numpy(groups).to(counts.device),
         n_groups=len(profiles),

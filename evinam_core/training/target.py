@@ -11,6 +11,10 @@ from torch import Tensor
 from evinam_core.model import support
 from evinam_core.model.layout import BACKGROUND_SIZE
 
+# How far the predictions' mean may be from the target's: in its standard deviations and, for a
+# target that has a total, as a share of that.
+_MOST_BIAS, _MOST_SHORTFALL = 0.1, 0.08
+
 
 @dataclass(frozen=True)
 class Target:
@@ -47,5 +51,9 @@ class Target:
 
     def is_missed_by(self, residual: Tensor) -> bool:
         """Whether predictions with these standard residuals fail to add up to the total."""
-        allowed = min(0.05, 0.05 * abs(self.centre) / self.scale) if 0 in self.bounds else 0.05
+        allowed = (
+            min(_MOST_BIAS, _MOST_SHORTFALL * abs(self.centre) / self.scale)
+            if 0 in self.bounds
+            else _MOST_BIAS
+        )
         return abs(float(residual[~self.wild].mean())) > allowed

@@ -1,14 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
-from evinam_core.data.columns import Column
+from evinam_core.data.columns import Column, encode
 from evinam_core.model.doubt import Covariance
 from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
 from evinam_core.progress import Monitor
 from evinam_core.training.design import Design
 from evinam_core.training.posterior import Posterior
+from evinam_core.training.prior import make_prior
 from tests import made_up
 
 CPU = torch.device("cpu")
@@ -66,10 +68,38 @@ def test_epistemic_shares_equal_the_dense_quadratic_form(problem):
     torch.testing.assert_close(shares, expected)
 
 
+def test_a_thinned_design_keeps_every_knot_and_estimates_the_counts():
+    X = pd.DataFrame({"x": np.arange(50_000) % 10, "rare": ["a"] * 49_995 + ["b"] * 5})
+    columns = [Column.of(X[name]) for name in X]
+    values = encode(columns, X)
+    layout = Layout(tuple(map(make_term, columns, values, [10, 10])), (True, True))
+    design = Design.of(layout, layout.blocks(values, CPU))
+    sample, keep, stands_for = design.thinned(5_000, torch.Generator().manual_seed(0))
+    assert keep.sum() == sample.n_rows < 6_000
+    torch.testing.assert_close(
+        sample.gather(stands_for[:, None])[:, 0], design.counts, rtol=0.15, atol=0
+    )
+
+
+def test_both_ways_to_the_precision_matrix_agree(problem):
+    design, dense = problem
+    prior, weights = make_prior(design.layout, design.counts), draw(len(dense))
+    features = dense[:, : design.layout.joint_size] @ prior.joint_basis
+    expected = features.T @ (weights[:, None] * features)
+    torch.testing.assert_close(design.project(weights, prior.joint_basis, prior.terms), expected)
+    torch.testing.assert_close(prior.contract(prior.contract(design.gram(weights)).T), expected)
+
+
+def test_a_long_table_is_gathered_without_a_transposed_copy(problem, monkeypatch):
+    design, dense = problem
+    monkeypatch.setattr("evinam_core.training.design._MOST_ROWS_TO_TRANSPOSE", 0)
+    torch.testing.assert_close(design.counts, dense.sum(0))
+
+
 def test_the_posterior_mode_equals_a_direct_solve(problem, monkeypatch):
     design, dense = problem
     y, weights = draw(len(dense), 1) + dense[:, 5:9].sum(1, keepdim=True), 1 + draw(len(dense))
-    posterior = Posterior(design, 1, 1.0, Monitor())
+    posterior = Posterior(design, 1, 1.0, torch.Generator(), Monitor())
     posterior.weigh(weights)
 
     def loss(sums):

@@ -1,0 +1,114 @@
+"""Long, wide and awkward made-up tables, beside scikit-learn's gradient boosting.
+
+Each case runs in a process of its own, so that its peak memory is its own. Errors are measured on
+fresh rows against the true mean or the true probabilities.
+"""
+
+import argparse
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from benchmarks import tables
+from benchmarks.compare import warm_up
+from benchmarks.peers import estimator
+
+# Rows, numeric features, classes (0 for regression) and the levels of one more column.
+CASES = {
+    "100k": (100_000, 20, 0, 0),
+    "million": (1_000_000, 20, 0, 0),
+    "wide": (5_000, 500, 0, 0),
+    "classes": (20_000, 20, 100, 0),
+    "levels": (100_000, 10, 0, 10_000),
+}
+_RELEVANT = 15
+
+
+def made_up(
+    case: str, seed: int, n_rows: int | None = None
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """Features, target and truth. Up to 15 features act through sine waves; the rest do nothing."""
+    rows, n_features, n_classes, n_levels = CASES[case]
+    world, rng, rows = np.random.default_rng(0), np.random.default_rng(seed), n_rows or rows
+    X = pd.DataFrame({f"x{j}": rng.normal(size=rows) for j in range(n_features)})
+    truth = np.zeros((rows, max(n_classes, 1)))
+    for j in range(min(n_features, _RELEVANT)):
+        truth += np.sin((1 + j % 3) * X[[f"x{j}"]].to_numpy() + world.uniform(0, 6, truth.shape[1]))
+    if n_classes:
+        return X, (truth + rng.gumbel(size=truth.shape)).argmax(1), special.softmax(truth, 1)
+    if n_levels:
+        levels = rng.integers(0, n_levels, rows)
+        X["level"] = pd.Categorical.from_codes(levels, [f"shop {i}" for i in range(n_levels)])
+        truth[:, 0] += world.normal(size=n_levels)[levels]
+    noise = rng.normal(size=rows) * (1 + 0.3 * np.tanh(X["x0"].to_numpy()))
+    return X, truth[:, 0] + noise, truth[:, 0]
+
+
+def boosting(case: str) -> Any:
+    from sklearn.compose import make_column_transformer
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import TargetEncoder
+
+    _, _, n_classes, n_levels = CASES[case]
+    model = (HistGradientBoostingClassifier if n_classes else HistGradientBoostingRegressor)(
+        random_state=0
+    )
+    # Its own categories stop at 255 levels.
+    encoder = make_column_transformer((TargetEncoder(), ["level"]), remainder="passthrough")
+    return make_pipeline(encoder, model) if n_levels else model
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def measure(case: str, method: str, device: str) -> dict[str, float]:
+    n_classes = CASES[case][2]
+    X, y, _ = made_up(case, seed=1)
+    warm_up("evinam")
+    task = "classification" if n_classes else "regression"
+    model = estimator(task, device=device) if method == "evinam" else boosting(case)
+    result = {"fit seconds": timed(lambda: model.fit(X, y))}
+    if method == "evinam":
+        steps = (model.explain, model.predict_uncertainty, model.check_domain)
+        result["explain, doubt and domain seconds"] = sum(
+            timed(lambda step=step: step(X)) for step in steps
+        )  # type: ignore[misc]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    result["peak GB"] = peak / 1e9 * (1 if sys.platform == "darwin" else 1024)
+    fresh, _, truth = made_up(case, seed=2, n_rows=2_000)
+    errors = (model.predict_proba if n_classes else model.predict)(fresh) - truth
+    return result | {"error": float(np.sqrt(np.sum(errors**2) / len(fresh)))}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument(
+        "--methods", nargs="+", choices=["evinam", "boosting"], default=["evinam", "boosting"]
+    )
+    parser.add_argument("--device", default="auto", help="for EviNAM: auto, cpu or cuda")
+    options = parser.parse_args()
+    tables.show_machine()
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        results = {
+            (case, method): pool.submit(measure, case, method, options.device).result()
+            for case in options.only
+            for method in options.methods
+        }
+    tables.show(f"Device: {options.device}", pd.DataFrame(results).T)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""How many knots each feature gets, and which terms share the joint solve."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evinam_core.data.columns import Column
+from evinam_core.model.knots import make_term
+from evinam_core.model.layout import Layout
+
+# More rows support finer shapes. Time and the model's size grow with the square of all knots.
+_KNOTS_PER_ROOT_ROW = 10.0
+_FEWEST_IN_ALL, _MOST_IN_ALL = 200, 1_400
+_FEWEST_EACH, _MOST_EACH = 10, 128
+# Of a wider table, only features that clearly matter get curves. The others get a bent line.
+_MOST_CURVES = 100
+_SIGNIFICANT = 3.0
+_MOST_JOINT_LEVELS, _MOST_LEVELS_IN_A_JOINT_TERM = 600, 128
+_SCREENING_ROWS, _SCREENING_BINS = 20_000, 10
+
+
+def lay_out(
+    columns: Sequence[Column], values: Sequence[np.ndarray], y: np.ndarray, n_classes: int
+) -> Layout:
+    """``y`` holds class numbers, or the target itself when ``n_classes`` is 0."""
+    curves = [index for index, column in enumerate(columns) if column.kind != "category"]
+    n_knots = np.full(len(columns), _knots_each(len(y), max(len(curves), 1), n_classes))
+    if len(curves) > _MOST_CURVES:
+        relevance = np.array([_relevance(values[index], y, n_classes) for index in curves])
+        least = max(np.sort(relevance)[-_MOST_CURVES - 1], _SIGNIFICANT)
+        each = _knots_each(len(y), max(int((relevance > least).sum()), 1), n_classes)
+        n_knots[curves] = np.where(relevance > least, each, 3 if len(curves) <= 600 else 2)
+    n_knots = n_knots.clip(max=4 + len(y) // 4)
+    terms = tuple(map(make_term, columns, values, n_knots.tolist()))
+
+    levels = np.sort([len(column.levels) for column in columns])
+    fitting = levels[np.cumsum(levels) <= _MOST_JOINT_LEVELS]
+    most_levels = min(fitting.max(initial=0), _MOST_LEVELS_IN_A_JOINT_TERM)
+    return Layout(terms, tuple(bool(len(column.levels) <= most_levels) for column in columns))
+
+
+def _knots_each(n_rows: int, n_curves: int, n_classes: int) -> int:
+    root = n_rows**0.5
+    if n_classes:
+        # A class label says less than a number does, so it supports fewer knots.
+        return int(np.clip(min(max(root / 4, 80 / n_curves), 640 / n_curves), 7, 64))
+    in_all = np.clip(_KNOTS_PER_ROOT_ROW * root, _FEWEST_IN_ALL, _MOST_IN_ALL)
+    return int(np.clip(in_all // n_curves, _FEWEST_EACH, min(_MOST_EACH, 24 + root)))
+
+
+def _relevance(values: np.ndarray, y: np.ndarray, n_classes: int) -> float:
+    """How much the target differs between one feature's deciles: a standardised chi-square."""
+    stride = len(y) // _SCREENING_ROWS + 1
+    values, y = values[::stride], y[::stride]
+    edges = np.sort(values)[len(y) * np.arange(1, _SCREENING_BINS) // _SCREENING_BINS]
+    bins = np.searchsorted(edges, values)
+    bins = np.unique(bins, return_inverse=True)[1]
+    rows = np.bincount(bins)
+    if n_classes:
+        cells = np.bincount(bins * n_classes + y.astype(int), minlength=len(rows) * n_classes)
+        cells = cells.reshape(-1, n_classes)
+        statistic = len(y) * ((cells**2 / np.outer(rows, cells.sum(0).clip(min=1))).sum() - 1)
+    else:
+        y = y.clip(*np.quantile(y, [0.001, 0.999]))
+        statistic = (np.bincount(bins, y - y.mean()) ** 2 / rows).sum() / (y.var() or 1)
+    df = max((len(rows) - 1) * max(n_classes - 1, 1), 1)
+    return float((statistic - df) / (2 * df) ** 0.5)
