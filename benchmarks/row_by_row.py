@@ -1,7 +1,8 @@
 """Learned evidence on knots, against the paper's way: every feature's network on every row.
 
-Both minimise Eq. 3. The row-wise networks train until they match the validation loss that our fit
-ends with, or until their early stopping gives up. Only their training steps are timed.
+Both minimise Eq. 3 on the same rows, and stop early on the same validation rows. Each is timed up
+to the validation loss that both reach. Our time includes placing the knots; theirs is only the
+training steps.
 """
 
 import math
@@ -18,10 +19,22 @@ from benchmarks.compare import warm_up
 from benchmarks.peers import numeric_encoder
 from benchmarks.tables import Table
 from evinam_core import EviNAMRegressor
-from evinam_core.training import losses
+from evinam_core.data.columns import Column, encode
+from evinam_core.progress import Monitor
+from evinam_core.training import learned, losses
+from evinam_core.training.fit import fit
+from evinam_core.training.target import Target
 
 _WIDTHS = (1, 64, 64, 4)
 _BATCH, _RATE, _PATIENCE = 256, 0.003, 50
+_CPU = torch.device("cpu")
+_DEFAULTS = EviNAMRegressor()
+_SETTINGS = learned.Settings(
+    _DEFAULTS.regularisation, _DEFAULTS.regulariser, _DEFAULTS.learning_rate
+)
+
+Curve = list[tuple[float, float]]
+"""Seconds and validation losses."""
 
 
 class RowWise(nn.Module):
@@ -44,43 +57,50 @@ class RowWise(nn.Module):
         return hidden[..., 0].sum(0), nu, 1 + alpha, beta
 
 
-def race(table: Table, seed: int) -> dict[str, float]:
-    train, held = table.split(seed)
-    y = table.y.to_numpy(dtype=float)
-    y = (y - y[train].mean()) / y[train].std()
-    started = time.perf_counter()
-    model = EviNAMRegressor(evidence="learned", random_state=seed).fit(
-        table.X.iloc[train], y[train]
-    )
-    ours, targets = time.perf_counter() - started, torch.tensor(y).float()
-    nig = model.predict_uncertainty(table.X.iloc[held])[["gamma", "nu", "alpha", "beta"]]
-    goal = float(losses.nig_nll(targets[held], *torch.tensor(nig.to_numpy()).T).mean())
+def on_knots(X: pd.DataFrame, y: np.ndarray, seed: int) -> Curve:
+    curve, started = [], time.perf_counter()
+    monitor = Monitor(lambda point: curve.append((time.perf_counter() - started, point.loss)))
+    columns = [Column.of(values) for _, values in X.items()]
+    generator = torch.Generator().manual_seed(seed)
+    fit(columns, encode(columns, X), y, 0, _SETTINGS, generator, _CPU, monitor)
+    return curve
 
-    # Our fit keeps a fifth of its rows for early stopping, so both learn from as many.
-    train = train[len(train) // 5 :]
-    points = torch.tensor(numeric_encoder().fit(table.X.iloc[train]).transform(table.X)).float()
+
+def row_by_row(X: pd.DataFrame, y: np.ndarray, seed: int) -> Curve:
+    target = Target.of(y, _CPU)
+    held = learned.validation_rows(target.values, torch.Generator().manual_seed(seed))
+    train, standard = (~held).nonzero()[:, 0], target.standard.float()
+    points = torch.tensor(numeric_encoder().fit_transform(X)).float()
     torch.manual_seed(seed)
     networks = RowWise(points.shape[1])
     optimizer = torch.optim.Adam(networks.parameters(), _RATE, fused=True)
     schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=10)
-    theirs, curve = 0.0, [math.inf]
-    while min(curve) > goal and len(curve) - np.argmin(curve) <= _PATIENCE:
+    curve = [(0.0, math.inf)]
+    while len(curve) - np.argmin([loss for _, loss in curve]) <= _PATIENCE:
         started = time.perf_counter()
-        for batch in torch.tensor(train)[torch.randperm(len(train))].split(_BATCH):
-            row = (targets[batch], *networks(points[batch]))
+        for batch in train[torch.randperm(len(train))].split(_BATCH):
+            row = (standard[batch], *networks(points[batch]))
+            penalty = _SETTINGS.regularisation * losses.meinert_penalty(*row)
             optimizer.zero_grad()
-            (
-                losses.nig_nll(*row) + model.regularisation * losses.meinert_penalty(*row)
-            ).mean().backward()
+            (losses.nig_nll(*row) + penalty).mean().backward()
             optimizer.step()
-        theirs += time.perf_counter() - started
+        seconds = curve[-1][0] + time.perf_counter() - started
         with torch.no_grad():
-            curve.append(float(losses.nig_nll(targets[held], *networks(points[held])).mean()))
-        schedule.step(curve[-1])
+            loss = float(losses.nig_nll(standard[held], *networks(points[held])).mean())
+        curve.append((seconds, loss))
+        schedule.step(loss)
+    return curve
+
+
+def race(table: Table, seed: int) -> dict[str, float]:
+    y = table.y.to_numpy(dtype=float)
+    curves = on_knots(table.X, y, seed), row_by_row(table.X, y, seed)
+    best = [min(loss for _, loss in curve) for curve in curves]
+    ours, theirs = (next(at for at, loss in curve if loss <= max(best)) for curve in curves)
     return {
-        "our loss": goal,
+        "our best loss": best[0],
+        "their best loss": best[1],
         "our seconds": ours,
-        "their loss": min(curve),
         "their seconds": theirs,
         "times faster": theirs / ours,
     }
@@ -96,9 +116,7 @@ def main() -> None:
         for seed in range(options.seeds)
         if table.task == "regression"
     }
-    tables.show(
-        "Where their loss is higher, they stopped without matching ours", pd.DataFrame(results).T
-    )
+    tables.show("Seconds to the validation loss that both reach", pd.DataFrame(results).T)
 
 
 if __name__ == "__main__":

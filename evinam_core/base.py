@@ -20,7 +20,7 @@ from evinam_core.explain import bands, contributions, domain, shapes, shifts
 from evinam_core.explain.results import Bands, Explanation
 from evinam_core.metrics import Scores
 from evinam_core.progress import Monitor, Progress
-from evinam_core.training import learned
+from evinam_core.training import learned, threads
 from evinam_core.training.fit import fit
 
 
@@ -73,7 +73,8 @@ class EviNAM(BaseEstimator):
             torch.Generator().manual_seed(seed),
             0 if classes is None else len(classes),
         )
-        fitted = fit(columns, encoded, target, n_classes, settings, generator, device, monitor)
+        with threads.suited_to(frame.size):
+            fitted = fit(columns, encoded, target, n_classes, settings, generator, device, monitor)
         monitor.report(1.0, monitor.losses[-1])
 
         self.fitted_, self.loss_curve_ = fitted, monitor.losses

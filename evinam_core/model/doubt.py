@@ -7,6 +7,9 @@ from torch import Tensor
 
 from evinam_core.model.layout import Layout, Rows
 
+# With fewer knots per term than this, a dense product beats looking up pairs of knots.
+_DENSE_BELOW = 12
+
 
 @dataclass(frozen=True)
 class Covariance:
@@ -17,23 +20,30 @@ class Covariance:
 
     def shares(self, layout: Layout, rows: Rows) -> Tensor:
         """Each term's ``bⱼᵀ(Σb)ⱼ``, (1 + J, n). They add up to ``bᵀΣb`` and can be negative."""
-        terms, size = layout.joint_terms, len(self.joint)
-        lower, fraction = rows.lower[terms], rows.fraction[terms]
-        shares = torch.zeros_like(fraction)
-        flat = self.joint.view(-1)
-        for j in range(len(terms)):
+        terms = layout.joint_terms
+        method = self._by_product if len(self.joint) < _DENSE_BELOW * len(terms) else self._by_pairs
+        total = rows.read(self.diagonal)
+        total[terms] += method(rows.lower[terms], rows.fraction[terms])
+        return total
+
+    def _by_product(self, lower: Tensor, fraction: Tensor) -> Tensor:
+        dense = fraction.new_zeros(len(self.joint), lower.shape[1])
+        pull = self.joint @ dense.scatter_(0, lower, 1 - fraction).scatter_(0, lower + 1, fraction)
+        return pull.gather(0, lower).lerp_(pull.gather(0, lower + 1), fraction)
+
+    def _by_pairs(self, lower: Tensor, fraction: Tensor) -> Tensor:
+        shares, flat, size = torch.zeros_like(fraction), self.joint.view(-1), len(self.joint)
+        for j in range(len(lower)):
             # Σ is symmetric, so each pair of terms is read once and credited to both.
             cell = (lower[j] * size + lower[j:]).view(-1)
             a, b, c, d = (
-                flat[offset:].index_select(0, cell).view(len(terms) - j, -1)
+                flat[offset:].index_select(0, cell).view(len(lower) - j, -1)
                 for offset in (0, 1, size, size + 1)
             )
             pairs = a.lerp_(b, fraction[j:]).lerp_(c.lerp_(d, fraction[j:]), fraction[j])
             shares[j] += pairs.sum(0)
             shares[j + 1 :] += pairs[1:]
-        total = rows.read(self.diagonal)
-        total[terms] += shares
-        return total
+        return shares
 
     def own(self, rows: Rows) -> Tensor:
         """``bⱼᵀΣⱼⱼbⱼ``: the variance of one term's value, for ``Rows.only``."""

@@ -20,7 +20,11 @@ _SCREENING_ROWS, _SCREENING_BINS = 20_000, 10
 
 
 def lay_out(
-    columns: Sequence[Column], values: Sequence[np.ndarray], y: np.ndarray, n_classes: int
+    columns: Sequence[Column],
+    values: Sequence[np.ndarray],
+    y: np.ndarray,
+    n_classes: int,
+    most_knots: int | None,
 ) -> Layout:
     """``y`` holds class numbers, or the target itself when ``n_classes`` is 0."""
     curves = [index for index, column in enumerate(columns) if column.kind != "category"]
@@ -30,7 +34,7 @@ def lay_out(
         least = max(np.sort(relevance)[-_MOST_CURVES - 1], _SIGNIFICANT)
         each = _knots_each(len(y), max(int((relevance > least).sum()), 1), n_classes)
         n_knots[curves] = np.where(relevance > least, each, 3 if len(curves) <= 600 else 2)
-    n_knots = n_knots.clip(max=4 + len(y) // 4)
+    n_knots = n_knots.clip(max=min(most_knots or _MOST_EACH, 4 + len(y) // 4))
     terms = tuple(map(make_term, columns, values, n_knots.tolist()))
 
     levels = np.sort([len(column.levels) for column in columns])

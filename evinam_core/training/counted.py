@@ -16,7 +16,7 @@ from evinam_core.training.target import Target
 
 _ROUNDS, _MOST_ROUNDS = 5, 9
 # A regression goes on for as long as a round takes this share off its mean error.
-_STILL_IMPROVING = 0.01
+_STILL_IMPROVING = 0.02
 # Weighting by 1/s² gives the best likelihood and by 1/s the best squared error.
 _NOISE_POWER = 1.25
 # A row tells mainly about the few classes that it could be taken for. The shared precision matrix
@@ -59,9 +59,9 @@ def fit_regression(
         if round_ and target.is_missed_by(residual):
             robustness /= 3
         residual = residual / (1 - _leverage(posterior, weights)).sqrt()
-        noise.follow(residual[sample], _NOISE_STEPS)
         if last:
             break
+        noise.follow(residual[sample], _NOISE_STEPS)
         squared = design.spread(noise.table[:, None])[:, 0].square()
         weights = _weights(
             residual, squared, noise.alpha, torch.where(target.wild, 1.0, robustness)

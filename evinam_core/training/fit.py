@@ -31,7 +31,9 @@ def fit(
 
     Evidence is learned if there are ``settings`` for that, and counted otherwise.
     """
-    layout = lay_out(columns, values, y, n_classes)
+    layout = lay_out(
+        columns, values, y, n_classes, None if settings is None else learned.MOST_KNOTS
+    )
     design, noise = Design.of(layout, layout.blocks(values, device)), None
     monitor.check()
     tables: Regression | Classification

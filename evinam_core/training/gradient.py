@@ -28,7 +28,7 @@ def descend(
     monitor: Monitor,
     report: bool = False,
 ) -> float:
-    """Train ``parameters``, leave them at their best, and return the best validation loss.
+    """Train ``parameters``, leave them at their best, and return the validation loss's fall.
 
     ``losses(step)`` gives the training loss and the validation loss.
     """
@@ -45,6 +45,8 @@ def descend(
         if report and step % 5 == 0:
             # How many steps early stopping will allow is not known, so the bar slows as it goes.
             monitor.report(0.95 * step / (step + 150), validation)
+        if step == 0:
+            first = validation
         waited += 1
         if validation < best - schedule.tolerance:
             best, waited = validation, 0
@@ -74,7 +76,7 @@ def descend(
     with torch.no_grad():
         for weight, kept in zip(weights, best_weights, strict=True):
             weight.copy_(kept)
-    return best
+    return first - best
 
 
 def validation_mask(target: Tensor, generator: torch.Generator, every: int = 5) -> Tensor:

@@ -20,8 +20,11 @@ from evinam_core.training.summarise import Errors
 from evinam_core.training.tables import centred, fill_unseen
 from evinam_core.training.target import Target
 
-_BATCH_ROWS = 16_000
-_VALIDATION_ROWS = 8_000
+# The networks cannot draw a finer shape than this many knots can hold.
+MOST_KNOTS = 64
+
+_BATCH_ROWS = 6_000
+_VALIDATION_ROWS = 4_000
 _ANNEALING_STEPS = 100
 _PENALTY_ROWS = 1_000
 # A confident class needs evidence in the tens, far from where the networks start.
@@ -40,6 +43,7 @@ class Settings:
 def fit_regression(
     design: Design, target: Target, settings: Settings, generator: torch.Generator, monitor: Monitor
 ) -> tuple[LearnedNIG, Errors]:
+    held = validation_rows(target.values, generator)
     networks = FeatureNetworks(design.layout, design.counts, 4, generator)
     n_terms = len(design.layout.spans)
     start = _softplus_inverse(1 / n_terms)
@@ -68,7 +72,6 @@ def fit_regression(
         ).mean()
 
     y = target.standard.clamp(-1e6, 1e6).float()
-    held = validation_rows(y, generator)
     trained = _train(networks, table, objective, validation, design, y, held, settings, monitor)
     units = trained.new_tensor([1, 1, target.scale**2])
     model = LearnedNIG(
@@ -145,7 +148,7 @@ def _train(
         held_loss = validation(held_rows.spread(current.detach()), held_y)
         return objective(rows @ current, target, step), float(held_loss)
 
-    schedule = Schedule(settings.learning_rate, most_steps=1000, patience=40, tolerance=5e-4)
+    schedule = Schedule(settings.learning_rate, most_steps=1000, patience=30, tolerance=5e-4)
     descend(networks.parameters(), step_losses, schedule, monitor, report=True)
     with torch.no_grad():
         return table().double()

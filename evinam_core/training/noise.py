@@ -21,7 +21,7 @@ _ALPHAS = 1 + torch.logspace(-1.5, 2, 29, dtype=torch.float64)
 _LEAST_SHARE = 1e-4
 _START = -3.0
 _LEARNING_RATE = 0.035
-_PATIENCE = 16
+_PATIENCE = 14
 
 
 def fit_student(residual: Tensor) -> tuple[float, float]:
@@ -51,6 +51,7 @@ class Noise:
         self._networks = FeatureNetworks(design.layout, design.counts, 1, generator)
         self._unit = len(design.layout.spans) * math.log1p(math.exp(_START))
         self._scale, self.alpha = 1.0, 3.0
+        self._learning, self._calls = design.n_rows >= _FEWEST_ROWS, 0
 
     @property
     @torch.no_grad()
@@ -72,7 +73,7 @@ class Noise:
     def follow(self, residual: Tensor, most_steps: int) -> None:
         """Fit new residuals, starting from the shares that the last ones gave."""
         self.rescale(residual)
-        if len(residual) < _FEWEST_ROWS:
+        if not self._learning:
             return
         standard = (residual / self._scale).clamp(-1e8, 1e8).float()
         alpha = standard.new_tensor(self.alpha)
@@ -85,4 +86,6 @@ class Noise:
         # A gain of less than about half a nat over the held-out rows is chance.
         tolerance = max(3e-4, 3 / len(residual))
         schedule = Schedule(_LEARNING_RATE, most_steps, _PATIENCE, tolerance, warm_up=4)
-        descend(self._networks.parameters(), losses, schedule, self._monitor)
+        gain = descend(self._networks.parameters(), losses, schedule, self._monitor)
+        # The first residuals come from a rough fit. After those, no gain means none is to be had.
+        self._learning, self._calls = gain > 0 or self._calls == 0, self._calls + 1

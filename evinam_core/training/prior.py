@@ -145,7 +145,8 @@ def _curve(term: Term, share: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]
             np.eye(n_steps - 1, n_steps, 1) * before[:, None]
             - np.eye(n_steps - 1, n_steps) * (1 - before[:, None])
         )
-        _, roughness, vectors = np.linalg.svd(bends)
+        # Through torch, since numpy's own threads would go on spinning against torch's.
+        _, roughness, vectors = (part.numpy() for part in torch.linalg.svd(torch.from_numpy(bends)))
         curves = np.vstack([np.zeros(n_steps), np.cumsum(vectors.T, axis=0)])
         present = share[:n_knots] / share[:n_knots].sum()
         curves -= present @ curves
