@@ -107,6 +107,7 @@ class StandIn(ThreadingHTTPServer):
         self.sets = made_up_sets()
         self.fault = None
         self.requests = []
+        self.fixed_replies = {}
         self.released = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -123,11 +124,14 @@ class StandIn(ThreadingHTTPServer):
             return 503, b"Service unavailable"
         if self.fault == "html":
             return 200, b"<html><body>Sign in to this network</body></html>"
+        if path in self.fixed_replies:
+            return self.fixed_replies[path]
         if found := re.fullmatch(r"/api/v1/xml/data/(\d+)", path):
             return self._description(int(found[1]))
         if path.startswith("/api/v1/xml/data/list"):
             name = re.search("/data_name/([^/]+)", path)
-            return self._list(name and name[1])
+            wanted = re.search(r"/data_id/(\d+)", path)
+            return self._list(name and name[1], wanted and int(wanted[1]))
         if found := re.fullmatch(r"/datasets/\w+/dataset_(\d+)\.(arff|pq)", path):
             hosted = self.sets[int(found[1])]
             content = hosted.arff_bytes() if found[2] == "arff" else hosted.parquet_bytes()
@@ -156,10 +160,10 @@ class StandIn(ThreadingHTTPServer):
         }
         return _document("data_set_description", _fields(fields | hosted.fields))
 
-    def _list(self, name):
+    def _list(self, name, wanted):
         entries = []
         for data_id, hosted in self.sets.items():
-            if name not in (None, hosted.name):
+            if name not in (None, hosted.name) or wanted not in (None, data_id):
                 continue
             rows, columns = hosted.table.shape
             counts = {"NumberOfInstances": rows, "NumberOfFeatures": columns}

@@ -66,8 +66,7 @@ def _from_a_search() -> About | None:
 
 def _find(query: str) -> list[Listing]:
     if query.isdecimal() and len(query) < 12:
-        about = _described(int(query))
-        return [Listing(about.id, about.name, task=None, rows=None, features=None)]
+        return [openml_sets.listing_of(_described(int(query)))]
     if matches := openml_sets.search(query):
         return matches
     raise InputError(f"OpenML has no data set with {query!r} in its name.")

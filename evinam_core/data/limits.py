@@ -7,6 +7,8 @@ MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 250_000_000
+MAX_SHEET_CELLS = 50_000_000
+MAX_EXPANSION = 100
 MAX_FEATURES = 2_000
 MAX_CLASSES = 200
 MIN_ROWS = 10
@@ -30,4 +32,23 @@ def check_bytes(size: int, *, unpacked: bool = False) -> None:
         verb = "unpacks to" if unpacked else "has"
         raise InputError(
             f"The file {verb} {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB."
+        )
+
+
+def check_expansion(packed: int, unpacked: int) -> None:
+    """Refuse a large archive that is packed far more tightly than any workbook of data."""
+    check_bytes(unpacked, unpacked=True)
+    if unpacked > max(100_000_000, MAX_EXPANSION * packed):
+        raise InputError(
+            f"The file unpacks to {unpacked / 1e6:,.0f} MB, {unpacked // packed:,} times its size; "
+            f"the limit is {MAX_EXPANSION} times. Save the table as CSV."
+        )
+
+
+def check_sheet(rows: int, columns: int) -> None:
+    """Refuse a sheet whose cells, empty ones included, would not fit in memory."""
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"A sheet reaches to row {rows:,} and column {columns:,}; the limit is "
+            f"{MAX_SHEET_CELLS:,} cells. Delete any stray cells, or save the table as CSV."
         )

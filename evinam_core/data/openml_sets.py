@@ -1,5 +1,6 @@
 """Data sets from OpenML, through its own client, with a deadline on every call."""
 
+import hashlib
 import re
 import threading
 import time
@@ -86,6 +87,17 @@ def search(name: str, deadline: float = 45.0) -> list[Listing]:
     return sorted(listings, key=lambda entry: (len(entry.name), entry.id))[:MAX_MATCHES]
 
 
+def listing_of(about: About, deadline: float = 5.0) -> Listing:
+    """A described set's size and task. A cached set can do without them, so this never fails."""
+    datasets = _client().datasets
+    call = _start(lambda: datasets.list_datasets(data_id=[about.id], output_format="dataframe"))
+    try:
+        (record,) = _result(call, deadline).to_dict("records")
+    except (EviNAMError, ValueError):
+        return Listing(about.id, about.name, task=None, rows=None, features=None)
+    return _listing(record)
+
+
 def describe(data_id: int, deadline: float = 15.0) -> About:
     """What OpenML says about a data set, without downloading its rows."""
     openml = _client()
@@ -141,11 +153,16 @@ def _file(data_id: int, refresh: bool) -> Future[Path]:
     """Start a download, or join one under way: two at once would write to the same file."""
     openml = _client()
 
-    def fetch() -> Path:
+    def fetch(refresh: bool = refresh) -> Path:
         found = openml.datasets.get_dataset(
             data_id, download_data=True, force_refresh_cache=refresh
         )
-        return Path(found.parquet_file or found.data_file)
+        if found.parquet_file:
+            return Path(found.parquet_file)
+        # The client checks an ARFF file only as it arrives, and one cut short still parses.
+        path = Path(found.data_file)
+        checksum = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+        return path if refresh or found.md5_checksum in (None, checksum) else fetch(refresh=True)
 
     key, now = (openml.config.server, data_id), time.monotonic()
     with _downloads_lock:

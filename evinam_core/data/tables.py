@@ -21,6 +21,7 @@ from evinam_core.data.reader.delimited import decode, split_text
 from evinam_core.data.reader.grid import Grid
 from evinam_core.data.reader.layout import find_table
 from evinam_core.data.reader.options import ReadOptions, SetAside
+from evinam_core.data.reader.subtotals import subtotal_rows
 from evinam_core.data.reader.totals import ends_with_sums
 from evinam_core.data.reader.workbook import read_workbook
 from evinam_core.data.roles import kind_of
@@ -173,8 +174,12 @@ def _read_grid(grid: Grid, options: ReadOptions) -> Reading:
     layout = replace(layout, cells=_wanted(layout.cells, options))
     typed = type_columns(layout.cells, layout.row_numbers, options)
     table = pd.DataFrame(typed.columns, copy=False)
-    if ends_with_sums(table):
-        layout = layout.without_last_row("the sums of the rows above")
+    totals = subtotal_rows(table, layout.cells)
+    data = np.flatnonzero(~totals)
+    if len(data) and ends_with_sums(table[~totals] if totals.any() else table):
+        totals[data[-1]] = True
+    if totals.any() and not totals.all():
+        layout = layout.without(totals, "totals of other rows")
         typed = type_columns(layout.cells, layout.row_numbers, options)
         table = pd.DataFrame(typed.columns, copy=False)
     return Reading(

@@ -29,7 +29,7 @@ def find_header(rows: list[Row]) -> tuple[int | None, int]:
     filled = [len(row) if all(row[1:]) else sum(map(bool, row)) for row in rows]
     usual = median(filled[len(rows) // 3 :])
     wide = [i for i, count in enumerate(filled) if count >= max(min(2, usual), 0.6 * usual)]
-    typed = _typed_columns([rows[i] for i in wide[len(wide) // 2 :]]) if len(wide) > 1 else {}
+    typed = typed_columns([rows[i] for i in wide[len(wide) // 2 :]]) if len(wide) > 1 else {}
 
     runs = (wide[at : at + 3] for at in range(len(wide)))
     start = next((run[0] for run in runs if all(_is_data(rows[i], typed) for i in run)), 0)
@@ -49,14 +49,16 @@ def find_header(rows: list[Row]) -> tuple[int | None, int]:
     if typed and _is_observation(rows[header], rows[wide[-1]], typed):
         # Names for only some of the columns are a fault to report, not a title to pass over.
         above = rows[wide[0] - 1] if wide[0] else []
-        return wide[0] - 1 if sum(_kind(cell) == "text" for cell in above) > 1 else None, wide[0]
+        return wide[0] - 1 if sum(cell_kind(cell) == "text" for cell in above) > 1 else None, wide[
+            0
+        ]
     return header, first_data_row(rows, header, {})
 
 
 def first_data_row(rows: list[Row], header: int, typed: dict[int, str] | None = None) -> int:
     """The position after the header and after the row of units below it, if there is one."""
     if typed is None:
-        typed = _typed_columns(rows[header + 2 :])
+        typed = typed_columns(rows[header + 2 :])
     below = rows[header + 1 : header + 3]
     if len(below) == 2 and re.fullmatch("[-–—=]+", "".join(below[0])):
         return header + 2
@@ -73,7 +75,8 @@ def first_data_row(rows: list[Row], header: int, typed: dict[int, str] | None = 
     return header + 1
 
 
-def _kind(cell: str) -> str:
+def cell_kind(cell: str) -> str:
+    """What one trimmed cell looks like: "missing", "date", "number" or "text"."""
     if cell.lower() in NO_VALUE:
         return "missing"
     if _DATE_LIKE.fullmatch(cell):
@@ -81,11 +84,11 @@ def _kind(cell: str) -> str:
     return "number" if _NUMBER_LIKE.fullmatch(cell) else "text"
 
 
-def _typed_columns(rows: list[Row]) -> dict[int, str]:
+def typed_columns(rows: list[Row]) -> dict[int, str]:
     """The columns that mostly hold numbers or dates, with which of the two."""
     typed = {}
     for position, cells in enumerate(zip(*rows[:40], strict=True)):
-        kinds = Counter(map(_kind, cells))
+        kinds = Counter(map(cell_kind, cells))
         for kind in ("number", "date"):
             if kinds[kind] and kinds[kind] >= (len(cells) - kinds["missing"]) / 2:
                 typed[position] = kind
@@ -93,13 +96,13 @@ def _typed_columns(rows: list[Row]) -> dict[int, str]:
 
 
 def _is_data(row: Row, typed: dict[int, str]) -> bool:
-    fitting = sum(_kind(row[at]) in (kind, "missing") for at, kind in typed.items())
+    fitting = sum(cell_kind(row[at]) in (kind, "missing") for at, kind in typed.items())
     return fitting > len(typed) / 2
 
 
 def _words_over_values(row: Row, typed: dict[int, str]) -> int:
     """How many typed columns have a word in this row; 0 if any has a value."""
-    kinds = {at: _kind(row[at]) for at in typed}
+    kinds = {at: cell_kind(row[at]) for at in typed}
     if any(kinds[at] == kind for at, kind in typed.items()):
         return 0
     return sum(kind != "missing" for kind in kinds.values())
@@ -119,7 +122,7 @@ def _is_detail(rows: list[Row], candidates: list[int], typed: dict[int, str]) ->
 
 def _is_observation(row: Row, later: Row, typed: dict[int, str]) -> bool:
     """Whether a first row is data, and not names that are numbers: years, or 0, 1, 2."""
-    if any(_kind(row[at]) not in (kind, "missing") for at, kind in typed.items()):
+    if any(cell_kind(row[at]) not in (kind, "missing") for at, kind in typed.items()):
         return False
     cells = [row[at] for at in typed if row[at]]
     counting = [[str(n) for n in range(first, first + len(cells))] for first in (0, 1)]

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from evinam_core.data.reader.grid import Grid, as_numpy, trimmed
 from evinam_core.data.reader.header import find_header, first_data_row
+from evinam_core.data.reader.neighbours import columns_beside, table_below
 from evinam_core.data.reader.options import MAX_EXAMPLES, SetAside
 from evinam_core.errors import InputError
 
@@ -20,6 +21,11 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _AVERAGE = re.compile("(average|mean|median):?", re.IGNORECASE)
+_STATISTIC = re.compile(
+    r"(average|avg|mean|median|min(imum)?|max(imum)?|count|sum|total|variance|sd"
+    r"|st(andard|d)?\.? ?(dev(iation)?)?)\.?:?",
+    re.IGNORECASE,
+)
 _NOTE = re.compile(r"[#*©(`]|.*:|(\S+ +){3}|\d+ (rows|records)|end of|page \d", re.IGNORECASE)
 
 
@@ -33,14 +39,16 @@ class Layout:
     set_aside: list[SetAside]
     notes: list[str]
 
-    def without_last_row(self, reason: str) -> "Layout":
-        """The same table with its last row set aside."""
-        text = " | ".join(filter(None, (column[-1].as_py() for column in self.cells.values())))
+    def without(self, which: np.ndarray, reason: str) -> "Layout":
+        """The same table with the rows marked in ``which`` set aside."""
+        grid = Grid(list(self.cells.values()), self.row_numbers)
+        entry = _set_aside(grid, np.flatnonzero(which), reason)
+        examples = tuple((int(self.row_numbers[at - 1]), text) for at, text in entry.examples)
         return replace(
             self,
-            cells={name: column[:-1] for name, column in self.cells.items()},
-            row_numbers=self.row_numbers[:-1],
-            set_aside=[*self.set_aside, SetAside(reason, 1, ((int(self.row_numbers[-1]), text),))],
+            cells={name: column.filter(~which) for name, column in self.cells.items()},
+            row_numbers=self.row_numbers[~which],
+            set_aside=[*self.set_aside, replace(entry, examples=examples)],
         )
 
 
@@ -63,6 +71,16 @@ def find_table(grid: Grid, header_row: int | None) -> Layout:
         repeats = _equal_rows(grid, rows, names)
         aside.append(_set_aside(grid, repeats, "the header again"))
         rows = rows[~np.isin(rows, repeats)]
+        if below := table_below(grid, rows, names):
+            end, second = below
+            if header_row is None and len(rows) - second > 2 * end:
+                raise InputError(
+                    f"There are two tables, with their column names in rows {used[header] + 1} "
+                    f"and {rows[second] + 1}. Choose the header row."
+                )
+            reason = f"another table, with its column names in row {rows[second] + 1}"
+            aside.append(_set_aside(grid, rows[end:], reason, data=True))
+            rows = rows[:end]
 
     end = _end_of_data(grid, rows, counts, width)
     aside.append(_set_aside(grid, rows[end:], "totals or notes below the table"))
@@ -75,13 +93,18 @@ def find_table(grid: Grid, header_row: int | None) -> Layout:
     rows = rows[~too_long]
 
     kept = [at for at in range(width) if names[at] or filled[at][rows].any()]
+    notes = []
+    if beside := columns_beside(filled, rows, kept):
+        kept = [at for at in kept if at not in beside]
+        rows = rows[np.any([filled[at][rows] for at in kept], axis=0)]
+        listed = ", ".join(repr(names[at] or f"Column {at + 1}") for at in beside[:5])
+        notes.append(f"Another table beside this one is left out: {listed}.")
     unbroken = rows[-1] - rows[0] + 1 == len(rows)
     cells = {
         name: grid.columns[at][rows[0] : rows[-1] + 1] if unbroken else grid.columns[at].take(rows)
         for name, at in zip(distinct_names([names[at] for at in kept]), kept, strict=True)
     }
     found = 0 if header is None else int(used[header]) + 1
-    notes = []
     if len(short := rows[grid.widths[rows] <= kept[-1]]):
         notes.append(
             f"Rows with too few cells are missing their last values: {len(short):,} of them, "
@@ -156,7 +179,10 @@ def _end_of_data(grid: Grid, rows: np.ndarray, counts: np.ndarray, width: int) -
         detail = apart and counts[row] == 2 and usual >= 4 and label.endswith(":")
         # In a short table, "Average" may be a rating that only the last row happens to have.
         average = _AVERAGE.fullmatch(label) and (apart or counts[row] < usual or end > 20)
-        if not (note or detail or average or _TOTAL.fullmatch(label)):
+        # Max is also a name, so it takes a second such label next to it.
+        near = [next(filter(None, cells)) for cells in grid.rows(rows[end - 2 : end + 1])]
+        summary = _STATISTIC.fullmatch(label) and len(set(filter(_STATISTIC.fullmatch, near))) > 1
+        if not (note or detail or average or summary or _TOTAL.fullmatch(label)):
             break
         if pc.any(pc.equal(trimmed(grid.columns[at].take(above)), label)).as_py():
             break  # A level of that column, such as "Total" beside "Women" and "Men".

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet
 from pandas.api import types
 
-from evinam_core.data.limits import check_bytes, check_shape
+from evinam_core.data.limits import check_shape
 from evinam_core.data.reader.layout import distinct_names
+from evinam_core.data.reader.unpacked import check_parquet
 from evinam_core.errors import InputError
 
 
@@ -20,13 +21,11 @@ class DamagedFileError(InputError):
 def read_parquet(content: bytes, exact: bool = False) -> pd.DataFrame:
     """The columns of a Parquet file, a named index among them. ``exact`` keeps Arrow's types."""
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
-        facts = file.metadata
-        check_shape(facts.num_rows, facts.num_columns)
-        groups = map(facts.row_group, range(facts.num_row_groups))
-        check_bytes(sum(group.total_byte_size for group in groups), unpacked=True)
-        frame = file.read().to_pandas(
-            date_as_object=False, types_mapper=pd.ArrowDtype if exact else None
+        check_parquet(content)
+        frame = (
+            pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+            .read()
+            .to_pandas(date_as_object=False, types_mapper=pd.ArrowDtype if exact else None)
         )
     except InputError:
         raise
@@ -45,6 +44,9 @@ def read_arff(text: str) -> pd.DataFrame:
     """The columns of an ARFF file; its nominal attributes are categories."""
     import arff
 
+    # Sparse rows of a few bytes are filled out to every attribute.
+    attributes = len(re.findall(r"(?im)^[ \t]*@attribute\s", text))
+    check_shape(text.count("\n") - attributes, attributes)
     # The parser knows no dates, so they go through as text.
     text = re.sub(r"(?im)^(@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*", r"\1string", text)
     try:

@@ -1,8 +1,6 @@
 """From the bytes of an Excel or OpenDocument workbook to a grid."""
 
 import io
-import re
-import zipfile
 from functools import partial
 from typing import Any
 
@@ -10,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from evinam_core.data.limits import MAX_CELLS, check_bytes, check_shape
+from evinam_core.data.limits import check_shape, check_sheet
 from evinam_core.data.reader.grid import Grid
+from evinam_core.data.reader.unpacked import check_workbook
 from evinam_core.errors import InputError
 
 
@@ -23,7 +22,7 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
     """
     try:
         if content.startswith(b"PK"):
-            _check_archive(content)
+            check_workbook(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = tuple(book.sheet_names)
         opened = partial(
@@ -39,6 +38,7 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
         else:
             raise InputError(f"There is no sheet {sheet!r}. The sheets are: {', '.join(names)}.")
         check_shape(chosen.total_height, chosen.total_width)
+        check_sheet(chosen.total_height, chosen.total_width)
         rows = chosen.to_python(skip_empty_area=False)
         # A cell merged down several rows is stored once, and means all of them.
         for (top, left), (bottom, right) in chosen.merged_cell_ranges or []:
@@ -55,21 +55,6 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
     values = list(zip(*rows, strict=True))
     columns = [pa.array(map(_text, cells), pa.string()) for cells in values]
     return Grid(columns, np.full(len(rows), len(columns)), values), chosen.name, names
-
-
-def _check_archive(content: bytes) -> None:
-    """A small workbook can unpack hugely, or span billions of cells with two values."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_bytes(sum(part.file_size for part in archive.infolist()), unpacked=True)
-        for name in archive.namelist():
-            if not name.startswith("xl/worksheets/"):
-                continue
-            with archive.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            if corner:
-                columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(corner[1])))
-                if int(corner[2]) * columns > MAX_CELLS:
-                    check_shape(int(corner[2]), columns)
 
 
 def _text(cell: Any) -> str:

@@ -96,3 +96,38 @@ def test_a_corrupt_cached_file_is_fetched_again(server, tmp_path, kept_bytes):
     (cached,) = tmp_path.rglob("*.pq")
     cached.write_bytes(cached.read_bytes()[:kept_bytes])
     assert len(openml_sets.download(44977).table) == 80
+
+
+@pytest.mark.parametrize("name", ["*.arff", "description.xml"])
+def test_a_cached_text_file_that_was_cut_short_is_fetched_again(server, tmp_path, name):
+    openml_sets.download(7)
+    (cached,) = tmp_path.rglob(name)
+    cached.write_bytes(b"".join(cached.read_bytes().splitlines(keepends=True)[:-9]))
+    assert len(openml_sets.download(7).table) == 80
+
+
+def test_a_parquet_file_that_always_arrives_damaged(server):
+    server.fault = "garbled"
+    with pytest.raises(InputError, match="damaged"):
+        openml_sets.download(44977)
+    server.fault = None
+    assert len(openml_sets.download(44977).table) == 80
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"), [("hang", "did not finish"), ("busy", "an error"), ("off", "reached")]
+)
+@pytest.mark.parametrize(("call", "asked"), [(openml_sets.search, "x"), (openml_sets.describe, 7)])
+def test_searches_and_descriptions_fail_plainly(server, fault, message, call, asked):
+    server.fault = fault
+    if fault == "off":
+        server.stop()
+    with pytest.raises(OpenMLUnavailableError, match=message):
+        call(asked, deadline=0.1 if fault == "hang" else 30)
+
+
+def test_a_set_asked_for_by_id_has_its_size_unless_offline(server):
+    about = openml_sets.describe(7)
+    assert openml_sets.listing_of(about) == Listing(7, "tiny_houses", "regression", 80, 4, 1)
+    server.stop()
+    assert openml_sets.listing_of(about) == Listing(7, "tiny_houses", None, None, None)

@@ -1,0 +1,61 @@
+"""The stand-in against replies saved from OpenML, where a folder beside the checkout has them."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from evinam_core.data import openml_sets
+from evinam_core.errors import InputError
+from tests.openml_stand_in import openml_server  # noqa: F401
+
+SAVED = Path(__file__).resolve().parents[2] / "shared" / "openml_replies"
+pytestmark = pytest.mark.skipif(not SAVED.is_dir(), reason="no saved OpenML replies")
+
+
+@pytest.fixture
+def server(openml_server):  # noqa: F811
+    return openml_server
+
+
+def tags(document):
+    root = ElementTree.fromstring(document)
+    return root.tag, {child.tag for child in root}
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(7, 2), (44977, 61)])
+def test_descriptions_have_the_saved_layout(server, ours, theirs):
+    server.sets[ours].fields = {"default_target_attribute": "price"}
+    root, fields = tags(server.reply(f"/api/v1/xml/data/{ours}")[1])
+    saved_root, saved_fields = tags((SAVED / f"datasets/{theirs}/description.xml").read_bytes())
+    assert root == saved_root
+    assert fields <= saved_fields
+    locations = {tag for tag in saved_fields if re.search("}(parquet_url|url|md5_checksum)", tag)}
+    assert locations <= fields
+
+
+def test_errors_have_the_saved_layout(server):
+    saved = (SAVED / "errors/data_delete_not_exist.xml").read_bytes()
+    status, ours = server.reply("/api/v1/xml/data/404")
+    assert tags(ours) == tags(saved)
+    server.fixed_replies["/api/v1/xml/data/404"] = status, saved.replace(b"352", b"111")
+    with pytest.raises(InputError, match="no data set with the id 404"):
+        openml_sets.describe(404)
+
+
+def test_saved_replies_go_through_the_client(server):
+    for data_id in (2, 61):
+        saved = (SAVED / f"datasets/{data_id}/description.xml").read_text(encoding="utf-8")
+        local = re.sub(r"(url>)https?://[^/]+", rf"\g<1>{server.url}", saved)
+        server.fixed_replies[f"/api/v1/xml/data/{data_id}"] = 200, local.encode()
+    rows = (SAVED / "datasets/2/dataset.arff").read_bytes()
+    server.fixed_replies["/data/download/1666876/phpFsFYVN"] = 200, rows
+
+    iris = openml_sets.describe(61)
+    assert (iris.name, iris.targets) == ("iris", ("class",))
+    assert "R.A. Fisher" in iris.credit
+    anneal = openml_sets.download(2).table
+    assert anneal.shape == (898, 39)
+    assert anneal.isna().all().sum() == 6
+    assert anneal["class"].nunique() == 5
