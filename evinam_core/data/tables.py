@@ -22,7 +22,7 @@ from evinam_core.data.reader.grid import Grid
 from evinam_core.data.reader.layout import find_table
 from evinam_core.data.reader.options import ReadOptions, SetAside
 from evinam_core.data.reader.subtotals import subtotal_rows
-from evinam_core.data.reader.totals import ends_with_sums
+from evinam_core.data.reader.totals import closing_totals
 from evinam_core.data.reader.workbook import read_workbook
 from evinam_core.data.roles import kind_of
 from evinam_core.errors import InputError
@@ -176,8 +176,7 @@ def _read_grid(grid: Grid, options: ReadOptions) -> Reading:
     table = pd.DataFrame(typed.columns, copy=False)
     totals = subtotal_rows(table, layout.cells)
     data = np.flatnonzero(~totals)
-    if len(data) and ends_with_sums(table[~totals] if totals.any() else table):
-        totals[data[-1]] = True
+    totals[data[len(data) - closing_totals(table[~totals] if totals.any() else table) :]] = True
     if totals.any() and not totals.all():
         layout = layout.without(totals, "totals of other rows")
         typed = type_columns(layout.cells, layout.row_numbers, options)

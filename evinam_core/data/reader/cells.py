@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evinam_core.data.reader.dates import DATE_LIKE, Dates, parse_dates
 from evinam_core.data.reader.grid import among, as_numpy, matches, trimmed
@@ -15,6 +16,9 @@ from evinam_core.data.reader.numbers import (
     plain_numbers,
 )
 from evinam_core.data.reader.options import Kind
+
+# How Excel's accounting format exports a zero.
+_PADDED_DASHES = pa.array([" -   ", "-   "])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,10 @@ class Cells:
 
 def examine(written: pa.Array, kind: Kind | None) -> Cells:
     """Parse a column as ``kind``, or as the kind that fits it."""
+    if kind in (None, "number") and pc.any(zeros := pc.is_in(written, _PADDED_DASHES)).as_py():
+        accounts = examine(pc.if_else(zeros, "0", written), kind)
+        if isinstance(accounts.parsed, Numbers):
+            return accounts
     cells = trimmed(written)
     if kind in (None, "number") and (plain := plain_numbers(cells)) is not None:
         rows = np.arange(len(cells), dtype=np.int32)

@@ -22,7 +22,8 @@ _NAMED = (
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{_DAY}[- /]?{_MONTH}[-, /]*(?:\d\d){{1,2}}"
     rf"|{_MONTH} {_DAY},? \d{{4}}|{_MONTH}[- ]\d{{4}}){_TIME}"
 )
-DATE_LIKE = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}"
+_MONTHLY = rf"{_MONTH}-\d\d|(?:0[1-9]|1[0-2])/(?:19|20)\d\d"
+DATE_LIKE = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_MONTHLY}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,10 @@ def parse_dates(cells: pa.Array) -> Dates:
     >>> dates.ambiguous.tolist(), dates.proof(day_first=True).tolist()
     ([True, False, False], [False, True, False])
     """
+    if (monthly := matches(cells, _MONTHLY)).any():  # Excel shows a month as Jan-24.
+        whole = pc.replace_substring_regex(cells, r"^(\d\d)/(\d+)$", r"\2-\1")
+        whole = pc.replace_substring_regex(whole, r"^(\pL)", r"01-\1")
+        cells = pc.if_else(monthly, whole, cells)
     known = np.full(len(cells), np.datetime64("NaT", "us"))
     clear = matches(cells, f"{_YEAR_FIRST}|{_NAMED}")
     known[clear] = _timestamps(cells.filter(clear))

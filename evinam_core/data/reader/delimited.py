@@ -51,7 +51,10 @@ def split_text(
     """
     sample = text[:_SAMPLE_CHARACTERS]
     if sample.count("\0") > max(2, len(sample) / 5) or re.search("[\1-\6]", sample):
-        raise InputError("The file is not a table in text. Save it as CSV, Excel or Parquet.")
+        raise InputError(
+            "The file is not a table in text. Choose its encoding, or save it as CSV, Excel or "
+            "Parquet."
+        )
     if re.match(r"\s*(<[!?a-zA-Z]|\{\s*\"|\[\s*[{\[])", sample):
         raise InputError("The file is HTML, XML or JSON. Save it as CSV, Excel or Parquet.")
     if declared := re.match(r'(?i)"?sep=([ -!#-~\t])"?[ ,;\t]*(?=[\r\n])', sample):

@@ -16,7 +16,7 @@ from evinam_core.errors import InputError
 _HEAD_ROWS = 200
 _FOOT_ROWS = 30
 _TOTAL = re.compile(
-    r"((grand|sub|overall)[ -]?)?(total[esi]?|totaal|sum|summe|somme|suma|gesamt|insgesamt"
+    r"((grand|sub|overall)[ -]?)?(total(?:es|[esi])?|totaal|sum|summe|somme|suma|gesamt|insgesamt"
     r"|итого|合计|合計)( \(.*\))?:?",
     re.IGNORECASE,
 )
@@ -171,8 +171,10 @@ def _end_of_data(grid: Grid, rows: np.ndarray, counts: np.ndarray, width: int) -
     end = len(rows)
     while end > max(1, len(rows) - _FOOT_ROWS):
         row, above = rows[end - 1], rows[: end - 1]
-        at, label = next((at, cell) for at, cell in enumerate(grid.rows([row])[0]) if cell)
         usual = np.median(counts[above[:_HEAD_ROWS]])
+        cells = [(at, cell) for at, cell in enumerate(grid.rows([row])[0]) if cell]
+        totals = (pair for pair in cells if counts[row] < usual and _TOTAL.fullmatch(pair[1]))
+        at, label = next(totals, cells[0])
         apart = bool((np.diff(rows[max(0, end - 6) : end]) > 1).any())
         alone = counts[row] == 1 and usual >= 2 and not re.fullmatch(r"[-+\d.,:/ T]+", label)
         note = alone and (apart or grid.widths[row] < width or _NOTE.match(label))
@@ -180,7 +182,7 @@ def _end_of_data(grid: Grid, rows: np.ndarray, counts: np.ndarray, width: int) -
         # In a short table, "Average" may be a rating that only the last row happens to have.
         average = _AVERAGE.fullmatch(label) and (apart or counts[row] < usual or end > 20)
         # Max is also a name, so it takes a second such label next to it.
-        near = [next(filter(None, cells)) for cells in grid.rows(rows[end - 2 : end + 1])]
+        near = [next(filter(None, other)) for other in grid.rows(rows[end - 2 : end + 1])]
         summary = _STATISTIC.fullmatch(label) and len(set(filter(_STATISTIC.fullmatch, near))) > 1
         if not (note or detail or average or summary or _TOTAL.fullmatch(label)):
             break

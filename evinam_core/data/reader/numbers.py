@@ -95,7 +95,7 @@ def _undress(cells: pa.Array, whole_column: bool) -> tuple[pa.Array, tuple[str, 
     cells = pc.replace_substring(cells, "∞", "inf")
     # Excel's accounting format writes zero as a dash beside the currency sign.
     cells = pc.replace_substring_regex(cells, r"^(\p{Sc}) *-$|^- *(\p{Sc})$", r"0\1\2")
-    cells = pc.replace_substring_regex(cells, "  +", " ")
+    cells = pc.replace_substring_regex(pc.replace_substring_regex(cells, "  +", " "), "^- ", "-")
     sign = _SIGN
     if whole_column:
         units = _found(cells, r"^[-+\d., ]*\d (?P<it>[\pL°/][\pL°/23]{0,5})$")

@@ -22,7 +22,7 @@ _COLUMNS_TRIED = 3
 def subtotal_rows(table: pd.DataFrame, written: dict[str, pa.Array]) -> np.ndarray:
     """Which rows of a typed table sum up a group of the others.
 
-    A label alone is not enough, since Total is also a brand of fuel, and subtotal a kind of surgery.
+    A label alone is not enough: Total is also a brand of fuel, and subtotal a kind of surgery.
     """
     found = np.zeros(len(table), dtype=bool)
     numbers = [column.to_numpy() for _, column in table.items() if is_number(column)]

@@ -5,16 +5,28 @@ import pandas as pd
 
 from evinam_core.data.roles import is_number
 
+_MAX_ROWS = 4
 
-def ends_with_sums(table: pd.DataFrame) -> bool:
-    """Whether the last row holds the sums of the rows above it.
 
-    >>> ends_with_sums(pd.DataFrame({"shop": [*"abcd", None], "sales": [12, 30, 7, 21, 70]}))
-    True
+def closing_totals(table: pd.DataFrame) -> int:
+    """How many last rows sum up the others: a row of sums or means, and any partial rows below it.
+
+    >>> closing_totals(pd.DataFrame({"shop": [*"abcd", None], "sales": [12, 30, 7, 21, 70]}))
+    1
     """
+    for count in range(1, min(_MAX_ROWS, len(table)) + 1):
+        above = table.iloc[: len(table) - count + 1]
+        if _ends_with_sums(above):
+            return count
+        if above.iloc[-1].notna().all():
+            break
+    return 0
+
+
+def _ends_with_sums(table: pd.DataFrame) -> bool:
     numbers = [column.to_numpy(dtype=float) for _, column in table.items() if is_number(column)]
     given = [values for values in numbers if not np.isnan(values[-1])]
-    summed = sum(map(_is_sum, given))
+    summed = sum(_is_sum(values) or _is_mean(values) for values in given)
     # One column can add up by chance, as 1, 1, 2, 4, 8 does, so it needs a blank or a label too.
     needed = 1 if len(given) < table.shape[1] else 2
     return summed >= max(needed, len(given) / 2)
@@ -26,3 +38,12 @@ def _is_sum(values: np.ndarray) -> bool:
         total = above.sum()
         stands_out = np.count_nonzero(above) >= 4 and abs(total) > 1.5 * np.abs(above).max()
         return bool(stands_out and abs(values[-1] - total) <= 1e-4 * abs(total))
+
+
+def _is_mean(values: np.ndarray) -> bool:
+    above, last = values[:-1][~np.isnan(values[:-1])], values[-1]
+    # A short number can equal the mean by chance, and one that recurs was filled into gaps.
+    if len(above) < 4 or len(f"{last:.12g}") < 9 or last in above:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(abs(last - above.mean()) < 1e-7 * above.std())

@@ -33,6 +33,9 @@ def values(*args, **kwargs):
         (["0,125", "1,250"], [0.125, 1.25]),
         (["1.5", "2,5"], [1.5, 2.5]),
         (["$1,200", "-$5", "($30.50)", "7-"], [1200, -5, -30.5, -7]),
+        ([" $1,200.00 ", " $-   ", " $(30.00)"], [1200, 0, -30]),
+        ([" 1.200,00 € ", " -   € ", "-     5,00 € "], [1200, 0, -5]),
+        ([" 1,200.00 ", " -   ", " 5.00 "], [1200, 0, 5]),
         (["12%", "7.5 %", "0.15"], [12, 7.5, 15]),
         (["12 kg", "7.5 kg"], [12, 7.5]),
         (["1e-9", "+2E3", ".5", "１２"], [1e-9, 2000, 0.5, 12]),
@@ -140,6 +143,11 @@ def test_day_and_month_are_never_guessed(cells):
         read(cells)
     assert values(cells, day_first=True)[0].month == 2
     assert values(cells, day_first=False)[0].month == 1
+
+
+@pytest.mark.parametrize("cells", [["Feb-24", "Dec-99"], ["02/2024", "12/1999"]])
+def test_months(cells):
+    assert values(cells) == [pd.Timestamp(2024, 2, 1), pd.Timestamp(1999, 12, 1)]
 
 
 def test_another_column_settles_the_order_of_dates():

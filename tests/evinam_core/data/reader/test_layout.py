@@ -31,6 +31,7 @@ TOTALS = {
     "nested": grouped("Total,,10,500", "Total,,11,600", "Total,,6,250", "Total,,27,1350"),
     "no label": grouped(",,10,500\n", ",,11,600\n", ",,6,250\n", ",,27,1350"),
     "finnish": grouped("Yhteensä,,10,500", "Yhteensä,,11,600", "Yhteensä,,6,250"),
+    "bare formulas": CLEAN + ",,27,1350\n,,4.5,225\n",
     "on top": HEADER + "Total,,27,1350\n" + EAST + WEST + NORTH,
     "statistics": CLEAN + "Mean,,4.5,225\nStd dev,,1.9,121\nMin,,2,79.5\nMax,,7,410\n",
 }
@@ -51,6 +52,10 @@ def test_totals_are_set_aside_and_listed(text):
 )
 def test_data_that_resembles_furniture_stays(row):
     assert len(table(HEADER + EAST + row + "\n" + WEST + "Max,e,1,7\n")["area"]) == 7
+
+
+def test_a_bare_row_of_means_is_set_aside():
+    assert table("k,n\na,1\nb,2\nc,4\nd,9\ne,3\nf,1\n,3.333333333\n")["n"] == [1, 2, 4, 9, 3, 1]
 
 
 def test_small_counts_with_missing_labels_do_not_pass_for_sums():
