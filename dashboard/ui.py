@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import pandas as pd
 import streamlit as st
@@ -22,6 +22,7 @@ HOME, DATA, TRAIN, FEATURES, ROWS, DOMAIN = (
 
 Numbers: TypeAlias = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]
 
+_SENT = "widgets-sent"
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji, icons and arrows after it has undone backslash escapes. An empty
 # coloured span, put at these places, splits each such pattern and leaves nothing to see or copy.
@@ -36,9 +37,23 @@ def literal(text: object) -> str:
     return ":gray[]".join(_PUNCTUATION.sub(r"\\\g<0>", piece) for piece in pieces)
 
 
-def dark() -> bool:
-    """Whether the browser shows the dark theme."""
-    return st.context.theme.type == "dark"
+def set_widget(key: str, value: Any) -> None:
+    """Make the widget with this key, which is drawn next, show ``value``."""
+    session = st.session_state
+    sent = session.setdefault(_SENT, set())
+    if key not in sent or key not in session or session[key] != value:
+        session[key] = value
+        sent.add(key)
+
+
+def stop() -> NoReturn:
+    """End the page here.
+
+    Streamlit then keeps the state of widgets that the browser drops, so they would come back
+    showing their defaults unless `set_widget` sent their values again.
+    """
+    st.session_state.pop(_SENT, None)
+    st.stop()
 
 
 def chart(
@@ -91,7 +106,7 @@ def need_dataset() -> state.Dataset:
     dataset = state.workspace().dataset
     if dataset is None:
         offer_data()
-        st.stop()
+        stop()
     return dataset
 
 
@@ -102,7 +117,7 @@ def need_model() -> state.Trained:
     job = workspace.job if workspace.job and workspace.job.active else None
     if (trained := workspace.trained) is None:
         _offer_training(job)
-        st.stop()
+        stop()
     return trained
 
 

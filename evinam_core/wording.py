@@ -154,3 +154,15 @@ def shorten(text: str, width: int) -> str:
         return text
     tail = (width - 1) * 2 // 5
     return text[: width - 1 - tail] + "…" + text[len(text) - tail :]
+
+
+def listed(items: Sequence[str], most: int = 5, total: int | None = None) -> str:
+    """The first ``most`` items as a phrase. ``total`` counts those that were not passed too.
+
+    >>> listed(["a", "b", "c"]), listed(["a", "b", "c"], most=1)
+    ('a, b and c', 'a and 2 more')
+    """
+    shown = list(items[:most])
+    if more := (total or len(items)) - len(shown):
+        shown.append(f"{more:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

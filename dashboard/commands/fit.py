@@ -12,12 +12,14 @@ from dashboard.commands import options
 from dashboard.commands.terminal import progress, remark, say, writing
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from evinam_core.data.roles import Roles, Task
     from evinam_core.data.split import Split
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
+_MOST_CONCERNS = 10
 
 
 @click.command(
@@ -32,6 +34,12 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
     multiple=True,
     metavar="A,B",
     help="Columns not to use. Put a name that holds a comma in double quotation marks.",
+)
+@click.option(
+    "--blank-isolated",
+    multiple=True,
+    metavar="A,B",
+    help="Columns whose isolated values, such as an age of 9999, are treated as missing.",
 )
 @click.option(
     "--task",
@@ -59,6 +67,7 @@ def fit(
     target: str,
     output: Path,
     ignore: tuple[str, ...],
+    blank_isolated: tuple[str, ...],
     task: "Task | None",
     evidence: str,
     seed: int,
@@ -71,9 +80,7 @@ def fit(
     """
     if output.suffix.lower() in _TABLES:
         raise click.UsageError(f"The output is a model, not a table: call it {output.stem}.evinam.")
-    ignored = tuple(
-        name.strip() for row in csv.reader(ignore, skipinitialspace=True) for name in row if name
-    )
+    ignored = _names(ignore)
     with writing(output, table) as file:
         from evinam_core.data.split import hold_out
         from evinam_core.data.tables import ReadOptions, read_with_notes
@@ -82,8 +89,10 @@ def fit(
             read = read_with_notes(table, ReadOptions(ignore=ignored, **reading))
         remark([*read.notes, *read.set_aside])
         roles = _roles(read.table, target, task, ignored)
-        split = hold_out(read.table, roles, seed)
-        model = _train(read.table, roles, split, evidence=evidence, random_state=seed)
+        rows = _blanked(read.table, _names(blank_isolated))
+        split = hold_out(rows, roles, seed)
+        _point_out(rows, roles, read.row_numbers)
+        model = _train(rows, roles, split, evidence=evidence, random_state=seed)
 
         from evinam_core import model_file, quality
 
@@ -101,6 +110,41 @@ def fit(
         f"Saved {output}: {roles.task} from {count:,} feature{'s' * (count != 1)}, "
         f"trained on all {len(split.train) + len(split.test):,} rows."
     )
+
+
+def _names(given: tuple[str, ...]) -> tuple[str, ...]:
+    rows = csv.reader(given, skipinitialspace=True)
+    return tuple(name.strip() for row in rows for name in row if name)
+
+
+def _blanked(table: "pd.DataFrame", names: tuple[str, ...]) -> "pd.DataFrame":
+    from evinam_core.data.columns import match_columns
+    from evinam_core.data.isolated import find_isolated
+
+    for at in match_columns(names, list(table.columns), "There is no column {} to blank."):
+        found = find_isolated(table.iloc[:, at])
+        count = len(found.rows) if found else 0
+        say(f"Isolated values in {table.columns[at]!r} treated as missing: {count:,}.")
+        if found:
+            table = found.as_missing(table)
+    return table
+
+
+def _point_out(table: "pd.DataFrame", roles: "Roles", row_numbers: "np.ndarray") -> None:
+    from evinam_core.data.concerns import find_concerns
+
+    found = find_concerns(table, roles)
+    for lines, advice in (
+        ([each.describe() for each in found.giveaways], "Leave it out with --ignore."),
+        (
+            [each.describe(row_numbers) for each in found.isolated],
+            "Treat such values as missing with --blank-isolated.",
+        ),
+        ([each.describe() for each in found.alike], "Keep just one, and --ignore the others."),
+    ):
+        remark(f"{line} {advice}" for line in lines[:_MOST_CONCERNS])
+        if len(lines) > _MOST_CONCERNS:
+            remark([f"There are {len(lines) - _MOST_CONCERNS:,} more of that kind."])
 
 
 def _roles(

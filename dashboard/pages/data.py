@@ -3,7 +3,14 @@
 import streamlit as st
 
 from dashboard import state, ui
-from dashboard.panels import data_loading, data_preview, data_reading, data_roles, data_sources
+from dashboard.panels import (
+    data_concerns,
+    data_loading,
+    data_preview,
+    data_reading,
+    data_roles,
+    data_sources,
+)
 
 
 def show_heading(dataset: state.Dataset) -> None:
@@ -24,6 +31,7 @@ def show_dataset(dataset: state.Dataset, facts: data_loading.Facts) -> None:
     data_reading.warn_of_losses(facts)
     with st.container(border=True):
         data_roles.show(dataset, facts)
+        data_concerns.show(facts)
         if facts.problem:
             st.warning(ui.literal(facts.problem), icon=":material/warning:")
         if st.button(

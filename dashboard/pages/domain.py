@@ -13,7 +13,6 @@ with st.container():
     screened = domain_source.choose(trained)
     domain_download.show_other_marks(screened)
 
-# Not st.stop(), after which widgets would come back showing their defaults.
 if screened is not None:
     with st.container(border=True):
         counts, threshold = st.columns([7, 4], gap="large", vertical_alignment="center")

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from dashboard import ui
-from dashboard.panels.features_choices import cached, pick_class
 from dashboard.panels.features_gallery import show_gallery, show_importance
 from dashboard.panels.features_guide import show_guide
 from dashboard.panels.features_shape import show_shape
+from dashboard.panels.picks import cached, pick_class
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 titles = heading.container(gap=None)

@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard import ui
 from dashboard.panels import rows_answer, rows_source, rows_verdict
 from dashboard.panels.domain_review import review
-from dashboard.panels.features_choices import cached, choices, kept, pick_class
+from dashboard.panels.picks import cached, choices, kept, pick_class
 from dashboard.panels.rows_finder import dataset_of, pick_row, row_labels, row_uses
 from dashboard.panels.rows_table import show_table
 from dashboard.panels.rows_what_if import edits_of, row_values, show_editor

@@ -7,7 +7,9 @@ import streamlit as st
 from dashboard import state, training, ui, verdict
 from dashboard.jobs import Job
 from dashboard.panels import train_files
+from dashboard.panels.data_loading import facts_of
 from evinam_core.plots.training import loss_curve, loss_table
+from evinam_core.wording import listed
 
 EVIDENCE = {
     "counted": (
@@ -104,14 +106,16 @@ def show_loss(trained: state.Trained) -> None:
 
 
 def offer_to_train(dataset: state.Dataset, trained: state.Trained | None, running: bool) -> None:
-    count = len(dataset.roles.features)
+    count, facts = len(dataset.roles.features), facts_of(dataset)
+    size = f"{len(dataset.table) - facts.without_target:,} rows"
+    if facts.without_target:
+        size += f", leaving out {facts.without_target:,} with no target"
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             st.markdown(
                 f"Predict **{ui.literal(dataset.roles.target)}** from {count:,} "
                 f"{'feature' if count == 1 else 'features'} of **{ui.literal(dataset.title)}** "
-                f"({len(dataset.table):,} rows). A fifth of the rows is held out to test the "
-                "model.",
+                f"({size}). A fifth of the rows is held out to test the model.",
                 width="stretch",
             )
             st.button(
@@ -121,6 +125,14 @@ def offer_to_train(dataset: state.Dataset, trained: state.Trained | None, runnin
                 icon=":material/play_arrow:",
                 disabled=running,
                 on_click=start,
+            )
+        if facts.problem:
+            st.warning(ui.literal(facts.problem), icon=":material/warning:")
+        elif names := [repr(found.column) for found in facts.concerns.giveaways]:
+            st.warning(
+                f"The target seems to be given away by {ui.literal(listed(names))}, so the scores "
+                "may be too good to be true. The Data page says why.",
+                icon=":material/warning:",
             )
         show_options(trained)
 

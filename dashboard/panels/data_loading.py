@@ -7,11 +7,12 @@ import pandas as pd
 
 from dashboard.state import Dataset
 from evinam_core.data import openml_sets
+from evinam_core.data.concerns import Concerns, find_concerns
+from evinam_core.data.isolated import Isolated, find_isolated
 from evinam_core.data.openml_sets import About
 from evinam_core.data.reader.options import ReadOptions, SetAside
 from evinam_core.data.roles import Roles, columns_to_leave_out, kind_of, suggest_roles
 from evinam_core.data.samples import SAMPLES, Sample
-from evinam_core.data.split import trainable_rows
 from evinam_core.data.summary import summarise
 from evinam_core.data.tables import Reading, read_frame, read_with_notes
 from evinam_core.errors import InputError
@@ -31,7 +32,8 @@ class Facts:
     """What the Data page shows about a dataset, worked out once so that no click scans the rows.
 
     ``asked`` holds the user's overrides and ``used`` what the reader went by. ``problem`` says
-    why the current roles cannot be trained on.
+    why the current roles cannot be trained on. ``isolated`` holds the result for each column
+    searched so far, and ``blanked`` the cells treated as missing, with their column as it was.
     """
 
     left_out: dict[str, str]
@@ -44,6 +46,9 @@ class Facts:
     set_aside: tuple[SetAside, ...] = ()
     problem: str | None = None
     without_target: int = 0
+    concerns: Concerns = field(default_factory=Concerns)
+    isolated: dict[str, Isolated | None] = field(default_factory=dict)
+    blanked: dict[str, tuple[Isolated, pd.Series]] = field(default_factory=dict)
     token: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
@@ -93,6 +98,21 @@ def with_roles(dataset: Dataset, roles: Roles) -> Dataset:
     return replace(dataset, roles=roles, source=_checked(facts_of(dataset), dataset.table, roles))
 
 
+def with_cells(
+    dataset: Dataset,
+    table: pd.DataFrame,
+    name: str,
+    blanked: dict[str, tuple[Isolated, pd.Series]],
+) -> Dataset:
+    """The same roles for ``table``, whose column ``name`` has had cells blanked or restored."""
+    facts = facts_of(dataset)
+    summary = facts.summary.copy()
+    summary.loc[[name]] = summarise(table[[name]])
+    isolated = {**facts.isolated, name: None if name in blanked else find_isolated(table[name])}
+    facts = replace(facts, summary=summary, isolated=isolated, blanked=blanked)
+    return replace(dataset, table=table, source=_checked(facts, table, dataset.roles))
+
+
 def _read(origin: Origin, options: ReadOptions) -> Reading:
     if isinstance(origin, Upload):
         return read_with_notes(origin.content, options, name=origin.name)
@@ -114,8 +134,10 @@ def _carried_over(before: Dataset, table: pd.DataFrame, left_out: dict[str, str]
 
 
 def _checked(facts: Facts, table: pd.DataFrame, roles: Roles) -> Facts:
+    new = {roles.target, *roles.features} - facts.isolated.keys()
+    isolated = facts.isolated | {name: find_isolated(table[name]) for name in table if name in new}
+    facts = replace(facts, isolated=isolated, without_target=int(table[roles.target].isna().sum()))
     try:
-        rows = trainable_rows(table, roles)
+        return replace(facts, problem=None, concerns=find_concerns(table, roles, isolated=isolated))
     except InputError as error:
-        return replace(facts, problem=str(error), without_target=0)
-    return replace(facts, problem=None, without_target=len(table) - len(rows))
+        return replace(facts, problem=str(error), concerns=Concerns())

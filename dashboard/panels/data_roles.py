@@ -20,8 +20,7 @@ def show(dataset: state.Dataset, facts: Facts) -> None:
     def bound(role: str, value: Any) -> dict[str, Any]:
         # The dataset is the truth, so the choices outlive a page switch and a refresh.
         key = f"data-{role}"
-        if key not in st.session_state or st.session_state[key] != value:
-            st.session_state[key] = value
+        ui.set_widget(key, value)
         return {"key": key, "on_change": _change, "args": [role, facts.token]}
 
     target, task, row_names = st.columns(3)
@@ -43,12 +42,16 @@ def show(dataset: state.Dataset, facts: Facts) -> None:
     )
 
     unused = [name for name in others if name in facts.left_out and name not in roles.features]
-    for name in unused[:_SHOWN_REASONS]:
-        st.caption(f"**{ui.literal(name)}** is left out. {facts.left_out[name]}")
+    lines = [
+        f"**{ui.literal(name)}** is left out. {facts.left_out[name]}"
+        for name in unused[:_SHOWN_REASONS]
+    ]
     if len(unused) > _SHOWN_REASONS:
-        st.caption(f"{len(unused) - _SHOWN_REASONS:,} more are left out: see Columns, below.")
+        lines.append(f"{len(unused) - _SHOWN_REASONS:,} more are left out: see Columns, below.")
     if facts.without_target:
-        st.caption(f"Rows left out because they have no target: {facts.without_target:,}.")
+        lines.append(f"Rows left out because they have no target: {facts.without_target:,}.")
+    if lines:
+        st.caption("  \n".join(lines))
 
 
 def _change(role: str, token: str) -> None:

@@ -10,7 +10,7 @@ import streamlit as st
 from dashboard import ui
 from dashboard.panels.domain_review import Marks, review
 from dashboard.panels.domain_tables import Screened
-from dashboard.panels.features_choices import kept
+from dashboard.panels.picks import kept
 from evinam_core import export
 from evinam_core.export_excel import MAX_ROWS
 from evinam_core.screening import with_results

@@ -11,7 +11,7 @@ from dashboard import ui
 from dashboard.panels.domain_review import review
 from dashboard.panels.domain_summary import progress
 from dashboard.panels.domain_tables import Screened
-from dashboard.panels.features_choices import choices, kept, showing, widget_key
+from dashboard.panels.picks import choices, kept, showing, widget_key
 from dashboard.panels.rows_finder import row_labels
 from evinam_core.plots.screening import uncertainty_scatter
 from evinam_core.wording import shorten

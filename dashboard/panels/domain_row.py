@@ -12,7 +12,7 @@ from dashboard.panels import rows_source
 from dashboard.panels.domain_list import focus_of, neighbour
 from dashboard.panels.domain_review import CONFIRMED, DISMISSED, review
 from dashboard.panels.domain_tables import Screened
-from dashboard.panels.features_choices import cached, kept, showing
+from dashboard.panels.picks import cached, kept, showing
 from dashboard.panels.rows_finder import row_labels
 from dashboard.panels.rows_verdict import show_verdict
 from evinam_core.plots.placement import place, placement_figure

@@ -9,7 +9,7 @@ from dashboard.panels import data_reading, domain_tables
 from dashboard.panels.data_loading import Upload
 from dashboard.panels.domain_review import ONE_IN, NewTable, review
 from dashboard.panels.domain_tables import Screened
-from dashboard.panels.features_choices import showing
+from dashboard.panels.picks import showing
 from dashboard.state import Trained
 from evinam_core.data.limits import MAX_FILE_BYTES
 from evinam_core.wording import shorten

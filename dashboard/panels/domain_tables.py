@@ -14,7 +14,7 @@ import pandas as pd
 
 from dashboard.panels.data_loading import Upload, facts_of
 from dashboard.panels.domain_review import ONE_IN, Marks, NewTable, review
-from dashboard.panels.features_choices import cached
+from dashboard.panels.picks import cached
 from dashboard.state import Dataset, Trained
 from evinam_core.data.columns import match_columns
 from evinam_core.data.roles import Roles

@@ -8,8 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import ui
-from dashboard.panels.features_choices import cached, choices, confidence_level, widget_key
 from dashboard.panels.features_shape import bands_of, is_ordered, open_feature
+from dashboard.panels.picks import cached, choices, confidence_level, widget_key
 from dashboard.state import Trained
 from evinam_core.explain.results import Bands
 from evinam_core.plots.bars import importance_figure

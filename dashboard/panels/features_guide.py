@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.panels.features_choices import choices
+from dashboard.panels.picks import choices
 from dashboard.state import Trained
 from evinam_core.explain.results import Bands
 from evinam_core.plots import style

@@ -8,7 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import state, ui
-from dashboard.panels.features_choices import (
+from dashboard.panels.data_loading import facts_of
+from dashboard.panels.picks import (
     cached,
     choices,
     confidence_level,
@@ -22,7 +23,7 @@ from evinam_core.explain.results import Bands
 from evinam_core.plots.scales import format_effect, outcome
 from evinam_core.plots.shapes import shape_figure
 from evinam_core.plots.view import MOST_LEVELS, View, view_of
-from evinam_core.wording import MISSING, shorten
+from evinam_core.wording import MISSING, listed, shorten
 
 MOST_DOTS = 1000
 SPAN = 0.3
@@ -68,6 +69,7 @@ def show_shape(trained: Trained, features: list[Hashable], target_class: Any) ->
     view = view_of(bands, tails=tails, ordered=is_ordered(trained, feature))
     residuals = _residuals(trained, feature, target_class) if dots else None
     st.markdown(_headline(view, trained.model.target_name_))
+    _warn_of_alike(trained, feature)
     clicked = ui.chart(
         shape_figure(view, trained.model.target_name_, shares=shares, residuals=residuals),
         f"shape-{feature}",
@@ -86,6 +88,18 @@ def show_shape(trained: Trained, features: list[Hashable], target_class: Any) ->
             ui.download(numbers, f"dots-{feature}", "Download the dots")
         ui.download(bands.frame, f"shape-{feature}")
     return bands
+
+
+def _warn_of_alike(trained: Trained, feature: Hashable) -> None:
+    if (dataset := trained.dataset) is None:
+        return
+    for group in cached(trained, "alike", None, lambda: facts_of(dataset).concerns.alike):
+        if feature in group.columns:
+            others = [f"**{ui.literal(name)}**" for name in group.columns if name != feature]
+            st.caption(
+                f":orange[:material/join_inner:] This feature is so like {listed(others)} that "
+                "their separate shapes cannot be trusted. The Data page can keep just one."
+            )
 
 
 def _band_options(trained: Trained) -> bool:

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import ui
-from dashboard.panels.features_choices import confidence_level, pick_confidence_level
+from dashboard.panels.picks import confidence_level, pick_confidence_level
 from dashboard.state import Trained
 from evinam_core.explain.results import Explanation, Shares
 from evinam_core.plots import style

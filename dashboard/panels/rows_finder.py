@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import ui
-from dashboard.panels.features_choices import cached, kept, showing
+from dashboard.panels.picks import cached, kept, showing
 from dashboard.state import Dataset, Trained
 from evinam_core.wording import format_value, shorten
 

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import state, ui
 from dashboard.panels import domain_tables
 from dashboard.panels.domain_review import review
-from dashboard.panels.features_choices import choices, showing
+from dashboard.panels.picks import choices, showing
 from dashboard.state import Trained
 from evinam_core.wording import shorten
 
@@ -33,7 +33,7 @@ def choose(trained: Trained) -> Trained:
             st.markdown("**A model's file holds no rows.** Upload a table to explain its rows.")
             if st.button("Upload a table", type="primary", icon=":material/upload:"):
                 st.switch_page(ui.DOMAIN)
-        st.stop()
+        ui.stop()
     if upload is not None and trained.dataset is not None:
         names = [ui.literal(shorten(name, 40)) for name in (trained.title, upload.name)]
         labels = [f"Training table: {names[0]}", f"Screened table: {names[1]}"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard.panels.features_choices import cached, kept, widget_key
+from dashboard.panels.picks import cached, kept, widget_key
 from dashboard.panels.rows_finder import USES, dataset_of, row_uses
 from dashboard.state import Trained
 

@@ -5,7 +5,7 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.panels.domain_review import review
-from dashboard.panels.features_choices import kept
+from dashboard.panels.picks import kept
 from dashboard.state import Trained
 from evinam_core.wording import format_percent, format_value, shorten
 

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import ui
-from dashboard.panels.features_choices import choices, kept, showing
+from dashboard.panels.picks import choices, kept, showing
 from dashboard.panels.rows_finder import dataset_of
 from dashboard.state import Trained
 from evinam_core.data.columns import UNSEEN, Column

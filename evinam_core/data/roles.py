@@ -87,6 +87,7 @@ def columns_to_leave_out(table: pd.DataFrame) -> dict[str, str]:
     >>> columns_to_leave_out(pd.DataFrame({"site": ["A", "A"], "depth": [1.5, 2.5]}))
     {'site': 'It has the same value in every row.'}
     """
+    table = _without_copies(table)
     reasons = {name: _reason(table[name]) for name in table.columns}
     return {name: reason for name, reason in reasons.items() if reason}
 
@@ -101,6 +102,20 @@ def kind_of(column: pd.Series) -> Literal["number", "date", "category"]:
     if is_datetime64_any_dtype(column):
         return "date"
     return "number" if is_number(column) else "category"
+
+
+def _without_copies(table: pd.DataFrame) -> pd.DataFrame:
+    """Each row once, if many were entered again: their identifiers would pass for categories."""
+    groups, distinct = np.zeros(len(table), dtype=np.int64), 0
+    for _, column in table.items():
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        groups, seen = pd.factorize(groups * len(values) + codes)
+        if (distinct := len(seen)) > 0.98 * len(table):
+            return table
+    # A few rows that come again and again are repeated observations, not copies.
+    if table.shape[1] < 2 or distinct < max(20, len(table) / 10):
+        return table
+    return table[~pd.Series(groups).duplicated().to_numpy()]
 
 
 def _reason(column: pd.Series) -> str | None:

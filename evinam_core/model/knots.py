@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evinam_core.data.columns import Column
+from evinam_core.data.isolated import tame_range
 from evinam_core.model import support
 
 _WIDEST_GAPS = 3
@@ -66,7 +67,7 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
     below = np.cumsum(counts) / len(present)
     low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
     knots = _fill_gaps(_at_quantiles(distinct, below, n_knots), distinct, below, n_knots)
-    least, most = support.tame_range(ordered)
+    least, most = tame_range(ordered)
     spread = support.moments(ordered[(ordered >= least) & (ordered <= most)])[1]
     occupied = support.occupied(distinct, np.diff(distinct) > _VOID * spread)
     whole = support.moments(ordered)[1] if (least, most) != (ordered[0], ordered[-1]) else spread

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evinam_core.data.isolated import tame_range
 from evinam_core.model import support
 from evinam_core.model.knots import Term
 
@@ -41,7 +42,7 @@ class Rule:
             alarms = (lone_missing + once * (not open_ended)) / len(values)
             return cls(np.zeros((0, 2)), np.zeros((0, 2)), open_ended, alarms)
 
-        least, most = support.tame_range(ordered)
+        least, most = tame_range(ordered)
         wild = (distinct < least) | (distinct > most)
         n_wild = int(counts[wild].sum())
         if n_wild < max(2, _COMMON * len(values)):

@@ -2,26 +2,6 @@
 
 import numpy as np
 
-_WILD_JUMP = 5.0
-_MOST_WILD = 0.1
-
-
-def tame_range(ordered: np.ndarray) -> tuple[float, float]:
-    """The range of ascending values, less any few that lie many times farther out than the rest.
-
-    A long tail is continuous and stays in. A typing error or a code for "unknown" does not:
-
-    >>> tame_range(np.append(np.arange(18.0, 90.0), 9999))
-    (18.0, 89.0)
-    """
-    median = ordered[len(ordered) // 2]
-    n_tied = np.searchsorted(ordered, median, "right") - np.searchsorted(ordered, median, "left")
-    count = 1 + int(_MOST_WILD * (len(ordered) - n_tied))
-    farthest = np.sort(np.abs(np.append(ordered[:count], ordered[-count:]) - median))[-count:]
-    jumps = np.flatnonzero(farthest[1:] > _WILD_JUMP * farthest[:-1])
-    tame = ordered[np.abs(ordered - median) <= farthest[jumps[0]]] if len(jumps) else ordered
-    return float(tame[0]), float(tame[-1])
-
 
 def distinct_values(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct ones among ascending values, and how often each occurs."""

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from evinam_core.data.isolated import tame_range
 from evinam_core.model import support
 from evinam_core.model.layout import BACKGROUND_SIZE
 
@@ -28,7 +29,7 @@ class Target:
 
     @classmethod
     def of(cls, y: np.ndarray, device: torch.device) -> "Target":
-        least, most = support.tame_range(np.sort(y))
+        least, most = tame_range(np.sort(y))
         wild = (y < least) | (y > most)
         centre, scale = support.moments(y[~wild])
         values = torch.tensor(y, device=device)

@@ -57,3 +57,16 @@ def test_the_default_target_is_the_last_predictable_column_or_one_named_so():
     assert suggest_roles(table, "b").features == ("a", "c", "when")
     with pytest.raises(InputError, match="no column called 'z'"):
         suggest_roles(table, "z")
+
+
+def test_identifiers_are_found_when_every_row_was_entered_twice():
+    people = pd.DataFrame(
+        {
+            "name": [f"P{n}" for n in range(100)],
+            "case no": np.arange(100) * 7,
+            "town": [f"T{n % 40}" for n in range(100)],
+        }
+    )
+    twice = pd.concat([people, people], ignore_index=True)
+    assert columns_to_leave_out(twice) == dict.fromkeys(["name", "case no"], roles.IDENTIFIER)
+    assert not columns_to_leave_out(twice.assign(visit=[1] * 100 + [2] * 100))

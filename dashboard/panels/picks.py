@@ -1,4 +1,4 @@
-"""What the visitor has picked on the Features and Rows pages, and what was worked out for it.
+"""What the visitor has picked on the pages about a model, and what was worked out for it.
 
 Both are kept with the model. So they outlast a page switch or a refresh, and a new model starts
 with none.
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from dashboard import ui
 from dashboard.state import Trained
 from evinam_core.wording import format_value
 
@@ -30,8 +31,7 @@ def widget_key(trained: Trained, name: Hashable) -> str:
 def showing(trained: Trained, name: Hashable, value: Any, take: Callable[[Any], None]) -> Any:
     """Arguments for a widget that shows ``value``, and hands a new one to ``take``."""
     key = widget_key(trained, name)
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    ui.set_widget(key, value)
     return {"key": key, "on_change": lambda: take(st.session_state.get(key, value))}
 
 
@@ -78,7 +78,7 @@ def pick_class(trained: Trained, name: Hashable, default: int | None = None) -> 
 
 
 def confidence_level(trained: Trained) -> float:
-    """The level of every band and interval on both pages."""
+    """The level of every band and interval on every page."""
     return choices(trained).get("level", 0.9)
 
 

@@ -1,0 +1,102 @@
+"""What deserves a second look before training: give-aways, isolated values and alike features."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evinam_core.data.alike import alike_groups
+from evinam_core.data.columns import Column
+from evinam_core.data.copies import copy_groups
+from evinam_core.data.giveaways import how_given_away
+from evinam_core.data.isolated import Isolated, find_isolated
+from evinam_core.data.roles import Roles
+from evinam_core.data.split import trainable_rows
+from evinam_core.wording import listed
+
+_SAMPLE_ROWS = 2000
+_ROWS_OF_EACH_CLASS = 20
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    """A feature from which the target can be read off."""
+
+    column: str
+    target: str
+    how: str
+
+    def describe(self) -> str:
+        """A sentence."""
+        return f"{self.column!r} seems to give {self.target!r} away: {self.how}."
+
+
+@dataclass(frozen=True)
+class Alike:
+    """Features that say nearly the same, in the table's order."""
+
+    columns: tuple[str, ...]
+
+    def describe(self) -> str:
+        """A sentence."""
+        names = listed([repr(name) for name in self.columns], most=6)
+        return f"{names} are so alike that their separate shapes cannot be trusted."
+
+
+@dataclass(frozen=True)
+class Concerns:
+    """What `find_concerns` found. Only someone who knows the data can say what is a fault."""
+
+    giveaways: tuple[Giveaway, ...] = ()
+    isolated: tuple[Isolated, ...] = ()
+    alike: tuple[Alike, ...] = ()
+
+
+def find_concerns(
+    table: pd.DataFrame, roles: Roles, *, isolated: Mapping[str, Isolated | None] | None = None
+) -> Concerns:
+    """Check the target and features. Raises `InputError` if they cannot be trained on.
+
+    Columns are compared on a fixed sample of the rows. Pass columns' `find_isolated` results as
+    ``isolated`` to reuse them.
+
+    >>> table = pd.DataFrame({"cents": range(100, 3100, 100), "euros": range(1, 31)})
+    >>> find_concerns(table, Roles("euros", ("cents",), "regression")).giveaways[0].describe()
+    "'cents' seems to give 'euros' away: it is the same quantity on another scale."
+    """
+    classes = roles.task == "classification"
+    sample = _sample(table, roles)
+    target = Column.of(sample[roles.target]).encode(sample[roles.target])
+    giveaways, columns, values = [], [], []
+    for name in roles.features:
+        column = Column.of(sample[name])
+        cells = column.encode(sample[name])
+        if how := how_given_away(cells, column.kind, target, classes):
+            giveaways.append(Giveaway(name, roles.target, how))
+        else:
+            columns.append(column)
+            values.append(cells)
+    groups = alike_groups(columns, values) if len(columns) > 1 else []
+
+    known, given = isolated or {}, {giveaway.column for giveaway in giveaways}
+    measured = [name for name in roles.features if name not in given]
+    if not classes:
+        measured.insert(0, roles.target)
+    found = (known[name] if name in known else find_isolated(table[name]) for name in measured)
+    return Concerns(
+        tuple(giveaways),
+        tuple(filter(None, found)),
+        tuple(Alike(tuple(str(columns[at].name) for at in group)) for group in groups),
+    )
+
+
+def _sample(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+    """Shuffled rows, with some of every class, and without copies, which would pass for proof."""
+    rows = np.random.default_rng(0).permutation(trainable_rows(table, roles))
+    chosen = np.arange(len(rows)) < _SAMPLE_ROWS
+    if roles.task == "classification":
+        labels = table[roles.target].iloc[rows].reset_index(drop=True)
+        chosen |= labels.groupby(labels, observed=True).cumcount().to_numpy() < _ROWS_OF_EACH_CLASS
+    sample = table.iloc[rows[chosen]][[*roles.features, roles.target]]
+    return sample.iloc[np.sort(np.unique(copy_groups(sample), return_index=True)[1])]
