@@ -25,9 +25,8 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
             check_workbook(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = tuple(book.sheet_names)
-        opened = partial(
-            book.get_sheet_by_name, load_merged_cells=b"opendocument" not in content[:100]
-        )
+        knows_merges = b"opendocument" not in content[:100]
+        opened = partial(book.get_sheet_by_name, load_merged_cells=knows_merges)
         if sheet is None:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             sheets = [opened(name) for name in shown or names]
@@ -41,7 +40,7 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
         check_sheet(chosen.total_height, chosen.total_width)
         rows = chosen.to_python(skip_empty_area=False)
         # A cell merged down several rows is stored once, and means all of them.
-        for (top, left), (bottom, right) in chosen.merged_cell_ranges or []:
+        for (top, left), (bottom, right) in (knows_merges and chosen.merged_cell_ranges) or []:
             if left == right and left < len(rows[0]):
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]

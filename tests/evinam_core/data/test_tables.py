@@ -213,6 +213,16 @@ def test_a_cell_merged_down_applies_to_each_of_its_rows():
     assert columns(buffer.getvalue())["farm"] == ["East", "East", "West"]
 
 
+def test_an_opendocument_workbook():
+    cell = '<table:table-cell office:value-type="float" office:value="{}"></table:table-cell>'
+    rows = "".join(f"<table:table-row>{cell.format(n)}</table:table-row>" for n in (4.5, 7))
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest></manifest:manifest>")
+        archive.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
+    assert columns(buffer.getvalue()) == {"Column 1": [4.5, 7]}
+
+
 def test_parquet_keeps_its_types():
     frame = pd.DataFrame(
         {
