@@ -42,8 +42,8 @@ def measure(table: Table, method: str, seed: int) -> dict[str, float]:
 
 def warm_up(method: str) -> None:
     """Imports and worker processes are paid for once, and are no part of a fit's time."""
-    x = np.linspace(0, 1, 40)
-    METHODS[method]("regression", pd.DataFrame({"x": x}), np.sin(9 * x))
+    x, other, noise = np.random.default_rng(0).normal(size=(3, 700))
+    METHODS[method]("regression", pd.DataFrame({"x": x, "other": other}), x + noise)
 
 
 def summarise(results: pd.DataFrame) -> None:

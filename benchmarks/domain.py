@@ -87,7 +87,8 @@ def made_odd(table: Table, seed: int, ours_only: bool) -> Iterator[dict]:
         ends = rng.choice([column.min() - column.std(), column.max() + column.std()], len(rows))
         beyond[name] = np.where(moved == name, ends, rows[name].astype(float))
     for method, detect in detectors(table, train, ours_only).items():
-        ordinary, result = detect(rows), {"table": table.name, "method": method}
+        ordinary = detect(rows)
+        result: dict[str, object] = {"table": table.name, "method": method}
         result |= {
             "false alarms": ordinary["flagged"].mean(),
             "shuffled AUROC": auroc(ordinary, detect(shuffled)),

@@ -33,7 +33,7 @@ Predictor = Callable[[pd.DataFrame], Any]
 
 
 class NotSupportedError(Exception):
-    """The method cannot do this task."""
+    """The method cannot do this task, or gave up on this table."""
 
 
 def estimator(task: str, **settings: Any) -> Any:
@@ -95,7 +95,10 @@ def _pygam(task: str, X: pd.DataFrame, y: np.ndarray) -> Predictor:
     terms = [(pygam.s if j < first_label else pygam.f)(j) for j in range(points.shape[1])]
     kind = pygam.LinearGAM if task == "regression" else pygam.LogisticGAM
     with warnings.catch_warnings(action="ignore"):
-        model = kind(pygam.terms.TermList(*terms)).fit(points, y)
+        try:
+            model = kind(pygam.terms.TermList(*terms)).fit(points, y)
+        except pygam.utils.OptimizationError as error:
+            raise NotSupportedError from error
     if task == "regression":
         return _constant_noise(lambda rows: model.predict(encoder.transform(rows)), X, y)
     return lambda rows: np.column_stack(

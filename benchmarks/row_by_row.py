@@ -49,7 +49,7 @@ class RowWise(nn.Module):
             self.weights[-1].zero_()
             self.biases[-1][:] = torch.tensor([0.0, *[math.log(math.expm1(1 / n_inputs))] * 3])
 
-    def forward(self, x: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         hidden = x.T[:, :, None]
         for depth, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             hidden = torch.baddbmm(bias, hidden.relu() if depth else hidden, weight)
@@ -79,7 +79,7 @@ def row_by_row(X: pd.DataFrame, y: np.ndarray, seed: int) -> Curve:
     while len(curve) - np.argmin([loss for _, loss in curve]) <= _PATIENCE:
         started = time.perf_counter()
         for batch in train[torch.randperm(len(train))].split(_BATCH):
-            row = (standard[batch], *networks(points[batch]))
+            row = (standard[batch], *networks.forward(points[batch]))
             penalty = _SETTINGS.regularisation * losses.meinert_penalty(*row)
             optimizer.zero_grad()
             (losses.nig_nll(*row) + penalty).mean().backward()

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from typing import Any
 
@@ -83,8 +84,8 @@ def measure(case: str, method: str, device: str) -> dict[str, float]:
     if method == "evinam":
         steps = (model.explain, model.predict_uncertainty, model.check_domain)
         result["explain, doubt and domain seconds"] = sum(
-            timed(lambda step=step: step(X)) for step in steps
-        )  # type: ignore[misc]
+            [timed(partial(step, X)) for step in steps]
+        )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     result["peak GB"] = peak / 1e9 * (1 if sys.platform == "darwin" else 1024)
     fresh, _, truth = made_up(case, seed=2, n_rows=2_000)

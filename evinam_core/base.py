@@ -52,7 +52,7 @@ class EviNAM(BaseEstimator):
         progress: Callable[[Progress], None] | None = None,
         cancel: Event | None = None,
     ) -> Self:
-        """Train on a DataFrame or array. Rows without a target are left out.
+        """Train on a DataFrame or array. Copies, and rows without a target, are left out.
 
         ``progress`` is called with each point of the loss curve. Setting ``cancel`` raises
         :class:`TrainingCancelledError`. A fit that fails leaves the estimator as it was.
@@ -62,17 +62,15 @@ class EviNAM(BaseEstimator):
             raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
         y = inputs.as_target(y, len(frame))
         target, known, classes = self._read_target(y)
+        n_classes = 0 if classes is None else len(classes)
+        inputs.check_size(frame.shape[1], n_classes)
         if not known.all():
             frame, target = frame[known], target[known]
+        columns, encoded, target = inputs.distinct_rows(frame, target, classes is not None)
         monitor = Monitor(progress, cancel)
-        columns = tuple(Column.of(values) for _, values in frame.items())
-        encoded = encode(columns, frame)
         # A generator of its own, since torch's global one is shared with fits in other threads.
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        generator, n_classes = (
-            torch.Generator().manual_seed(seed),
-            0 if classes is None else len(classes),
-        )
+        generator = torch.Generator().manual_seed(seed)
         with threads.suited_to(frame.size):
             fitted = fit(columns, encoded, target, n_classes, settings, generator, device, monitor)
         monitor.report(1.0, monitor.losses[-1])

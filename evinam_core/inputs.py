@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 
-from evinam_core.data.columns import Column
+from evinam_core.data.columns import Column, encode
+from evinam_core.data.copies import copy_groups
+from evinam_core.data.limits import MAX_CLASSES, MAX_FEATURES
 from evinam_core.errors import InputError
 
 FEWEST_ROWS = 5
@@ -75,6 +77,38 @@ def rows_to_train_on(target: np.ndarray, unit: str) -> np.ndarray:
     if np.ptp(target[known]) == 0:
         raise InputError(f"The target has only one {unit}, so there is nothing to predict.")
     return known
+
+
+def distinct_rows(
+    frame: pd.DataFrame, target: np.ndarray, are_classes: bool
+) -> tuple[tuple[Column, ...], list[np.ndarray], np.ndarray]:
+    """The columns' types, their encoded values and the target, with each copied row kept once.
+
+    A copy is no new evidence, and would make every interval too narrow.
+    """
+
+    def typed(rows: pd.DataFrame) -> tuple[tuple[Column, ...], list[np.ndarray]]:
+        columns = tuple(Column.of(cells) for _, cells in rows.items())
+        return columns, encode(columns, rows)
+
+    columns, values = typed(frame)
+    are_labels = [*(column.kind == "category" for column in columns), are_classes]
+    parts = zip([*values, target], are_labels, strict=True)
+    table = {j: pd.Categorical(part) if labels else part for j, (part, labels) in enumerate(parts)}
+    first = ~pd.Series(copy_groups(pd.DataFrame(table, copy=False))).duplicated().to_numpy()
+    if first.all() or first.sum() < FEWEST_ROWS:
+        return columns, values, target
+    return *typed(frame[first]), target[first]
+
+
+def check_size(n_features: int, n_classes: int) -> None:
+    if n_features > MAX_FEATURES:
+        raise InputError(f"The table has {n_features:,} features; the limit is {MAX_FEATURES:,}.")
+    if n_classes > MAX_CLASSES:
+        raise InputError(
+            f"The target has {n_classes:,} classes; the limit is {MAX_CLASSES:,}. "
+            "To predict a number, use regression."
+        )
 
 
 def check_share(name: str, value: float) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
+from evinam_core.data.copies import copy_groups
 from evinam_core.data.limits import MAX_CLASSES, MAX_FEATURES, MIN_ROWS
 from evinam_core.data.roles import Roles, is_number
 from evinam_core.errors import InputError
@@ -81,37 +82,6 @@ def trainable_rows(table: pd.DataFrame, roles: Roles) -> np.ndarray:
             f"up to {MAX_CLASSES} classes, with two rows each on average. {advice}."
         )
     return rows
-
-
-def copy_groups(table: pd.DataFrame) -> np.ndarray:
-    """Number the rows from 0 so that copies of one row share a number.
-
-    Rows that may well be equal by chance, as in a table of categories or of a few small counts,
-    are separate observations and get separate numbers.
-
-    >>> copy_groups(pd.DataFrame({"x": [0.3, 1.7, 0.3, 2.2], "y": [5.1, 6.0, 5.1, 7.4]})).tolist()
-    [0, 1, 0, 2]
-    """
-    alone = np.arange(len(table))
-    columns = [column for _, column in table.items()]
-    if not any(is_number(column) or is_datetime64_any_dtype(column) for column in columns):
-        return alone
-    groups = np.zeros(len(table), dtype=np.int64)
-    expected = np.full(len(table), float(len(table)))
-    most_values = 0
-    for column in columns:
-        codes, values = pd.factorize(column, use_na_sentinel=False)
-        groups = pd.factorize(groups * len(values) + codes)[0]
-        if groups.max() + 1 == len(table):
-            return alone
-        expected *= np.bincount(codes)[codes] / len(table)
-        most_values = max(most_values, len(values))
-    # A column that tells the distinct rows apart all alone is too fine for chance repeats,
-    # however often each row was entered.
-    fine = most_values >= max(20, 0.9 * (groups.max() + 1))
-    sizes = np.bincount(groups)[groups]
-    copied = (fine | (expected <= 1)) & (sizes <= max(10, len(table) / 20))
-    return pd.factorize(np.where(copied, groups, len(table) + alone))[0]
 
 
 def _check_columns(table: pd.DataFrame, roles: Roles) -> None:

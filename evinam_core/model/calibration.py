@@ -8,6 +8,8 @@ from scipy import special
 _SCORES = np.linspace(-3.0, 3.0, 61)
 # How many standard errors the errors' quantiles must stray before they are believed.
 _DOUBT = 2.0
+# Fewer errors than this are too flattered by the fit to justify a narrower interval.
+_FEWEST_TO_NARROW = 150
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Calibration:
         strays = np.quantile(seen, levels, method="weibull") - _SCORES
         variance = levels * (1 - levels) * 2 * np.pi * np.exp(_SCORES**2) / len(errors)
         shifts = strays * (1 - _DOUBT**2 * variance / (strays**2 + 1e-300)).clip(min=0)
+        if len(errors) < _FEWEST_TO_NARROW:
+            shifts *= shifts * _SCORES > 0
         # Beyond the last few errors there is nothing to measure, so the correction holds there.
         measured = np.minimum(levels, 1 - levels) * len(errors) >= min(3, len(errors) / 2)
         shifts = np.interp(_SCORES, _SCORES[measured], shifts[measured])

@@ -9,8 +9,7 @@ from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
 
 # More rows support finer shapes. Time and the model's size grow with the square of all knots.
-_KNOTS_PER_ROOT_ROW = 10.0
-_FEWEST_IN_ALL, _MOST_IN_ALL = 200, 1_400
+_FEWEST_IN_ALL, _MOST_IN_ALL = 160, 1_400
 _FEWEST_EACH, _MOST_EACH = 10, 128
 # Of a wider table, only features that clearly matter get curves. The others get a bent line.
 _MOST_CURVES = 100
@@ -48,7 +47,7 @@ def _knots_each(n_rows: int, n_curves: int, n_classes: int) -> int:
     if n_classes:
         # A class label says less than a number does, so it supports fewer knots.
         return int(np.clip(min(max(root / 4, 80 / n_curves), 640 / n_curves), 7, 64))
-    in_all = np.clip(_KNOTS_PER_ROOT_ROW * root, _FEWEST_IN_ALL, _MOST_IN_ALL)
+    in_all = np.clip(1.6 * n_rows**0.7, _FEWEST_IN_ALL, _MOST_IN_ALL)
     return int(np.clip(in_all // n_curves, _FEWEST_EACH, min(_MOST_EACH, 24 + root)))
 
 

@@ -1,5 +1,7 @@
 """``evidence="counted"``: the tables by the conjugate update, so that ν counts observations."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -8,7 +10,7 @@ from evinam_core.model.nig import NIG, CountedNIG
 from evinam_core.progress import Monitor
 from evinam_core.training.design import Design
 from evinam_core.training.gradient import sample_mask
-from evinam_core.training.noise import LEAST_NOISE, Noise
+from evinam_core.training.noise import FEW_ROWS, LEAST_NOISE, Noise
 from evinam_core.training.posterior import Posterior, RowLoss
 from evinam_core.training.summarise import Errors
 from evinam_core.training.tables import centred, fill_unseen, term_means
@@ -16,9 +18,12 @@ from evinam_core.training.target import Target
 
 _ROUNDS, _MOST_ROUNDS = 5, 9
 # A regression goes on for as long as a round takes this share off its mean error.
-_STILL_IMPROVING = 0.02
-# Weighting by 1/s² gives the best likelihood and by 1/s the best squared error.
-_NOISE_POWER = 1.25
+_STILL_IMPROVING = 0.01
+# The powers of a row's Student-t weight and of 1/s in its weight. 1/s² gives the best likelihood
+# and 1/s the best squared error. Each time that predictions fail to add up to the target's total,
+# the fit retreats a step toward plain least squares.
+_RETREAT = ((1, 1.25), (1 / 3, 1.25), (1 / 9, 1.0), (0, 0))
+_LEAST_ALPHA = 1.03
 # A row tells mainly about the few classes that it could be taken for. The shared precision matrix
 # credits it to all C - 1 free logits, so the evidence counts this power of them.
 _CLASS_POWER = 0.75
@@ -40,14 +45,15 @@ def fit_regression(
     posterior = Posterior(design, 1, 1.0, generator, monitor)
     sample = sample_mask(n, _NOISE_ROWS, generator, design.device)
     noise = Noise(design.select(sample, torch.float32), y[sample], generator, monitor)
-    weights, robustness = torch.where(target.wild, 1e-6 / y.square().clamp_min(1), 2.0), 1.0
+    weights, misses = torch.where(target.wild, 1e-6 / y.square().clamp_min(1), 2.0), 0
     monitor.report(0.0, float(y[~target.wild].abs().mean()))
+    missed = False
     for round_ in range(_MOST_ROUNDS):
         settled = (
             round_ >= _ROUNDS - 1
             and monitor.losses[-1] > (1 - _STILL_IMPROVING) * monitor.losses[-2]
         )
-        last = settled or round_ == _MOST_ROUNDS - 1
+        last = (settled and not missed) or round_ == _MOST_ROUNDS - 1
         posterior.weigh(weights, exactly=last)
         loss = _squared_error(y, weights)
         posterior.minimise(loss, 30)
@@ -56,23 +62,29 @@ def fit_regression(
         posterior.minimise(loss, 30)
         residual = y - posterior.sums[:, 0]
         monitor.report(1 - 0.65 ** (round_ + 1), float(residual[~target.wild].abs().mean()))
-        if round_ and target.is_missed_by(residual):
-            robustness /= 3
+        missed = round_ > 0 and target.is_missed_by(residual)
+        misses += missed
         residual = residual / (1 - _leverage(posterior, weights)).sqrt()
+        # Leverage does not know that the prior's strengths were fitted to these rows too.
+        left = max(n - posterior.degrees_of_freedom, 1)
+        residual *= math.sqrt(1 + posterior.strengths_in_use / left)
         if last:
             break
         noise.follow(residual[sample], _NOISE_STEPS)
-        squared = design.spread(noise.table[:, None])[:, 0].square()
-        weights = _weights(
-            residual, squared, noise.alpha, torch.where(target.wild, 1.0, robustness)
-        )
+        robustness, power = _RETREAT[min(misses, len(_RETREAT) - 1)]
+        # With few rows, a fit that may discount some of them will pass through the others.
+        robustness *= min(1, left / FEW_ROWS) ** 2
+        scale = design.spread(noise.table[:, None])[:, 0]
+        robustnesses = torch.where(target.wild, 1.0, robustness)
+        weights = _weights(residual, scale.square(), noise.alpha, robustnesses, power)
     noise.rescale(residual[sample])
 
     model = CountedNIG(
         design.layout,
         gamma=target.restore(centred(design, posterior.table)[:, 0]),
         noise=fill_unseen(design, noise.table[:, None])[:, 0] * target.scale,
-        alpha=noise.alpha,
+        # Few degrees of freedom leave the scale itself uncertain, which fattens the tails.
+        alpha=max(1 / (1 / noise.alpha + 2 / left), _LEAST_ALPHA),
         covariance=posterior.covariance().scaled(target.scale**2),
         reach=target.scale**2,
     )
@@ -116,11 +128,13 @@ def _leverage(posterior: Posterior, weights: Tensor) -> Tensor:
     return leverage.clamp(0, _MOST_LEVERAGE)
 
 
-def _weights(residual: Tensor, squared: Tensor, alpha: float, robustness: Tensor) -> Tensor:
+def _weights(
+    residual: Tensor, squared: Tensor, alpha: float, robustness: Tensor, power: float
+) -> Tensor:
     """Lower for noisy rows and for outliers; a ``robustness`` of 0 leaves outliers their weight."""
     excess = residual.square() / (residual.square() + 2 * alpha * squared)
     student = squared / (residual.square() + 2 * alpha * squared)
-    weights = student**robustness * squared ** (-_NOISE_POWER / 2)
+    weights = student**robustness * squared ** (-power / 2)
     # The sandwich formula for M-estimators sets the scale at which Σ is the estimate's variance.
     slope = (weights * (1 - 2 * robustness * excess)).mean()
     scatter = (weights.square() * (residual.square() + LEAST_NOISE**2)).mean()

@@ -16,7 +16,7 @@ from evinam_core.training.losses import student_nll
 LEAST_NOISE = 1e-6
 
 # With fewer rows than this the networks only overfit, and the noise is one number.
-_FEWEST_ROWS = 150
+FEW_ROWS = 150
 _ALPHAS = 1 + torch.logspace(-1.5, 2, 29, dtype=torch.float64)
 _LEAST_SHARE = 1e-4
 _START = -3.0
@@ -51,7 +51,7 @@ class Noise:
         self._networks = FeatureNetworks(design.layout, design.counts, 1, generator)
         self._unit = len(design.layout.spans) * math.log1p(math.exp(_START))
         self._scale, self.alpha = 1.0, 3.0
-        self._learning, self._calls = design.n_rows >= _FEWEST_ROWS, 0
+        self._learning, self._calls = design.n_rows >= FEW_ROWS, 0
 
     @property
     @torch.no_grad()

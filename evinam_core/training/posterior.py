@@ -1,5 +1,6 @@
 """The conjugate update: the Gaussian posterior of the tables, and the prior's strengths."""
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -62,6 +63,13 @@ class Posterior:
         """How many coefficients the data, rather than the prior, decided."""
         return float((1 - self._precision * self._variance).sum())
 
+    @property
+    def strengths_in_use(self) -> float:
+        """Roughly how many degrees of freedom went into setting the prior's strengths."""
+        spent = (1 - self._precision * self._variance).clamp_min(0)
+        by_group = spent.new_zeros(self.prior.n_groups).index_add_(0, self.prior.groups, spent)
+        return float(by_group[1:].clamp_max(2).sum())
+
     def weigh(self, weights: Tensor, exactly: bool = True) -> None:
         """Set the rows' weights W, and with them the posterior's precision.
 
@@ -99,7 +107,7 @@ class Posterior:
         solved = self._variance[:, None] * gradient
         return solved.index_copy_(0, self._coupled, self._inverse @ gradient[self._coupled])
 
-    def follow_evidence(self, n_free: int) -> None:
+    def follow_evidence(self, n_free: float) -> None:
         """One Fellner-Schall step on the prior's strengths, for ``n_free`` independent outputs.
 
         The coefficients move as they would if the loss were quadratic, which takes no pass over
@@ -107,13 +115,17 @@ class Posterior:
         """
         prior, before = self.prior, self._precision
         asked = self.coefficients.square().sum(1) * before**2
-        expected = n_free * (before - before**2 * self._variance).clamp_min(0)
+        # Among many terms and few rows some will fit by luck, so each must then show more.
+        n_terms, n_values = prior.n_groups, self.design.n_rows * n_free
+        scepticism = 1 + 2 * math.log(n_terms) * n_terms / (n_terms + n_values)
+        expected = scepticism * n_free * (before - before**2 * self._variance).clamp_min(0)
 
         def by_group(per_coefficient: Tensor) -> Tensor:
             parts = prior.profiles * per_coefficient[:, None]
             return torch.zeros_like(self.strengths).index_add_(0, prior.groups, parts)
 
-        wanted, spent = (self.strengths * by_group(part) + _INERTIA for part in (asked, expected))
+        inertia = _INERTIA * min(1, (n_values / n_terms / 10) ** 2)
+        wanted, spent = (self.strengths * by_group(part) + inertia for part in (asked, expected))
         self.strengths[1:] *= (wanted / spent)[1:].clamp(1e-2, 1e2)
         self._factorise()
         self.coefficients += self._solve((before - self._precision)[:, None] * self.coefficients)

@@ -22,6 +22,7 @@ from evinam_core.training.design import csr
 _FIRST_STRENGTHS = (1.0, 1.0, 0.1)
 N_PROFILES = len(_FIRST_STRENGTHS)
 _ROUGHNESS_POWER = 2.5
+_BREAK = 0.0201
 _FLAT = 1e6
 
 
@@ -145,6 +146,8 @@ def _curve(term: Term, share: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]
             np.eye(n_steps - 1, n_steps, 1) * before[:, None]
             - np.eye(n_steps - 1, n_steps) * (1 - before[:, None])
         )
+        # Next to a step many times longer, as before an outlier, a shape may bend freely.
+        bends = bends[np.minimum(before, 1 - before) > _BREAK]
         # Through torch, since numpy's own threads would go on spinning against torch's.
         _, roughness, vectors = (part.numpy() for part in torch.linalg.svd(torch.from_numpy(bends)))
         curves = np.vstack([np.zeros(n_steps), np.cumsum(vectors.T, axis=0)])
@@ -152,9 +155,9 @@ def _curve(term: Term, share: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]
         curves -= present @ curves
         basis[:n_knots, :n_steps] = curves
         profiles = np.zeros((n_steps, N_PROFILES))
-        profiles[-1, 0] = 1
+        profiles[len(bends) :, 0] = 1
         # Very uneven knots make some bends almost free, which must not drown the others.
-        profiles[:-1, 1] = np.maximum(roughness, 0.5 / n_steps) ** -_ROUGHNESS_POWER
+        profiles[: len(bends), 1] = np.maximum(roughness, 0.5 / n_steps) ** -_ROUGHNESS_POWER
         profiles[:, 2] = 1
         parts.append(profiles / np.maximum(present @ curves**2 @ profiles, 1e-300))
     if basis.shape[1] > n_steps:

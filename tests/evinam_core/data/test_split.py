@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evinam_core.data.copies import copy_groups
 from evinam_core.data.roles import Roles
-from evinam_core.data.split import copy_groups, hold_out
+from evinam_core.data.split import hold_out
 from evinam_core.errors import InputError
 
 NUMBER, CLASS = Roles("y", ("x",), "regression"), Roles("y", ("x",), "classification")

@@ -1,0 +1,55 @@
+"""Tell rows that were entered more than once from rows that are equal by chance."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+
+# This many distinct rows do not all come in multiples of one number by chance.
+_FEWEST_FOR_A_PATTERN = 20
+
+
+def copy_groups(table: pd.DataFrame) -> np.ndarray:
+    """Number the rows from 0 so that copies share a number. The last column is the target.
+
+    Rows that may well be equal by chance, as in a table of categories or of a few small counts,
+    are separate observations and get separate numbers.
+
+    >>> copy_groups(pd.DataFrame({"x": [0.3, 1.7, 0.3, 2.2], "y": [5.1, 6.0, 5.1, 7.4]})).tolist()
+    [0, 1, 0, 2]
+    """
+    n, columns = len(table), [column for _, column in table.items()]
+    alone = np.arange(n)
+    if not any(map(_is_measured, columns)):
+        return alone
+    groups, expected, finest = np.zeros(n, dtype=np.int64), np.full(n, float(n)), np.zeros(1, int)
+    for column in columns:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        same_features, groups = groups, pd.factorize(groups * len(values) + codes)[0]
+        if groups.max() + 1 == n:
+            return alone
+        expected *= np.bincount(codes)[codes] / n
+        finest = max(finest, codes, key=np.max)
+
+    sizes = np.bincount(groups)
+    # A column that tells the distinct rows apart all alone is too fine for chance repeats.
+    fine = finest.max() + 1 >= max(_FEWEST_FOR_A_PATTERN, 0.9 * len(sizes))
+    fine = fine & (np.bincount(finest)[finest] <= 3 * sizes[groups])
+    # Where rows with equal features can differ in the target, those that agree are real too.
+    # Merging them would take rows from the commonest target only, and bias every prediction.
+    by_chance = _pairs(codes) / (n * (n - 1))
+    always_agree = _pairs(groups) / _pairs(same_features) > 1 - 0.1 * (1 - by_chance)
+    copied = (fine | always_agree & (expected <= 1)) & (sizes[groups] <= max(10, n / 20))
+    # What is left may still be the whole table, entered several times over.
+    times = int(np.gcd.reduce(sizes)) if len(sizes) >= _FEWEST_FOR_A_PATTERN else 1
+    turn = pd.Series(groups).groupby(groups).cumcount().to_numpy() // times
+    return pd.factorize(groups * n + np.where(copied, 0, turn))[0]
+
+
+def _pairs(groups: np.ndarray) -> float:
+    sizes = np.bincount(groups).astype(float)
+    return float(np.sum(sizes * (sizes - 1)))
+
+
+def _is_measured(column: pd.Series) -> bool:
+    number = is_numeric_dtype(column) and not is_bool_dtype(column)
+    return number or is_datetime64_any_dtype(column)
