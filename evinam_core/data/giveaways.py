@@ -11,8 +11,8 @@ BINNED = "it only sorts the target's values into groups"
 SEPARATES = "its value alone settles the target"
 MISSING = "whether it is missing tells the target"
 
-# Noise of a twentieth of the target's spread already stays below this rank correlation.
-_IN_STEP = 0.999
+# Noise of a fortieth of the target's spread already stays below this rank correlation.
+_IN_STEP = 0.9997
 _FEWEST_ROWS = 10
 # In fewer rows, an honest measurement can well keep two classes apart.
 _MANY_ROWS = 200
