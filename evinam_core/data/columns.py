@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from evinam_core.data.order import evident_order
 from evinam_core.errors import InputError
 
 UNSEEN = -1.0
@@ -56,6 +57,8 @@ class Column:
         least = 2 if (counts == 1).sum() > _IDENTIFIER_SHARE * counts.sum() else 1
         levels = dict.fromkeys(np.array(labels, dtype=object)[counts >= least])
         ordered = isinstance(values.dtype, pd.CategoricalDtype) and bool(values.cat.ordered)
+        if not ordered and (order := evident_order(list(levels))):
+            return cls(values.name, "category", order, True)
         return cls(values.name, "category", tuple(levels if ordered else sorted(levels)), ordered)
 
     def encode(self, values: pd.Series) -> np.ndarray:
