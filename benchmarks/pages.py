@@ -19,7 +19,8 @@ import dashboard
 from benchmarks import tables
 from benchmarks.scale import made_up
 from dashboard import state, training
-from evinam_core.data.roles import Roles
+from dashboard.panels import data_loading
+from evinam_core.data.reader.options import ReadOptions
 
 _CLICKS = 7
 
@@ -42,7 +43,8 @@ def measure(n_rows: int) -> dict[str, dict[str, float]]:
     X, y, _ = made_up("million", seed=1, n_rows=n_rows)
     visitor = secrets.token_hex(16)
     workspace = state.VISITORS.visit(visitor)
-    dataset = state.Dataset("made up", X.assign(y=y), Roles("y", tuple(X), "regression", None))
+    upload = data_loading.Upload("made up.parquet", X.assign(target=y).to_parquet())
+    dataset = data_loading.load(upload, ReadOptions())
     workspace.set_dataset(dataset)
     workspace.trained = training.train(dataset)
     results = {}

@@ -26,6 +26,9 @@ _SWEEP_SECONDS = 30
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:
     """Serve until interrupted. Without a ``port``, take the first free one from 8501."""
+    # torch's idle threads would otherwise spin on the cores that pages, other fits and the browser
+    # need, which made a fit twice as slow. It reads this when it is imported.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     server = st.App(
         # Given a script's path instead, Streamlit would run a first visitor's page without it.
         app.main,

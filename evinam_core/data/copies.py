@@ -6,6 +6,7 @@ from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_
 
 # This many distinct rows do not all come in multiples of one number by chance.
 _FEWEST_FOR_A_PATTERN = 20
+_MANY_VALUES = 50
 
 
 def copy_groups(table: pd.DataFrame) -> np.ndarray:
@@ -38,7 +39,9 @@ def copy_groups(table: pd.DataFrame) -> np.ndarray:
     # Merging them would take rows from the commonest target only, and bias every prediction.
     by_chance = _pairs(codes) / (n * (n - 1))
     always_agree = _pairs(groups) / _pairs(same_features) > 1 - 0.1 * (1 - by_chance)
-    copied = (fine | always_agree & (expected <= 1)) & (sizes[groups] <= max(10, n / 20))
+    # Correlated scores on short scales repeat far more often than independence would expect.
+    unlikely = (expected <= 1) & (finest.max() >= _MANY_VALUES)
+    copied = (fine | always_agree & unlikely) & (sizes[groups] <= max(10, n / 20))
     # What is left may still be the whole table, entered several times over.
     times = int(np.gcd.reduce(sizes)) if len(sizes) >= _FEWEST_FOR_A_PATTERN else 1
     turn = pd.Series(groups).groupby(groups).cumcount().to_numpy() // times

@@ -1,11 +1,10 @@
-"""``evidence="counted"``: the tables by the conjugate update, so that ν counts observations."""
+"""The counted regressor: the tables by the conjugate update, so that ν counts observations."""
 
 import math
 
 import torch
 from torch import Tensor
 
-from evinam_core.model.dirichlet import CountedDirichlet, impurity
 from evinam_core.model.nig import NIG, CountedNIG
 from evinam_core.progress import Monitor
 from evinam_core.training.design import Design
@@ -13,7 +12,7 @@ from evinam_core.training.gradient import sample_mask
 from evinam_core.training.noise import FEW_ROWS, LEAST_NOISE, Noise
 from evinam_core.training.posterior import Posterior, RowLoss
 from evinam_core.training.summarise import Errors
-from evinam_core.training.tables import centred, fill_unseen, term_means
+from evinam_core.training.tables import centred, fill_unseen
 from evinam_core.training.target import Target
 
 _ROUNDS, _MOST_ROUNDS = 5, 9
@@ -24,9 +23,6 @@ _STILL_IMPROVING = 0.01
 # the fit retreats a step toward plain least squares.
 _RETREAT = ((1, 1.25), (1 / 3, 1.25), (1 / 9, 1.0), (0, 0))
 _LEAST_ALPHA = 1.03
-# A row tells mainly about the few classes that it could be taken for. The shared precision matrix
-# credits it to all C - 1 free logits, so the evidence counts this power of them.
-_CLASS_POWER = 0.75
 _NOISE_ROWS = 30_000
 _NOISE_STEPS = 40
 # Above this mean leverage, rows differ enough in it for each to need its own.
@@ -139,42 +135,3 @@ def _weights(
     slope = (weights * (1 - 2 * robustness * excess)).mean()
     scatter = (weights.square() * (residual.square() + LEAST_NOISE**2)).mean()
     return weights * slope.clamp_min(0.2 * weights.mean()).square() / (weights.mean() * scatter)
-
-
-def fit_classification(
-    design: Design, labels: Tensor, n_classes: int, generator: torch.Generator, monitor: Monitor
-) -> CountedDirichlet:
-    """Add the terms on the log scale. One precision matrix serves all classes."""
-    rates = torch.bincount(labels, minlength=n_classes).double() / len(labels)
-    posterior = Posterior(design.select(None, torch.float32), n_classes, 4.0, generator, monitor)
-    posterior.coefficients[0] = rates.log() - rates.log().mean()
-    probabilities = rates.expand(len(labels), -1)
-    loss = _cross_entropy(labels)
-    monitor.report(0.0, float(-rates @ rates.log()))
-    for round_ in range(_ROUNDS):
-        posterior.weigh(
-            impurity(probabilities).clamp_min(1e-6) / (n_classes - 1), exactly=round_ == _ROUNDS - 1
-        )
-        if round_:
-            posterior.minimise(loss, 4)
-            for _ in range(2):
-                posterior.follow_evidence((n_classes - 1) ** _CLASS_POWER)
-        mean_loss = posterior.minimise(loss, 8 if round_ < _ROUNDS - 1 else 30)
-        probabilities = posterior.sums.softmax(1)
-        monitor.report((round_ + 1) / (_ROUNDS + 1), mean_loss)
-    logits = centred(design, posterior.table)
-    logits -= logits.mean(1, keepdim=True)
-    variances = term_means(design, logits.square())[1:] + 1e-12
-    return CountedDirichlet(
-        design.layout, logits, rates, variances / variances.sum(0), posterior.covariance()
-    )
-
-
-def _cross_entropy(labels: Tensor) -> RowLoss:
-    def loss(logits: Tensor) -> tuple[float, Tensor]:
-        log_probabilities = logits.log_softmax(1)
-        right = log_probabilities.gather(1, labels[:, None])
-        slope = log_probabilities.exp_().scatter_(1, labels[:, None], right.expm1())
-        return -float(right.sum(dtype=torch.float64)), slope
-
-    return loss

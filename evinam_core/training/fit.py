@@ -9,7 +9,7 @@ from evinam_core.data.columns import Column
 from evinam_core.model.fitted import Classification, Fitted, Regression
 from evinam_core.model.rules import Rule
 from evinam_core.progress import Monitor
-from evinam_core.training import counted, learned
+from evinam_core.training import counted, counted_classes, learned
 from evinam_core.training.budget import lay_out
 from evinam_core.training.combinations import fit_combinations
 from evinam_core.training.design import Design
@@ -40,7 +40,7 @@ def fit(
     if n_classes:
         labels = torch.tensor(y, device=device).long()
         tables = (
-            counted.fit_classification(design, labels, n_classes, generator, monitor)
+            counted_classes.fit_classification(design, labels, n_classes, generator, monitor)
             if settings is None
             else learned.fit_classification(design, labels, n_classes, settings, generator, monitor)
         )

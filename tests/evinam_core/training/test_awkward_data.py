@@ -41,6 +41,14 @@ def test_rows_that_are_equal_by_chance_all_count(levels):
     assert EviNAMClassifier().fit(X.astype(str), claims > 0).shape(0)["count"].sum() == 5000
 
 
+def test_patients_with_the_same_scores_all_count():
+    rng = np.random.default_rng(0)
+    ill = rng.random(700) < 0.4
+    healthy = 1 + (rng.random((700, 9)) < 0.15)
+    X = pd.DataFrame(np.where(ill[:, None], rng.integers(1, 11, (700, 9)), healthy))
+    assert EviNAMClassifier().fit(X, ill).explain(X[:1]).base == pytest.approx(ill.mean())
+
+
 @pytest.mark.parametrize("n_rows", [30, 60, 120])
 def test_few_rows_still_give_honest_intervals_and_a_useful_fit(n_rows):
     models = [EviNAMRegressor().fit(*made_up.regression(n_rows, seed)) for seed in range(12)]
