@@ -19,7 +19,7 @@ def test_rows_are_screened_marked_and_taken_away(serve, visit, tmp_path):
     page = visit(serve().url)
     page.get_by_role("button", name="See an example").click()
     page.locator(".st-key-large-shape").wait_for()
-    page.get_by_role("link", name="Out of domain").click()
+    page.get_by_test_id("stTopNav").get_by_role("link", name="Out of domain").click()
     page.get_by_text("Take the results away").wait_for()
     page.get_by_text("A new table").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "new.csv")
