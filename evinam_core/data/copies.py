@@ -15,8 +15,9 @@ def copy_groups(table: pd.DataFrame) -> np.ndarray:
     Rows that may well be equal by chance, as in a table of categories or of a few small counts,
     are separate observations and get separate numbers.
 
-    >>> copy_groups(pd.DataFrame({"x": [0.3, 1.7, 0.3, 2.2], "y": [5.1, 6.0, 5.1, 7.4]})).tolist()
-    [0, 1, 0, 2]
+    >>> table = pd.DataFrame({"x": np.sqrt([*range(30), 0]), "y": [*range(30), 0]})
+    >>> copy_groups(table)[-3:].tolist()
+    [28, 29, 0]
     """
     n, columns = len(table), [column for _, column in table.items()]
     alone = np.arange(n)
