@@ -19,6 +19,8 @@ def main() -> None:
             st.Page(ui.FEATURES, title="Features", icon=":material/ssid_chart:"),
             st.Page(ui.ROWS, title="Rows", icon=":material/waterfall_chart:"),
             st.Page(ui.DOMAIN, title="Out of domain", icon=":material/flag:"),
+            st.Page(ui.QUALITY, title="Quality", icon=":material/fact_check:"),
+            st.Page(ui.LEARN, title="Learn", icon=":material/school:"),
         ],
         position="top",
     )

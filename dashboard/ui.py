@@ -16,8 +16,9 @@ from evinam_core.export import to_csv
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-HOME, DATA, TRAIN, FEATURES, ROWS, DOMAIN = (
-    f"pages/{name}.py" for name in ("home", "data", "train", "features", "rows", "domain")
+HOME, DATA, TRAIN, FEATURES, ROWS, DOMAIN, QUALITY, LEARN = (
+    f"pages/{name}.py"
+    for name in ("home", "data", "train", "features", "rows", "domain", "quality", "learn")
 )
 
 Numbers: TypeAlias = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]

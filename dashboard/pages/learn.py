@@ -1,0 +1,5 @@
+"""The Learn page."""
+
+import streamlit as st
+
+st.title("Learn")

@@ -1,0 +1,5 @@
+"""The Quality page."""
+
+import streamlit as st
+
+st.title("Quality")
