@@ -80,6 +80,11 @@ def made_up_sets():
     }
 
 
+def folds(rows, count=10):
+    """The test rows of each fold of a task on ``rows`` rows."""
+    return np.array_split(np.random.default_rng(1882).permutation(rows), count)
+
+
 def _element(name, content):
     return f"<oml:{name}>{content}</oml:{name}>"
 
@@ -97,7 +102,10 @@ def _error(code, message):
 
 
 class StandIn(ThreadingHTTPServer):
-    """``fault`` may be "hang", "busy", "html" or "garbled". ``requests`` lists the paths asked."""
+    """``fault`` may be "hang", "busy", "html" or "garbled". ``requests`` lists the paths asked.
+
+    ``tasks`` gives each task's data set and target.
+    """
 
     PRIVATE_ID = 13
 
@@ -105,6 +113,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.sets = made_up_sets()
+        self.tasks = {700: (7, "price"), 701: (7, "town"), 800: (8, "tax")}
         self.fault = None
         self.requests = []
         self.fixed_replies = {}
@@ -136,6 +145,12 @@ class StandIn(ThreadingHTTPServer):
             hosted = self.sets[int(found[1])]
             content = hosted.arff_bytes() if found[2] == "arff" else hosted.parquet_bytes()
             return 200, content[:-40] if self.fault == "garbled" else content
+        if found := re.fullmatch(r"/api/v1/xml/data/features/(\d+)", path):
+            return self._features(int(found[1]))
+        if found := re.fullmatch(r"/api/v1/xml/task/(\d+)", path):
+            return self._task(int(found[1]))
+        if found := re.fullmatch(r"/api_splits/get/(\d+)/Task_\1_splits\.arff", path):
+            return self._splits(int(found[1]))
         return _error(100, "Function not valid")
 
     def _description(self, data_id):
@@ -159,6 +174,44 @@ class StandIn(ThreadingHTTPServer):
             "md5_checksum": hashlib.md5(hosted.arff_bytes()).hexdigest(),
         }
         return _document("data_set_description", _fields(fields | hosted.fields))
+
+    def _features(self, data_id):
+        entries = []
+        for index, (name, column) in enumerate(self.sets[data_id].table.items()):
+            levels = list(column.cat.categories) if column.dtype == "category" else []
+            facts = {"index": index, "name": name, "data_type": "nominal" if levels else "numeric"}
+            values = "".join(_fields({"nominal_value": level}) for level in levels)
+            entries.append(_element("feature", _fields(facts) + values))
+        return _document("data_features", "".join(entries))
+
+    def _task(self, task_id):
+        if task_id not in self.tasks:
+            return _error(151, "Unknown task")
+        data_id, target = self.tasks[task_id]
+        nominal = self.sets[data_id].table[target].dtype == "category"
+        kind = (1, "Supervised Classification") if nominal else (2, "Supervised Regression")
+        url = f"{self.url}/api_splits/get/{task_id}/Task_{task_id}_splits.arff"
+        source = _element("data_set", _fields({"data_set_id": data_id, "target_feature": target}))
+        procedure = _element(
+            "estimation_procedure",
+            _fields({"id": 1, "type": "crossvalidation", "data_splits_url": url})
+            + '<oml:parameter name="number_repeats">1</oml:parameter>'
+            + '<oml:parameter name="number_folds">10</oml:parameter>',
+        )
+        return _document(
+            "task",
+            _fields({"task_id": task_id, "task_type_id": kind[0], "task_type": kind[1]})
+            + f'<oml:input name="source_data">{source}</oml:input>'
+            + f'<oml:input name="estimation_procedure">{procedure}</oml:input>',
+        )
+
+    def _splits(self, task_id):
+        rows = len(self.sets[self.tasks[task_id][0]].table)
+        lines = ["@relation splits", "@attribute type {TRAIN,TEST}"]
+        lines += [f"@attribute {name} numeric" for name in ("rowid", "repeat", "fold")] + ["@data"]
+        for fold, test in enumerate(folds(rows)):
+            lines += [f"{'TEST' if row in test else 'TRAIN'},{row},0,{fold}" for row in range(rows)]
+        return 200, "\n".join(lines).encode()
 
     def _list(self, name, wanted):
         entries = []

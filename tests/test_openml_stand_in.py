@@ -44,11 +44,37 @@ def test_errors_have_the_saved_layout(server):
         openml_sets.describe(404)
 
 
+@pytest.mark.parametrize(
+    ("path", "file"),
+    [("task/701", "tasks/1882/task.xml"), ("data/features/7", "datasets/2/features.xml")],
+)
+def test_tasks_and_features_have_the_saved_layout(server, path, file):
+    def nesting(document):
+        return {(a.tag, b.tag) for a in ElementTree.fromstring(document).iter() for b in a}
+
+    assert nesting(server.reply(f"/api/v1/xml/{path}")[1]) <= nesting((SAVED / file).read_bytes())
+
+
+def serve(server, path, file):
+    saved = (SAVED / file).read_text(encoding="utf-8")
+    local = re.sub(r"(url>)https?://[^/]+", rf"\g<1>{server.url}", saved)
+    server.fixed_replies[path] = 200, local.encode()
+
+
+def test_a_saved_task_goes_through_the_client(server):
+    serve(server, "/api/v1/xml/data/2", "datasets/2/description.xml")
+    serve(server, "/api/v1/xml/data/features/2", "datasets/2/features.xml")
+    serve(server, "/api/v1/xml/task/1882", "tasks/1882/task.xml")
+    serve(server, "/api_splits/get/1882/Task_1882_splits.arff", "tasks/1882/datasplits.arff")
+    split = openml_sets.task_split(1882)
+    assert (split.data_id, split.target) == (2, "class")
+    assert (len(split.train), len(split.test)) == (808, 90)
+    assert split.train[:3].tolist() == [16, 371, 527]
+
+
 def test_saved_replies_go_through_the_client(server):
     for data_id in (2, 61):
-        saved = (SAVED / f"datasets/{data_id}/description.xml").read_text(encoding="utf-8")
-        local = re.sub(r"(url>)https?://[^/]+", rf"\g<1>{server.url}", saved)
-        server.fixed_replies[f"/api/v1/xml/data/{data_id}"] = 200, local.encode()
+        serve(server, f"/api/v1/xml/data/{data_id}", f"datasets/{data_id}/description.xml")
     rows = (SAVED / "datasets/2/dataset.arff").read_bytes()
     server.fixed_replies["/data/download/1666876/phpFsFYVN"] = 200, rows
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from evinam_core.data.reader.options import ReadOptions
@@ -62,6 +63,16 @@ class About:
         if len(self.targets) > 1:
             reasons |= dict.fromkeys(self.targets, "It is one of the data set's targets.")
         return reasons | ({self.row_id: IDENTIFIER} if self.row_id else {})
+
+
+@dataclass(frozen=True)
+class TaskSplit:
+    """A task's target, and the positions of its training and test rows in the data set."""
+
+    data_id: int
+    target: str
+    train: np.ndarray
+    test: np.ndarray
 
 
 def search(name: str, deadline: float = 45.0) -> list[Listing]:
@@ -125,6 +136,17 @@ def download(data_id: int, options: ReadOptions | None = None, deadline: float =
     except DamagedFileError:
         # The client checks no Parquet file, and would serve a corrupt one from its cache for ever.
         return _read(_result(_file(int(data_id), refresh=True), deadline, data_id), options, name)
+
+
+def task_split(task_id: int, deadline: float = 90.0) -> TaskSplit:
+    """The first fold of a task's first repeat."""
+    openml = _client()
+
+    def fetch() -> TaskSplit:
+        task = openml.tasks.get_task(int(task_id))
+        return TaskSplit(task.dataset_id, task.target_name, *task.get_train_test_split_indices())
+
+    return _result(_start(fetch), deadline)
 
 
 def _read(path: Path, options: ReadOptions | None, name: str) -> Reading:
