@@ -1,30 +1,27 @@
 """What the regressor and the classifier have in common."""
 
 import os
-from collections.abc import Callable, Hashable
-from dataclasses import replace
-from threading import Event
-from typing import Any, Self
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from evinam_core import inputs
-from evinam_core.data.columns import Column, encode, match_columns
+from evinam_core.data.columns import Column, encode
 from evinam_core.errors import InputError
 from evinam_core.explain import bands, contributions, domain, shapes, shifts
-from evinam_core.explain.results import Bands, Explanation
+from evinam_core.explain.results import Bands, Explanation, Scale
 from evinam_core.metrics import Scores
-from evinam_core.progress import Monitor, Progress
-from evinam_core.training import learned, threads
+from evinam_core.model.activations import ActivationName
+from evinam_core.tabular import SearchSpace, TableEstimator
+from evinam_core.training import learned
 from evinam_core.training.fit import fit
+from evinam_core.training.problem import Problem
 
 
-class EviNAM(BaseEstimator):
+class EviNAM(TableEstimator):
     """The shared methods of :class:`EviNAMRegressor` and :class:`EviNAMClassifier`."""
 
     def __init__(
@@ -34,6 +31,8 @@ class EviNAM(BaseEstimator):
         regularisation: float = 0.01,
         regulariser: str = "meinert",
         learning_rate: float = 0.04,
+        link_at: str = "feature",
+        activation: ActivationName = "softplus",
         device: str = "auto",
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
@@ -41,48 +40,10 @@ class EviNAM(BaseEstimator):
         self.regularisation = regularisation
         self.regulariser = regulariser
         self.learning_rate = learning_rate
+        self.link_at = link_at
+        self.activation = activation
         self.device = device
         self.random_state = random_state
-
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        *,
-        progress: Callable[[Progress], None] | None = None,
-        cancel: Event | None = None,
-    ) -> Self:
-        """Train on a DataFrame or array. Copies, and rows without a target, are left out.
-
-        ``progress`` is called with each point of the loss curve. Setting ``cancel`` raises
-        :class:`TrainingCancelledError`. A fit that fails leaves the estimator as it was.
-        """
-        settings, device, frame = self._settings(), self._device(), inputs.as_frame(X)
-        if len(twice := frame.columns[frame.columns.duplicated()]):
-            raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
-        y = inputs.as_target(y, len(frame))
-        target, known, classes = self._read_target(y)
-        n_classes = 0 if classes is None else len(classes)
-        inputs.check_size(frame.shape[1], n_classes)
-        if not known.all():
-            frame, target = frame[known], target[known]
-        columns, encoded, target = inputs.distinct_rows(frame, target, classes is not None)
-        monitor = Monitor(progress, cancel)
-        # A generator of its own, since torch's global one is shared with fits in other threads.
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        generator = torch.Generator().manual_seed(seed)
-        with threads.suited_to(frame.size):
-            fitted = fit(columns, encoded, target, n_classes, settings, generator, device, monitor)
-        monitor.report(1.0, monitor.losses[-1])
-
-        self.fitted_, self.loss_curve_ = fitted, monitor.losses
-        self.target_name_ = "target" if y.name is None else str(y.name)
-        self.n_rows_without_target_ = int((~known).sum())
-        self.by_name_ = isinstance(X, pd.DataFrame)
-        self.held_out_: Scores | None = None
-        if classes is not None:
-            self.classes_ = classes
-        return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with any scores set as ``held_out_``, for :func:`evinam_core.load`."""
@@ -92,18 +53,17 @@ class EviNAM(BaseEstimator):
 
     @property
     def columns_(self) -> tuple[Column, ...]:
-        """The features' names, types and levels."""
         return tuple(term.column for term in self.fitted_.layout.terms)
 
     @property
-    def n_features_in_(self) -> int:
-        return len(self.columns_)
+    def shape_scale(self) -> Scale:
+        """What the shapes are measured in."""
+        return shapes.scale_of(self.fitted_)
 
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        if not (self.by_name_ and all(isinstance(name, str) for name in self.fitted_.names)):
-            raise AttributeError("The model was not trained on columns named by strings.")
-        return np.array(self.fitted_.names, dtype=object)
+    def search_space(self) -> SearchSpace:
+        if self.evidence == "counted":
+            return {}
+        return {"learning_rate": (0.005, 0.15), "regularisation": (1e-4, 0.3)}
 
     def explain(self, X: Any, target_class: Any = None) -> Explanation:
         """Split each row's prediction, and both of its uncertainties, over the features.
@@ -191,63 +151,17 @@ class EviNAM(BaseEstimator):
         values, _ = self._encode(X)
         return shifts.column_shifts(self.fitted_, values)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = replace(tags.input_tags, allow_nan=True, string=True)
-        return tags
-
-    def _features(self, X: Any) -> pd.DataFrame:
-        """The columns of ``X`` that the model was trained on, in that order."""
-        check_is_fitted(self)
-        frame, names = inputs.as_frame(X), self.fitted_.names
-        if isinstance(X, pd.DataFrame) and (self.by_name_ or set(names) <= set(X)):
-            positions = match_columns(names, list(frame.columns))
-            return frame if positions == list(range(frame.shape[1])) else frame.iloc[:, positions]
-        if frame.shape[1] != len(names):
-            raise InputError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{len(names)} features as input."
-            )
-        return frame
-
-    def _encode(self, X: Any) -> tuple[list[np.ndarray], pd.Index]:
-        """New rows in the training columns' terms, and their index."""
-        frame = self._features(X)
-        return encode(self.columns_, frame), frame.index
+    def _fit(self, problem: Problem) -> None:
+        self.fitted_ = fit(problem, self._settings())
+        self.held_out_: Scores | None = None
 
     def _settings(self) -> learned.Settings | None:
-        for name, choices in (
-            ("evidence", ("counted", "learned")),
-            ("regulariser", ("meinert", "amini")),
-        ):
-            if (value := getattr(self, name)) not in choices:
-                raise InputError(f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
-        if not (self.regularisation >= 0 and self.learning_rate > 0):
-            raise InputError("regularisation must be at least 0, and learning_rate above 0.")
         if self.evidence == "counted":
             return None
-        return learned.Settings(self.regularisation, self.regulariser, self.learning_rate)
-
-    def _device(self) -> torch.device:
-        name = str(self.device)
-        if name == "auto":
-            name = "cuda" if torch.cuda.is_available() else "cpu"
-        kind, _, number = name.partition(":")
-        if kind not in ("cpu", "cuda") or not (number or "0").isdecimal():
-            raise InputError(f"device must be 'auto', 'cpu' or 'cuda', not {self.device!r}.")
-        if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
-            raise InputError(
-                f"device is {name!r}, but torch finds no such GPU. Use 'auto' or 'cpu'."
-            )
-        return torch.device(name)
-
-    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        """The encoded target, which rows have one, and the classes if there are any."""
-        raise NotImplementedError
-
-    def _output(self, target_class: Any) -> tuple[int, Any]:
-        """The column of the tables that ``target_class`` asks for, and that class."""
-        raise NotImplementedError
+        forwarded = self.link_at == "feature"
+        return learned.Settings(
+            self.regularisation, self.regulariser, self.learning_rate, forwarded, self.activation
+        )
 
     def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
         raise NotImplementedError

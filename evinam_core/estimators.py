@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin
 
 from evinam_core import inputs
 from evinam_core.base import EviNAM
 from evinam_core.errors import InputError
 from evinam_core.model.calibration import Calibration
 from evinam_core.model.nig import NIG
+from evinam_core.tabular import Classifier, Regressor
+from evinam_core.training import learned
 
 
-class EviNAMRegressor(RegressorMixin, EviNAM):
+class EviNAMRegressor(Regressor, EviNAM):
     """Predict a number as a sum of one shape per feature, with both kinds of uncertainty.
 
     Parameters
@@ -27,6 +28,11 @@ class EviNAMRegressor(RegressorMixin, EviNAM):
         With learned evidence, the penalty of Eq. 3, or the plain error times the evidence.
     learning_rate : float
         With learned evidence, Adam's first rate.
+    link_at : {"feature", "sum"}
+        With learned evidence, where the link stands: before the sum (Eq. 8), or after it (Eq. 6),
+        where no feature has a share of the uncertainties.
+    activation : {"softplus", "exp", "elu"}
+        With learned evidence, that link.
     device : {"auto", "cpu", "cuda"}
     random_state : int, RandomState or None
 
@@ -61,6 +67,12 @@ class EviNAMRegressor(RegressorMixin, EviNAM):
         ends = gamma[:, None] + width[:, None] * self._calibration.reach(confidence_level, alpha)
         return ends.clip(*self._calibration.bounds)
 
+    def predict_distribution(self, X: Any) -> pd.DataFrame:
+        """The ``location``, ``scale`` and ``df`` of the Student-t that each target follows."""
+        gamma, width, alpha = self._student(X)
+        columns = {"location": gamma, "scale": width, "df": 2 * alpha}
+        return pd.DataFrame(columns, index=inputs.as_frame(X).index)
+
     def predict_exceedance(self, X: Any, limit: float) -> np.ndarray:
         """The chance that the target is above ``limit``, on the footing of ``predict_interval``."""
         if np.isnan(limit):
@@ -94,20 +106,11 @@ class EviNAMRegressor(RegressorMixin, EviNAM):
             values, lambda rows: ((nig := distribution(rows)).gamma, nig.width, nig.alpha)
         )
 
-    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, None]:
-        target = inputs.numeric_target(y)
-        return target, inputs.rows_to_train_on(target, "value"), None
-
-    def _output(self, target_class: Any) -> tuple[int, None]:
-        if target_class is not None:
-            raise InputError("A regressor has no classes: leave target_class out.")
-        return 0, None
-
     def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
         return inputs.numeric_target(y) - self.predict(X)
 
 
-class EviNAMClassifier(ClassifierMixin, EviNAM):
+class EviNAMClassifier(Classifier, EviNAM):
     """Predict one of two or more classes, with probabilities that split exactly by feature.
 
     Takes the parameters of :class:`EviNAMRegressor`. Counted evidence adds the features' log-odds.
@@ -126,11 +129,6 @@ class EviNAMClassifier(ClassifierMixin, EviNAM):
     >>> model.predict_uncertainty(customers)["epistemic"].round(1).tolist()
     [0.0, 0.0, 1.0]
     """
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The most probable class."""
-        best = self.predict_proba(X).argmax(1)
-        return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The Dirichlet's mean, (rows, classes), in the order of ``classes_``."""
@@ -157,18 +155,13 @@ class EviNAMClassifier(ClassifierMixin, EviNAM):
         }
         return pd.DataFrame(columns, index=index)
 
-    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        classes, codes = inputs.class_codes(y)
-        return codes, inputs.rows_to_train_on(codes, "class"), classes
-
-    def _output(self, target_class: Any) -> tuple[int, Any]:
-        classes = self.classes_.tolist()
-        if target_class is None:
-            target_class = classes[len(classes) == 2]
-        if target_class not in classes:
-            listed = ", ".join(map(repr, classes[:20]))
-            raise InputError(f"{target_class!r} is not one of the model's classes: {listed}.")
-        return classes.index(target_class), target_class
+    def _settings(self) -> learned.Settings | None:
+        if self.link_at == "sum":
+            raise InputError(
+                'With link_at="sum" class probabilities would not split by feature. '
+                "For that, use evinam_core.baselines.NAMClassifier."
+            )
+        return super()._settings()
 
     def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
         hit = y.isin([self.classes_[output]]).to_numpy(dtype=float)

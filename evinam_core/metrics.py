@@ -157,9 +157,7 @@ def _score_regressor(
             "crps": student_t_crps(y, location, scale, df),
         }
 
-    nig = model.predict_uncertainty(X)
-    scale = np.sqrt(nig["beta"] * (1 + nig["nu"]) / (nig["alpha"] * nig["nu"]))
-    ours = scores(nig["prediction"], scale, 2 * nig["alpha"], model.predict_interval(X, level))
+    ours = scores(**model.predict_distribution(X), intervals=model.predict_interval(X, level))
     central = np.quantile(y_train, [[(1 - level) / 2, (1 + level) / 2]])
     trivial = scores(y_train.mean(), y_train.std(ddof=1), len(y_train) - 1, central)
     return Scores(ours, trivial, len(y), level)

@@ -31,7 +31,7 @@ class Monitor:
         if not math.isfinite(loss):
             raise TrainingDivergedError(
                 "Training diverged: the loss is no longer a finite number. "
-                'With evidence="learned", try a lower learning rate or regularisation.'
+                "Try a lower learning rate or regularisation."
             )
 
     def report(self, fraction: float, loss: float) -> None:
@@ -39,3 +39,15 @@ class Monitor:
         self.losses.append(loss)
         if self.progress is not None:
             self.progress(Progress(fraction, loss))
+
+    def part(self, index: int, n_parts: int) -> "Monitor":
+        """For one of several fits in a row, which share the progress between them."""
+        return Monitor(
+            lambda point: self.report((index + point.fraction) / n_parts, point.loss), self.cancel
+        )
+
+    def finish(self) -> list[float]:
+        """Report the end, too late to cancel, and give the loss curve."""
+        self.cancel = None
+        self.report(1.0, self.losses[-1])
+        return self.losses

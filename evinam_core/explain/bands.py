@@ -7,8 +7,7 @@ import pandas as pd
 from scipy import special
 
 from evinam_core.explain.results import Bands
-from evinam_core.explain.shapes import shape, shape_at
-from evinam_core.model.dirichlet import CountedDirichlet
+from evinam_core.explain.shapes import scale_of, shape, shape_at
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 
@@ -39,14 +38,12 @@ def bands(
         noise_low=np.nan,
         noise_high=np.nan,
     )
-    scale: Literal["target", "log_odds", "probability"] = "target"
     if (noise := fitted.noise) is not None:
         ends = noise.calibration.reach(confidence_level, np.array([noise.alpha]))[0]
         for name, end in zip(["noise_low", "noise_high"], ends, strict=True):
             frame[name] = middle + end * noise.stretch[index] * frame["noise"]
-    else:
-        scale = "log_odds" if isinstance(fitted.tables, CountedDirichlet) else "probability"
     central = None if style == "levels" else tuple(term.column.decode(np.array(term.central)))
+    scale = scale_of(fitted)
     return Bands(term.column.name, frame, style, scale, central, confidence_level, target_class)
 
 

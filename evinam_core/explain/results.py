@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
+Scale = Literal["target", "log_odds", "probability"]
+
 
 @dataclass(frozen=True)
 class Shares:
@@ -69,7 +71,7 @@ class Bands:
     frame: pd.DataFrame
     style: Literal["curve", "points", "levels"]
     """A curve; a few separate numbers; or categories."""
-    scale: Literal["target", "log_odds", "probability"]
+    scale: Scale
     """The target's units; a counted classifier's log-odds; or a learned one's probability."""
     central: tuple[Any, Any] | None
     """The range of the central 99% of the training values. None for categories."""

@@ -6,9 +6,16 @@ import numpy as np
 import pandas as pd
 import torch
 
+from evinam_core.explain.results import Scale
 from evinam_core.model.dirichlet import CountedDirichlet
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
+
+
+def scale_of(fitted: Fitted) -> Scale:
+    if fitted.noise is not None:
+        return "target"
+    return "log_odds" if isinstance(fitted.tables, CountedDirichlet) else "probability"
 
 
 def knot_values(term: Term) -> np.ndarray:

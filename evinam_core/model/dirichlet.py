@@ -29,6 +29,11 @@ def impurity(probabilities: Tensor) -> Tensor:
     return (probabilities * (1 - probabilities)).sum(-1)
 
 
+def log_odds(logits: Tensor, rates: Tensor) -> Tensor:
+    """(K, C): the log-odds of each class against the others, weighted by their rates."""
+    return (logits - (logits @ rates)[:, None]) / (1 - rates)
+
+
 def _strangeness(rows: Rows) -> Tensor:
     """Eⱼ, (1 + J, n). A row keeps ``exp(-ΣEⱼ)`` of its evidence."""
     return (rows.distance - _GRACE).clamp_min(0).square()
@@ -79,8 +84,7 @@ class CountedDirichlet:
         )
 
     def shapes(self) -> Tensor:
-        """(K, C): the log-odds of each class against the others, weighted by their rates."""
-        return (self.logits - (self.logits @ self.rates)[:, None]) / (1 - self.rates)
+        return log_odds(self.logits, self.rates)
 
     def curve(self, rows: Rows, index: int, output: int) -> Curve:
         own, rate = rows.only(index), self.rates[output]

@@ -5,6 +5,7 @@ training had any, and last one for whatever training never saw, which holds the 
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from evinam_core.model import support
 
 _WIDEST_GAPS = 3
 _KNOTS_IN_A_GAP = 10
+_MOST_STRAYS = 10
+# A gap is wider than this many typical steps between knots.
+_GAP = 3.01
 # Both in standard deviations of the column.
 _VOID = 30.0
 _SURPRISE = 0.5
@@ -66,7 +70,11 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
 
     below = np.cumsum(counts) / len(present)
     low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
-    knots = _fill_gaps(_at_quantiles(distinct, below, n_knots), distinct, below, n_knots)
+    knots = _at_quantiles(distinct, below, n_knots)
+    body = ~_strays(distinct, below, knots, min(_MOST_STRAYS / len(present), 0.025))
+    if not body.all():
+        knots = _at_quantiles(distinct[body], below[body], n_knots)
+    knots = _fill_gaps(knots, distinct[body], below[body], n_knots)
     least, most = tame_range(ordered)
     spread = support.moments(ordered[(ordered >= least) & (ordered <= most)])[1]
     occupied = support.occupied(distinct, np.diff(distinct) > _VOID * spread)
@@ -91,6 +99,16 @@ def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.n
     return distinct[np.unique(picks)]
 
 
+def _strays(distinct: np.ndarray, below: np.ndarray, knots: np.ndarray, most: float) -> np.ndarray:
+    """Mark the few values in the middle of a gap. As knots, they would double it and its doubt."""
+    strays = np.zeros(len(distinct), dtype=bool)
+    if len(distinct) > 2 * len(knots) > 6:
+        wide = np.diff(distinct) > _GAP * np.median(np.diff(knots))
+        for first, second in pairwise(np.flatnonzero(wide & (np.abs(below[:-1] - 0.5) < 0.45))):
+            strays[first + 1 : second + 1] = below[second] - below[first] <= most
+    return strays
+
+
 def _fill_gaps(
     knots: np.ndarray, distinct: np.ndarray, below: np.ndarray, n_knots: int
 ) -> np.ndarray:
@@ -99,7 +117,7 @@ def _fill_gaps(
         return knots
     spacing = np.median(np.diff(knots))
     widths = np.diff(distinct)
-    gaps = np.flatnonzero(widths > 3.01 * spacing)
+    gaps = np.flatnonzero(widths > _GAP * spacing)
     # A gap between two bodies of data matters more than a wider one before a lone outlier.
     weight = np.minimum(below[gaps], 1 - below[gaps]) * np.log(widths[gaps] / spacing)
     added = [knots]

@@ -8,7 +8,7 @@ from evinam_core.model.layout import Layout
 from evinam_core.model.pooling import mid_ranks
 
 _COSINES = 15
-_HIDDEN = 32
+HIDDEN = 32
 
 
 class FeatureNetworks(nn.Module):
@@ -23,7 +23,12 @@ class FeatureNetworks(nn.Module):
     freedom: Tensor
 
     def __init__(
-        self, layout: Layout, counts: Tensor, n_outputs: int, generator: torch.Generator
+        self,
+        layout: Layout,
+        counts: Tensor,
+        n_outputs: int,
+        generator: torch.Generator,
+        n_hidden: int = HIDDEN,
     ) -> None:
         super().__init__()
         rows_at = counts.cpu().numpy()
@@ -51,15 +56,15 @@ class FeatureNetworks(nn.Module):
             start = 0.5 * torch.randn(*shape, generator=generator)
             return nn.Parameter(start.repeat(len(curves), 1, 1))
 
-        self.first = same_for_all(1 + _COSINES, _HIDDEN)
-        self.bias = same_for_all(1, _HIDDEN)
-        self.second = nn.Parameter(torch.zeros(len(curves), _HIDDEN, n_outputs))
+        self.first = same_for_all(1 + _COSINES, n_hidden)
+        self.bias = same_for_all(1, n_hidden)
+        self.second = nn.Parameter(torch.zeros(len(curves), n_hidden, n_outputs))
         self.free = nn.Parameter(torch.zeros(layout.size, n_outputs))
         self.to(counts.device)
 
     def forward(self) -> Tensor:
         hidden = nn.functional.silu(torch.baddbmm(self.bias, self.inputs, self.first))
-        outputs = torch.bmm(hidden, self.second).flatten(0, 1) * (2 / _HIDDEN**0.5)
+        outputs = torch.bmm(hidden, self.second).flatten(0, 1) * (2 / hidden.shape[2] ** 0.5)
         outputs = nn.functional.pad(outputs, (0, 0, 0, 1))
         return torch.addcmul(outputs.index_select(0, self.slots), self.freedom, self.free)
 

@@ -6,12 +6,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from evinam_core.model.activations import ACTIVATIONS, ActivationName
 from evinam_core.model.doubt import Covariance
 from evinam_core.model.layout import Layout, Rows
 from evinam_core.model.parts import Curve, Split
 
 # Rounding can take a sum of signed shares just below zero.
 _LEAST_DOUBT = 1e-12
+NIG_FLOORS = (1e-8, 1 + 1e-6, 1e-8)
+"""The least ν, α and β of a standardised target."""
 
 
 class NIG(NamedTuple):
@@ -82,9 +85,16 @@ class LearnedNIG:
     evidence: Tensor
     """(K, 3): the terms' parts of ν, α and β."""
     reach: float
+    """The target's variance."""
+    link_at_sum: ActivationName | None
+    """If set, ``evidence`` adds up to what this link turns into the parameters (Eq. 6)."""
 
     def distribution(self, rows: Rows) -> NIG:
-        nu, alpha, beta = rows.total(self.evidence).unbind(1)
+        sums = rows.total(self.evidence)
+        if self.link_at_sum:
+            sums = ACTIVATIONS[self.link_at_sum].apply(sums) + sums.new_tensor(NIG_FLOORS)
+            sums[:, 2] *= self.reach
+        nu, alpha, beta = sums.unbind(1)
         nu = 1 / (1 / nu + self.reach * rows.distance.square().sum(0) * alpha / beta)
         width = width_squared(nu, alpha, beta).sqrt()
         return NIG(width, width * nu.rsqrt(), rows.read(self.gamma).sum(0), nu, alpha, beta)
@@ -93,7 +103,12 @@ class LearnedNIG:
         """Eq. 4 is not additive, so a term's shares are βⱼ/β and νⱼ/ν of it.
 
         What going beyond the range adds to either uncertainty belongs to the features that did.
+        With the link at the sum no feature has a share (Eq. 7), and all is background.
         """
+        if self.link_at_sum:
+            whole, gamma = self.distribution(rows), rows.read(self.gamma)
+            background = torch.eye(len(gamma), 1).to(gamma)
+            return Split(gamma, background * whole.aleatoric**2, background * whole.epistemic**2)
         nu, alpha, beta = rows.read(self.evidence).unbind(2)
         inside = width_squared(nu.sum(0), alpha.sum(0), beta.sum(0))
         beyond = self.reach * rows.distance.square()

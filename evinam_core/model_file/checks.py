@@ -48,7 +48,9 @@ def check_tables(saved: Model) -> None:
         require(numbers.dtype.kind in "biuf", f"'{name}' does not hold numbers")
         fine = ~np.isnan(numbers) if name in _MAY_BE_INFINITE else np.isfinite(numbers)
         require(fine.all(), f"'{name}' holds a number that is not finite")
-        require(name not in _NEVER_NEGATIVE or (numbers >= 0).all(), f"'{name}' is negative")
+        signed = name == "evidence" and getattr(fitted.tables, "link_at_sum", None)
+        never_negative = name in _NEVER_NEGATIVE and not signed
+        require(not never_negative or (numbers >= 0).all(), f"'{name}' is negative")
     require(saved.loss_curve and all(map(math.isfinite, saved.loss_curve)), "it has no loss curve")
     if scores := saved.held_out:
         complete = scores.model.keys() == scores.trivial.keys() == _SCORES[saved.task]

@@ -1,12 +1,10 @@
 """How many knots each feature gets, and which terms share the joint solve."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from evinam_core.data.columns import Column
 from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
+from evinam_core.training.problem import Problem
 
 # More rows support finer shapes. Time and the model's size grow with the square of all knots.
 _FEWEST_IN_ALL, _MOST_IN_ALL = 160, 1_400
@@ -18,14 +16,8 @@ _MOST_JOINT_LEVELS, _MOST_LEVELS_IN_A_JOINT_TERM = 600, 128
 _SCREENING_ROWS, _SCREENING_BINS = 20_000, 10
 
 
-def lay_out(
-    columns: Sequence[Column],
-    values: Sequence[np.ndarray],
-    y: np.ndarray,
-    n_classes: int,
-    most_knots: int | None,
-) -> Layout:
-    """``y`` holds class numbers, or the target itself when ``n_classes`` is 0."""
+def lay_out(problem: Problem, most_knots: int | None) -> Layout:
+    columns, values, y, n_classes = problem.columns, problem.values, problem.y, problem.n_classes
     curves = [index for index, column in enumerate(columns) if column.kind != "category"]
     n_knots = np.full(len(columns), _knots_each(len(y), max(len(curves), 1), n_classes))
     if len(curves) > _MOST_CURVES:

@@ -14,11 +14,12 @@ from evinam_core.progress import Monitor
 @dataclass(frozen=True)
 class Schedule:
     learning_rate: float
-    most_steps: int
-    patience: int
+    most_steps: int = 1000
+    patience: int = 30
     """Steps without a better validation loss before stopping; half as many halve the rate."""
-    tolerance: float = 1e-4
+    tolerance: float = 5e-4
     warm_up: int = 8
+    weight_decay: float = 0.0
 
 
 def descend(
@@ -26,7 +27,6 @@ def descend(
     losses: Callable[[int], tuple[Tensor, float]],
     schedule: Schedule,
     monitor: Monitor,
-    report: bool = False,
 ) -> float:
     """Train ``parameters``, leave them at their best, and return the validation loss's fall.
 
@@ -42,9 +42,6 @@ def descend(
             loss, validation = losses(step)
             gradients = list(torch.autograd.grad(loss, weights))
         monitor.check(float(loss.detach()) + validation)
-        if report and step % 5 == 0:
-            # How many steps early stopping will allow is not known, so the bar slows as it goes.
-            monitor.report(0.95 * step / (step + 150), validation)
         if step == 0:
             first = validation
         waited += 1
@@ -69,7 +66,8 @@ def descend(
                 beta1=0.9,
                 beta2=0.99,
                 lr=rate * min(1, (step + 1) / schedule.warm_up),
-                weight_decay=0.0,
+                weight_decay=schedule.weight_decay,
+                decoupled_weight_decay=True,
                 eps=1e-8,
                 maximize=False,
             )

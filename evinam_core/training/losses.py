@@ -1,4 +1,4 @@
-"""The evidential losses, one value per row."""
+"""The losses, one value per row."""
 
 import math
 
@@ -6,6 +6,10 @@ import torch
 from torch import Tensor
 
 from evinam_core.model.nig import width_squared
+
+
+def gaussian_nll(y: Tensor, mean: Tensor, scale: Tensor) -> Tensor:
+    return 0.5 * (((y - mean) / scale).square() + math.log(2 * math.pi)) + scale.log()
 
 
 def student_nll(residual: Tensor, width_squared: Tensor, alpha: Tensor) -> Tensor:

@@ -107,3 +107,21 @@ def test_thousands_of_levels_each_get_their_effect():
     # The mean of ten rows per level is off by 0.5 / √10 = 0.16.
     assert np.sqrt(np.mean(error**2)) < 0.18
     assert np.mean(error < 1.645 * doubt["epistemic"]) == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_row_in_the_middle_of_a_gap_does_not_widen_it():
+    rng = np.random.default_rng(0)
+    x = rng.choice([-1, 1], 400) * rng.uniform(1.5, 3.5, 400)
+    y = x**3 + rng.normal(0, 8, 400)
+    before, after = (
+        EviNAMRegressor().fit(a[:, None], b).predict_uncertainty([[0.0]])["epistemic"].item()
+        for a, b in ((x, y), (np.append(x, 0), np.append(y, 0)))
+    )
+    assert after < 1.1 * before
+
+
+def test_a_heavy_regulariser_still_leaves_a_trained_model():
+    x = np.linspace(-3, 3, 400)
+    y = np.sin(2 * x) + np.random.default_rng(0).normal(0, 0.2, 400)
+    model = EviNAMRegressor(evidence="learned", regularisation=1.0).fit(x[:, None], y)
+    assert np.abs(model.predict(x[:, None]) - np.sin(2 * x)).mean() < 0.15

@@ -1,0 +1,107 @@
+"""Baselines on the feature networks, and the shapes that can be read from them."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor
+
+from evinam_core.baselines.base import Architecture, NetworkBaseline
+from evinam_core.data.columns import match_columns
+from evinam_core.explain.results import Scale
+from evinam_core.explain.shapes import knot_values
+from evinam_core.model.dirichlet import log_odds
+from evinam_core.model.layout import Layout
+from evinam_core.training import heads
+from evinam_core.training.additive import MOST_KNOTS, Additive
+from evinam_core.training.budget import lay_out
+from evinam_core.training.design import Design
+from evinam_core.training.problem import Problem
+from evinam_core.training.tables import fill_unseen
+
+
+class _Knots(Architecture):
+    def __init__(self, problem: Problem, forwarded: bool, hidden_units: int) -> None:
+        self.layout: Layout = lay_out(problem, MOST_KNOTS)
+        self.device, self._settings = problem.device, (forwarded, hidden_units)
+        self._training = self.rows(problem.values)
+        self.counts = self._training.counts
+        labels = problem.y.astype(int) if problem.n_classes else [0]
+        self.rates = torch.tensor(np.bincount(labels) / len(labels), device=self.device)
+
+    def build(self, head: heads.Head, generator: torch.Generator) -> Additive:
+        forwarded, hidden_units = self._settings
+        return Additive(self._training, head, forwarded, generator, hidden_units)
+
+    def select(self, mask: Tensor) -> Design:
+        return self._training.select(mask, torch.float32)
+
+    def finish(self, state: list[Tensor]) -> list[Tensor]:
+        return [fill_unseen(self._training, state[0].detach().double())]
+
+    def forget_rows(self) -> None:
+        del self._training
+
+    def rows(self, values: list[np.ndarray]) -> Design:
+        return Design.of(self.layout, self.layout.blocks(values, self.device))
+
+
+class AdditiveBaseline(NetworkBaseline):
+    _built: _Knots
+    _network: Additive
+
+    @property
+    def shape_scale(self) -> Scale:
+        """What the shapes are measured in."""
+        if not hasattr(self, "classes_"):
+            return "target"
+        return "probability" if self._network.forwarded else "log_odds"
+
+    def shape(self, feature: Hashable, target_class: Any = None) -> pd.DataFrame:
+        """One feature's centred effect at each of its knots or levels, as the members' mean."""
+        check_is_fitted(self)
+        layout, output = self._built.layout, self._output(target_class)[0]
+        names = [column.name for column in self.columns_]
+        index = match_columns([feature], names, "The model has no feature {}.")[0]
+        term, span, table = layout.terms[index], layout.spans[1 + index], self._table()
+        if self.shape_scale == "log_odds":
+            table = log_odds(table, self._built.rates)
+        values = knot_values(term)
+        own, counts = (part[span].cpu().numpy() for part in (table[:, output], self._built.counts))
+        # A term's last knot holds its mean.
+        columns = {"contribution": (own - own[-1])[: len(values)], "count": counts[: len(values)]}
+        return pd.DataFrame({"value": term.column.decode(values), **columns})
+
+    def parameter_parts(self, X: Any) -> dict[Any, pd.DataFrame]:
+        """For each parameter or class, each row's summands: the background and the features.
+
+        With ``link_at="feature"`` they add up to the parameter. With ``"sum"`` they add up to the
+        link's input, which for a scale is in standard units.
+        """
+        values, index = self._encode(X)
+        parts = self._built.layout.locate(values, self._built.device).read(self._table())
+        terms = ["background", *(column.name for column in self.columns_)]
+        return {
+            name: pd.DataFrame(part.T.cpu().numpy(), index=index, columns=terms)
+            for name, part in zip(
+                getattr(self, "classes_", ["mu", "sigma"]), parts.unbind(2), strict=False
+            )
+        }
+
+    def _table(self) -> Tensor:
+        """The members' mean table, in the target's units or as logits or probabilities."""
+        table = torch.stack([state[0] for state in self._states]).mean(0)
+        forwarded = self._network.forwarded
+        if not forwarded:
+            table = self._network.head.before_link(table)
+        if self.shape_scale == "target":
+            _, centre, unit = self._units
+            table[:, : None if forwarded else 1] *= unit
+            table[self._built.layout.spans[0], 0] += centre
+        return table
+
+    def _architecture(self, problem: Problem) -> Architecture:
+        return _Knots(problem, getattr(self, "link_at", "sum") == "feature", self.hidden_units)

@@ -1,0 +1,107 @@
+"""The black box to compare with: scikit-learn's gradient-boosted trees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.preprocessing import OrdinalEncoder
+
+from evinam_core.baselines.answers import ChanceClassifier, StudentRegressor
+from evinam_core.baselines.forecasts import GAUSSIAN_DF
+from evinam_core.data.columns import Column
+from evinam_core.tabular import SearchSpace, TableEstimator
+from evinam_core.training.network import validation_rows
+from evinam_core.training.problem import Problem
+
+# The most that scikit-learn's trees take. Rarer levels are pooled.
+_MOST_LEVELS = 255
+# The rounds after which a fit reports, and can be cancelled.
+_STAGES = (10, 30, 70, 150, 300, 600, 1000)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Boosted(TableEstimator):
+    learning_rate: float = 0.1
+    max_leaf_nodes: int = 31
+    min_samples_leaf: int = 10
+    random_state: int | np.random.RandomState | None = 0
+
+    @property
+    def columns_(self) -> tuple[Column, ...]:
+        return self._columns
+
+    def search_space(self) -> SearchSpace:
+        return {
+            "learning_rate": (0.03, 0.3),
+            "max_leaf_nodes": (3, 64),
+            "min_samples_leaf": (2, 50),
+        }
+
+    def _fit(self, problem: Problem) -> None:
+        y, monitor = problem.y, problem.monitor
+        held = validation_rows(torch.tensor(y), problem.generator).numpy()
+        if problem.n_classes:
+            held &= np.isin(y, y[~held])
+        points = np.column_stack(problem.values)
+        # The trees cannot bin a column that has no value at all.
+        points[:, np.isnan(points[~held]).all(0)] = 0
+        is_level = np.array([column.kind == "category" for column in problem.columns])
+        levels = OrdinalEncoder(
+            handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=_MOST_LEVELS
+        )
+        pooling = (is_level, levels.fit(points[:, is_level])) if is_level.any() else None
+        points = _pooled(points, pooling)
+        # The trees' own tolerances and single-precision gradients assume a target of order one.
+        centre, unit = (0.0, 1.0) if problem.n_classes else (y.mean(), y.std())
+        y = (y - centre) / unit
+
+        kind = (
+            HistGradientBoostingClassifier if problem.n_classes else HistGradientBoostingRegressor
+        )
+        trees = kind(
+            **self.get_params(), categorical_features=is_level, early_stopping=True, warm_start=True
+        )
+        for stage, rounds in enumerate(_STAGES, start=1):
+            trees.set_params(max_iter=rounds)
+            trees.fit(points[~held], y[~held], X_val=points[held], y_val=y[held])
+            monitor.report(stage / len(_STAGES), loss := -float(trees.validation_score_[-1]))
+            if trees.n_iter_ < rounds:
+                break
+        self._columns, self._pooling, self._trees = problem.columns, pooling, trees
+        # A regressor's loss is half its mean squared error.
+        self._units = centre, unit, unit * max((2 * loss) ** 0.5, 1e-6)
+
+    def _points(self, X: Any) -> tuple[np.ndarray, pd.Index]:
+        values, index = self._encode(X)
+        return _pooled(np.column_stack(values), self._pooling), index
+
+
+def _pooled(points: np.ndarray, pooling: tuple[np.ndarray, OrdinalEncoder] | None) -> np.ndarray:
+    if pooling is not None:
+        is_level, levels = pooling
+        points[:, is_level] = levels.transform(points[:, is_level])
+    return points
+
+
+class BoostedRegressor(StudentRegressor, _Boosted):
+    """Its intervals are as wide for every row as its validation errors."""
+
+    def _forecast(self, X: Any) -> pd.DataFrame:
+        points, index = self._points(X)
+        centre, unit, noise = self._units
+        student = {"location": centre + unit * self._trees.predict(points), "scale": noise}
+        rest = {"df": GAUSSIAN_DF, "aleatoric": np.nan, "epistemic": np.nan}
+        return pd.DataFrame(student | rest, index=index)
+
+
+class BoostedClassifier(ChanceClassifier, _Boosted):
+    """Gradient-boosted trees for classes."""
+
+    def _forecast(self, X: Any) -> list[np.ndarray]:
+        points, _ = self._points(X)
+        chances = np.zeros((len(points), len(self.classes_)))
+        chances[:, self._trees.classes_.astype(int)] = self._trees.predict_proba(points)
+        return [chances, 1 - (chances**2).sum(1), np.full(len(points), np.nan)]

@@ -1,0 +1,122 @@
+"""The methods of the paper's Table 1 and of its experiments, as scikit-learn estimators.
+
+All take ``learning_rate``, ``weight_decay``, ``hidden_units``, ``max_steps``, ``device`` and
+``random_state``, and stop early on a fifth of the rows.
+
+>>> import numpy as np
+>>> x = np.linspace(-1, 1, 400)
+>>> y = 5 * x + np.random.default_rng(0).normal(0, 1.1 + x)
+>>> model = NAMLSSRegressor().fit(x[:, None], y)
+>>> quiet, noisy = model.predict_uncertainty([[-0.8], [0.8]])["aleatoric"]
+>>> noisy > 3 * quiet
+True
+"""
+
+from dataclasses import dataclass
+
+from evinam_core.baselines.additive import AdditiveBaseline
+from evinam_core.baselines.base import NetworkBaseline, NetworkClassifier, NetworkRegressor
+from evinam_core.baselines.dense import DenseBaseline
+from evinam_core.model.activations import ActivationName
+from evinam_core.training import heads
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Ensemble(NetworkBaseline):
+    n_members: int = 5
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Bayesian(NetworkBaseline):
+    n_draws: int = 30
+    prior_weight: float = 0.1
+    """Of the KL term. The full weight, 1, makes independent Gaussian weights underfit."""
+
+
+class NAMRegressor(NetworkRegressor, AdditiveBaseline):
+    """A neural additive model. Its intervals are as wide for every row as its validation errors."""
+
+    def _head(self, n_classes: int) -> heads.Head:
+        return heads.Mean()
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NAMClassifier(NetworkClassifier, AdditiveBaseline):
+    """Adds logits or, with ``link_at="feature"``, each feature's own weighted probabilities."""
+
+    link_at: str = "sum"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NAMLSSRegressor(NetworkRegressor, AdditiveBaseline):
+    """A NAM for a Gaussian's mean and scale, with the scale's link after or before the sum."""
+
+    link_at: str = "sum"
+    activation: ActivationName = "softplus"
+
+    def _head(self, n_classes: int) -> heads.Head:
+        return heads.Gaussian(activation=self.activation)
+
+
+class NAMLSSClassifier(NAMClassifier):
+    """The same as a NAM, since class probabilities are the whole distribution."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class EnsNAMRegressor(_Ensemble, NAMRegressor):
+    """``n_members`` NAMs from different starts. Their disagreement is the epistemic uncertainty."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class EnsNAMClassifier(_Ensemble, NAMClassifier):
+    """``n_members`` NAMs from different starts. Their disagreement is the epistemic uncertainty."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BNAMRegressor(_Bayesian, NAMRegressor):
+    """A NAM trained by Bayes by Backprop, which predicts from ``n_draws`` draws of its weights."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BNAMClassifier(_Bayesian, NAMClassifier):
+    """A NAM trained by Bayes by Backprop, which predicts from ``n_draws`` draws of its weights."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class DERRegressor(NetworkRegressor, DenseBaseline):
+    """Deep Evidential Regression, with the loss and uncertainties of "meinert" or of "amini"."""
+
+    regularisation: float = 0.01
+    regulariser: str = "meinert"
+    activation: ActivationName = "softplus"
+
+    def _head(self, n_classes: int) -> heads.Head:
+        return heads.Evidential(self.regularisation, self.regulariser, activation=self.activation)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class DECClassifier(NetworkClassifier, DenseBaseline):
+    """Deep Evidential Classification. ``regularisation`` is the final weight of the KL term."""
+
+    regularisation: float = 0.01
+    activation: ActivationName = "softplus"
+
+    def _head(self, n_classes: int) -> heads.Head:
+        return heads.Evidence(n_classes, self.regularisation, activation=self.activation)
+
+
+class MLPClassifier(NetworkClassifier, DenseBaseline):
+    """A dense network with a softmax."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BNNRegressor(NetworkRegressor, DenseBaseline, _Bayesian):
+    """A dense network for a Gaussian's mean and scale, trained by Bayes by Backprop."""
+
+    def _head(self, n_classes: int) -> heads.Head:
+        return heads.Gaussian()
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BNNClassifier(MLPClassifier, _Bayesian):
+    """A dense network with a softmax, trained by Bayes by Backprop."""

@@ -1,0 +1,69 @@
+"""Bayesian tuning on the validation rows, as in the paper."""
+
+import math
+from collections.abc import Callable
+from threading import Event
+from typing import Any, TypeVar
+
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from evinam_core import settings
+from evinam_core.errors import InputError, TrainingDivergedError
+from evinam_core.progress import Monitor, Progress
+from evinam_core.tabular import TableEstimator
+
+Model = TypeVar("Model", bound=TableEstimator)
+_RANDOM_TRIALS = 6
+
+
+def tune(
+    model: Model,
+    X: Any,
+    y: Any,
+    n_trials: int = 25,
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    cancel: Event | None = None,
+    **fit_options: Any,
+) -> Model:
+    """The fitted copy of ``model`` with the least validation loss that Optuna's TPE search finds.
+
+    Every trial has the same validation rows, those that stop it early. The first trial keeps the
+    settings of ``model``. ``progress`` gets the best loss so far after each trial.
+    """
+    import optuna
+    from optuna.distributions import FloatDistribution, IntDistribution
+
+    settings.check({"n_trials": n_trials})
+    if not (space := model.search_space()):
+        raise InputError('Counted evidence has nothing to tune. Tuning is for evidence="learned".')
+    ranges: dict[str, Any] = {
+        name: (IntDistribution if isinstance(low, int) else FloatDistribution)(low, high, log=True)  # type: ignore[arg-type]
+        for name, (low, high) in space.items()
+    }
+    seed = model.random_state
+    if not isinstance(seed, int):
+        seed = int(check_random_state(seed).randint(2**31 - 1))
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(
+        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
+    )
+    monitor, best = Monitor(progress, cancel), None
+    for index in range(n_trials):
+        trial = study.ask(ranges) if index else None
+        candidate = clone(model).set_params(random_state=seed, **(trial.params if trial else {}))
+        try:
+            loss = candidate.fit(X, y, cancel=cancel, **fit_options).loss_curve_[-1]
+        except TrainingDivergedError:
+            if best is None and index == n_trials - 1:
+                raise
+            loss = math.inf
+        if trial:
+            study.tell(trial, loss)
+        if loss < (best.loss_curve_[-1] if best else math.inf):
+            best = candidate
+        if best:
+            monitor.report((index + 1) / n_trials, best.loss_curve_[-1])
+    assert best is not None
+    return best

@@ -1,0 +1,51 @@
+"""Checks on the estimators' settings, which mean the same wherever they appear."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import torch
+
+from evinam_core.errors import InputError
+from evinam_core.model.activations import ACTIVATIONS
+
+_CHOICES = {
+    "evidence": ("counted", "learned"),
+    "regulariser": ("meinert", "amini"),
+    "link_at": ("feature", "sum"),
+    "activation": tuple(ACTIVATIONS),
+}
+_NEVER_NEGATIVE = {"regularisation", "weight_decay"}
+_POSITIVE = {"learning_rate", "prior_weight"}
+_LEAST_COUNTS = dict.fromkeys(["hidden_units", "max_steps", "n_trials", "min_samples_leaf"], 1)
+_LEAST_COUNTS |= dict.fromkeys(["n_members", "n_draws", "max_leaf_nodes"], 2)
+
+
+def check(settings: Mapping[str, Any]) -> None:
+    for name, value in settings.items():
+        number = isinstance(value, Real) and float(value)
+        if name in _CHOICES and not (isinstance(value, str) and value in _CHOICES[name]):
+            wanted = " or ".join(map(repr, _CHOICES[name]))
+        elif name in _NEVER_NEGATIVE and not (number is not False and number >= 0):
+            wanted = "at least 0"
+        elif name in _POSITIVE and not number > 0:
+            wanted = "above 0"
+        elif name in _LEAST_COUNTS and not (
+            isinstance(value, Integral) and number >= _LEAST_COUNTS[name]
+        ):
+            wanted = f"a whole number of at least {_LEAST_COUNTS[name]}"
+        else:
+            continue
+        raise InputError(f"{name} must be {wanted}, not {value!r}.")
+
+
+def device(setting: Any) -> torch.device:
+    name = str(setting)
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, number = name.partition(":")
+    if kind not in ("cpu", "cuda") or not (number or "0").isdecimal():
+        raise InputError(f"device must be 'auto', 'cpu' or 'cuda', not {setting!r}.")
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        raise InputError(f"device is {name!r}, but torch finds no such GPU. Use 'auto' or 'cpu'.")
+    return torch.device(name)

@@ -1,0 +1,83 @@
+"""Fit any network to any head, stopping early on validation rows."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
+from evinam_core.progress import Monitor
+from evinam_core.training.gradient import Schedule, descend, sample_mask, validation_mask
+from evinam_core.training.heads import Head
+from evinam_core.training.problem import Problem
+from evinam_core.training.target import Target
+
+STEPS_PER_REPORT = 5
+_BATCH_ROWS = 6_000
+_VALIDATION_ROWS = 4_000
+
+
+class Network(nn.Module):
+    """Calling a network gives its state: all that ``read`` needs to turn rows into parameters."""
+
+    head: Head
+
+    def read(self, state: list[Tensor], rows: Any) -> Tensor:
+        raise NotImplementedError
+
+    def judge(self, loss: Tensor, validation: float) -> tuple[Tensor, float]:
+        """What to minimise, and what early stopping watches."""
+        return loss, validation
+
+
+class Batches:
+    """Validation rows and training rows. Beyond ``_BATCH_ROWS``, interleaved batches take turns."""
+
+    def __init__(self, select: Callable[[Tensor], Any], y: Tensor, held: Tensor) -> None:
+        self.n_rows = int((~held).sum())
+        n_batches = math.ceil(self.n_rows / _BATCH_ROWS)
+        turn = torch.where(held, -1, (~held).cumsum(0) % n_batches)
+        self.validation, *self.training = (
+            (select(turn == index), y[turn == index]) for index in range(-1, n_batches)
+        )
+
+
+def validation_rows(target: Tensor, generator: torch.Generator) -> Tensor:
+    """A fifth of the rows, as in the paper, but no more than early stopping needs."""
+    sample = sample_mask(len(target), 5 * _VALIDATION_ROWS, generator, target.device)
+    return sample.masked_scatter(sample, validation_mask(target[sample], generator))
+
+
+def targets(problem: Problem, target: Target | None) -> tuple[Tensor, Tensor]:
+    """The ``y`` that heads take, and the mask of the validation rows. Classes have no target."""
+    if target is not None:
+        held = validation_rows(target.values, problem.generator)
+        return target.standard.clamp(-1e6, 1e6).float(), held
+    labels = torch.tensor(problem.y, device=problem.device).long()
+    return one_hot(labels, problem.n_classes).float(), validation_rows(labels, problem.generator)
+
+
+def train(network: Network, batches: Batches, schedule: Schedule, monitor: Monitor) -> int:
+    """Leave ``network`` at its best, and return the number of steps taken."""
+    head, steps = network.head, 0
+
+    def step_losses(step: int) -> tuple[Tensor, float]:
+        nonlocal steps
+        steps, state = step + 1, network()
+        rows, y = batches.training[step % len(batches.training)]
+        parameters = network.read(state, rows)
+        loss = head.loss(parameters, y) + head.penalty(parameters, y, step)
+        with torch.no_grad():
+            held = network.read(state, batches.validation[0]), batches.validation[1]
+            validation = float(head.loss(*held))
+            # A heavy penalty makes the plain loss worse from the first step on.
+            watched = validation + (0.0 if head.anneals else float(head.penalty(*held, step)))
+        if step % STEPS_PER_REPORT == 0:
+            # How many steps early stopping will allow is not known, so the bar slows as it goes.
+            monitor.report(0.95 * step / (step + 150), validation)
+        return network.judge(loss, watched)
+
+    descend(network.parameters(), step_losses, schedule, monitor)
+    return steps
