@@ -1,8 +1,8 @@
 """The methods that the benchmarks compare, behind one interface. Peers are imported on use."""
 
+import math
 import warnings
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
-from evinam_core import EviNAMClassifier, EviNAMRegressor
-
-# A Student-t with this many degrees of freedom is a Gaussian, to the digits that are reported.
-_GAUSSIAN = 1e6
+from evinam_core import EviNAMClassifier, EviNAMRegressor, baselines
+from evinam_core.baselines.forecasts import GAUSSIAN_DF
+from evinam_core.training.network import STEPS_PER_REPORT
 
 
 class Forecast(NamedTuple):
@@ -30,6 +29,12 @@ class Forecast(NamedTuple):
 
 Predictor = Callable[[pd.DataFrame], Any]
 """From rows to a ``Forecast``, or to the probabilities of the classes 0, 1, 2 and so on."""
+
+
+class Fit(NamedTuple):
+    predict: Predictor
+    steps: float = math.nan
+    """Gradient steps, of an untuned network."""
 
 
 class NotSupportedError(Exception):
@@ -53,24 +58,13 @@ def numeric_encoder(labels: Any = None) -> ColumnTransformer:
 
 def _gaussian(location: np.ndarray, scale: np.ndarray | float) -> Forecast:
     interval = np.column_stack(stats.norm.interval(0.9, location, scale))
-    return Forecast(location, scale, _GAUSSIAN, interval)
+    return Forecast(location, scale, GAUSSIAN_DF, interval)
 
 
 def _constant_noise(predict: Predictor, X: pd.DataFrame, y: np.ndarray) -> Predictor:
     """A method that gives only a mean gets a Gaussian as wide as its training errors."""
     scale = float(np.std(y - predict(X)))
     return lambda rows: _gaussian(predict(rows), scale)
-
-
-def _evinam(task: str, X: pd.DataFrame, y: np.ndarray, **settings: Any) -> Predictor:
-    model = estimator(task, **settings).fit(X, y)
-
-    def forecast(rows: pd.DataFrame) -> Forecast:
-        nig = model.predict_uncertainty(rows)
-        scale = np.sqrt(nig["beta"] * (1 + nig["nu"]) / (nig["alpha"] * nig["nu"]))
-        return Forecast(nig["gamma"], scale, 2 * nig["alpha"], model.predict_interval(rows))
-
-    return forecast if task == "regression" else model.predict_proba
 
 
 def _ebm(task: str, X: pd.DataFrame, y: np.ndarray) -> Predictor:
@@ -119,10 +113,43 @@ def _ngboost(task: str, X: pd.DataFrame, y: np.ndarray) -> Predictor:
     return lambda rows: model.predict_proba(encoder.transform(rows))
 
 
-METHODS: dict[str, Callable[[str, pd.DataFrame, np.ndarray], Predictor]] = {
-    "evinam": _evinam,
-    "learned": partial(_evinam, evidence="learned"),
-    "ebm": _ebm,
-    "pygam": _pygam,
-    "ngboost": _ngboost,
+_OTHER_LIBRARIES = {"ebm": _ebm, "pygam": _pygam, "ngboost": _ngboost}
+_VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "learned-sum": ("learned", {"link_at": "sum"}),
+    "namlss-feature": ("namlss", {"link_at": "feature"}),
 }
+METHODS = (*baselines.METHODS, *_VARIANTS, *_OTHER_LIBRARIES)
+
+
+def train(method: str, task: str, X: pd.DataFrame, y: Any, random_state: int, trials: int) -> Any:
+    """One of our own estimators, tuned over ``trials`` if it has anything to tune."""
+    name, settings = _VARIANTS.get(method, (method, {}))
+    if not baselines.METHODS[name].supports(task):
+        raise NotSupportedError
+    model = baselines.METHODS[name].make(task, random_state=random_state, **settings)
+    if trials and model.search_space():
+        return baselines.tune(model, X, y, n_trials=trials)
+    return model.fit(X, y)
+
+
+def fit(
+    method: str, task: str, X: pd.DataFrame, y: np.ndarray, random_state: int = 0, trials: int = 0
+) -> Fit:
+    """Train any of ``METHODS``. Other libraries keep their defaults."""
+    if method in _OTHER_LIBRARIES:
+        return Fit(_OTHER_LIBRARIES[method](task, X, y))
+    model = train(method, task, X, y, random_state, trials)
+
+    def forecast(rows: pd.DataFrame) -> Forecast:
+        location, scale, df = model.predict_distribution(rows)[["location", "scale", "df"]].T.values
+        return Forecast(location, scale, df, model.predict_interval(rows, 0.9))
+
+    predict = forecast if task == "regression" else model.predict_proba
+    return Fit(predict) if trials else Fit(predict, _steps(model))
+
+
+def _steps(model: Any) -> float:
+    if getattr(model, "evidence", None) == "learned":
+        # The curve's last two points are not steps.
+        return STEPS_PER_REPORT * (len(model.loss_curve_) - 2)
+    return getattr(model, "n_steps_", math.nan)

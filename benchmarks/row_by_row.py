@@ -15,14 +15,16 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks import tables
-from benchmarks.compare import warm_up
 from benchmarks.peers import numeric_encoder
+from benchmarks.protocol import warm_up
 from benchmarks.tables import Table
 from evinam_core import EviNAMRegressor
 from evinam_core.data.columns import Column, encode
 from evinam_core.progress import Monitor
 from evinam_core.training import learned, losses
 from evinam_core.training.fit import fit
+from evinam_core.training.network import validation_rows
+from evinam_core.training.problem import Problem
 from evinam_core.training.target import Target
 
 _WIDTHS = (1, 64, 64, 4)
@@ -60,15 +62,15 @@ class RowWise(nn.Module):
 def on_knots(X: pd.DataFrame, y: np.ndarray, seed: int) -> Curve:
     curve, started = [], time.perf_counter()
     monitor = Monitor(lambda point: curve.append((time.perf_counter() - started, point.loss)))
-    columns = [Column.of(values) for _, values in X.items()]
+    columns = tuple(Column.of(values) for _, values in X.items())
     generator = torch.Generator().manual_seed(seed)
-    fit(columns, encode(columns, X), y, 0, _SETTINGS, generator, _CPU, monitor)
+    fit(Problem(columns, encode(columns, X), y, 0, generator, _CPU, monitor), _SETTINGS)
     return curve
 
 
 def row_by_row(X: pd.DataFrame, y: np.ndarray, seed: int) -> Curve:
     target = Target.of(y, _CPU)
-    held = learned.validation_rows(target.values, torch.Generator().manual_seed(seed))
+    held = validation_rows(target.values, torch.Generator().manual_seed(seed))
     train, standard = (~held).nonzero()[:, 0], target.standard.float()
     points = torch.tensor(numeric_encoder().fit_transform(X)).float()
     torch.manual_seed(seed)

@@ -19,8 +19,8 @@ import pandas as pd
 from scipy import special
 
 from benchmarks import tables
-from benchmarks.compare import warm_up
 from benchmarks.peers import estimator
+from benchmarks.protocol import warm_up
 
 # Rows, numeric features, classes (0 for regression) and the levels of one more column.
 CASES = {
