@@ -1,5 +1,14 @@
-"""The Learn page."""
+"""Lessons on evidential uncertainty, with live models."""
 
 import streamlit as st
 
-st.title("Learn")
+from dashboard import warmup
+
+if not warmup.training_ready.is_set():
+    with st.spinner("Getting ready…"):
+        warmup.training_ready.wait()
+
+# The lessons import torch, which the warm-up must have finished with.
+from dashboard.lessons import view
+
+view.show(view.pick())

@@ -1,0 +1,1 @@
+"""The Learn page's lessons: their words and controls. Importing them loads torch."""

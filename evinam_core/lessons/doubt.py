@@ -1,0 +1,50 @@
+"""Two kinds of doubt: counted EviNAM on the paper's cubic, with a gap and the reader's points."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evinam_core.data.samples import cubic_1d
+from evinam_core.errors import InputError
+from evinam_core.estimators import EviNAMRegressor
+from evinam_core.lessons.fits import bands
+from evinam_core.lessons.points import X_LIMIT, Points
+
+
+class Doubt(NamedTuple):
+    rows: pd.DataFrame
+    added: pd.DataFrame
+    table: pd.DataFrame
+    aleatoric: float
+    epistemic: float
+    """Both are means over the training rows."""
+
+
+def cubic_with_gap(rows: int, noise: float, gap: float, limit: float) -> pd.DataFrame:
+    """Rows of y = x³ + ε within ±``limit``, and none in a stretch ``gap`` wide around 0.
+
+    >>> x = cubic_with_gap(100, noise=3, gap=2, limit=4)["x"].abs()
+    >>> bool(x.between(1, 4).all())
+    True
+    """
+    if not 0 <= gap < 2 * limit:
+        raise InputError(f"The gap must be at least 0 and narrower than the range, {2 * limit:g}.")
+    table = cubic_1d(rows, noise, limit - gap / 2)
+    x = table["x"] + np.sign(table["x"]) * gap / 2
+    return pd.DataFrame({"x": x, "y": table["y"] - table["x"] ** 3 + x**3})
+
+
+def curve(model: object) -> pd.DataFrame:
+    """A model's prediction and bands across the figure, beside the cubic itself."""
+    x = np.linspace(-X_LIMIT, X_LIMIT, 181).round(2)
+    return bands(model, pd.DataFrame({"x": x})).assign(truth=x**3)
+
+
+def run(rows: int, noise: float, gap: float, limit: float, points: Points = ()) -> Doubt:
+    drawn = cubic_with_gap(rows, noise, gap, limit)
+    added = pd.DataFrame(list(points), columns=["x", "y"], dtype=float)
+    both = pd.concat([drawn, added], ignore_index=True)
+    model = EviNAMRegressor(device="cpu").fit(both[["x"]], both["y"])
+    mean = model.predict_uncertainty(both[["x"]]).mean()
+    return Doubt(drawn, added, curve(model), mean["aleatoric"], mean["epistemic"])

@@ -1,0 +1,42 @@
+"""What the lessons' fits share: a bounded memory, and the bands around a prediction."""
+
+from collections.abc import Callable, Hashable
+from functools import lru_cache, wraps
+from threading import Lock
+from typing import Any, TypeVar
+
+import pandas as pd
+from scipy import stats
+
+T = TypeVar("T")
+
+LEVEL = 0.9
+"""The level of every band in the lessons."""
+MOST_REMEMBERED = 64
+
+
+def remembered(fit: Callable[..., T]) -> Callable[..., T]:
+    """Keep the latest results, by positional arguments, for all callers. Do not change them.
+
+    A class that opens one link at once waits for one fit, where ``lru_cache`` alone would start
+    one for each student.
+    """
+    cached = lru_cache(MOST_REMEMBERED)(fit)
+    locks = [Lock() for _ in range(MOST_REMEMBERED)]
+
+    @wraps(fit)
+    def once(*settings: Hashable) -> T:
+        with locks[hash(settings) % len(locks)]:
+            return cached(*settings)
+
+    return once
+
+
+def bands(model: Any, X: pd.DataFrame) -> pd.DataFrame:
+    """``X``, ``predict_uncertainty``, and how far each uncertainty's band reaches either way."""
+    table = X.join(model.predict_uncertainty(X))
+    tail, degrees = (1 + LEVEL) / 2, model.predict_distribution(X)["df"]
+    return table.assign(
+        aleatoric_reach=stats.t.ppf(tail, degrees) * table["aleatoric"],
+        epistemic_reach=stats.norm.ppf(tail) * table["epistemic"],
+    )
