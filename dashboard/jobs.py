@@ -17,7 +17,8 @@ _LOG = logging.getLogger(__name__)
 class Job:
     """One piece of work. Its thread writes these attributes, and pages only read them."""
 
-    def __init__(self, work: Callable[["Job"], None]) -> None:
+    def __init__(self, work: Callable[["Job"], None], title: str = "Training") -> None:
+        self.title = title
         self._work: Callable[[Job], None] | None = work
         self.status: Status = "queued"
         self.history: list[Progress] = []

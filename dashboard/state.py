@@ -1,10 +1,11 @@
-"""What one visitor is working on: a table, a model of that table, and perhaps a running job."""
+"""What one visitor is working on: a table, models of that table, and perhaps a running job."""
 
 import secrets
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from evinam_core.data.roles import Roles
     from evinam_core.data.split import Split
     from evinam_core.metrics import Scores
+
+MOST_MODELS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,16 @@ class Dataset:
     description: str = ""
     credit: str = ""
     source: Any = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a model was made: a key of ``METHODS``, and the settings that are not its defaults."""
+
+    method: str = "evinam"
+    settings: dict[str, Any] = field(default_factory=dict)
+    tuned: bool = False
+    seed: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +56,7 @@ class Trained:
     seconds: float | None = None
     cache: dict[Any, Any] = field(default_factory=dict)
     file_name: str = ""
+    recipe: Recipe = field(default_factory=Recipe)
 
     @property
     def title(self) -> str:
@@ -53,20 +67,31 @@ class Trained:
     def is_classifier(self) -> bool:
         return hasattr(self.model, "classes_")
 
+    def shares_split(self, other: "Trained") -> bool:
+        """Whether two models of one table were trained on the same rows, and tested on the same."""
+        ours, theirs = self.split, other.split
+        if ours is None or theirs is None:
+            return False
+        return np.array_equal(ours.test, theirs.test) and np.array_equal(ours.train, theirs.train)
+
 
 class Workspace:
     """One visitor's work. ``trained`` and ``job`` always belong to the current ``dataset``.
 
-    While a model from a file is open there is no ``dataset``: it waits, with its own model, in
+    ``trained`` is the model that the pages explain. ``others`` are the earlier models and the
+    baselines of the same data, oldest first.
+
+    While a model from a file is open there is no ``dataset``: it waits, with its own models, in
     ``put_aside``. ``review`` is the Out of domain page's own, and outlasts any change of model.
     """
 
     def __init__(self) -> None:
         self.dataset: Dataset | None = None
         self.trained: Trained | None = None
+        self.others: tuple[Trained, ...] = ()
         self.job: Job | None = None
         self.selected_row: int | None = None
-        self.put_aside: tuple[Dataset, Trained | None] | None = None
+        self.put_aside: tuple[Dataset, Trained | None, tuple[Trained, ...]] | None = None
         self.review: Any = None
         self._lock = threading.RLock()
 
@@ -77,7 +102,7 @@ class Workspace:
         return None if work is None else work.title
 
     def set_dataset(self, dataset: Dataset | None) -> None:
-        """Change the data. The model and job stay only for the same table object and roles."""
+        """Change the data. The models and job stay only for the same table object and roles."""
         with self._lock:
             old, self.dataset = self.dataset, dataset
             if old is None or dataset is None or old.table is not dataset.table:
@@ -86,11 +111,14 @@ class Workspace:
                 return
             self.cancel_job()
             self.job = self.trained = self.put_aside = None
+            self.others = ()
 
     def open_model(self, opened: Trained) -> None:
-        """Work with a model from a file. Training stops, and the data and its model are kept."""
+        """Work with a model from a file. Training stops, and the data and models are kept."""
         with self._lock:
-            aside = self.put_aside if self.dataset is None else (self.dataset, self.trained)
+            aside = self.put_aside
+            if self.dataset is not None:
+                aside = (self.dataset, self.trained, self.others)
             self.set_dataset(None)
             self.trained, self.put_aside = opened, aside
 
@@ -98,9 +126,9 @@ class Workspace:
         """Drop the model from a file, if one is open, and take up what was put aside for it."""
         with self._lock:
             if self.dataset is None:
-                dataset, trained = self.put_aside or (None, None)
+                dataset, trained, others = self.put_aside or (None, None, ())
                 self.set_dataset(dataset)
-                self.trained = trained
+                self.trained, self.others = trained, others
 
     def start_job(self, job: Job, dataset: Dataset) -> None:
         """Queue a job on ``dataset`` in place of any other, unless the data changed meanwhile."""
@@ -115,11 +143,29 @@ class Workspace:
             if self.job is not None:
                 QUEUE.cancel(self.job)
 
-    def deliver(self, job: Job, trained: Trained) -> None:
-        """Take a job's model, unless the job was cancelled or replaced while it ran."""
+    def deliver(self, job: Job, trained: Trained, *, beside: bool = False) -> None:
+        """Take a job's model, unless the job was cancelled or replaced while it ran.
+
+        It becomes the one that the pages explain, or else goes ``beside`` that one. It replaces a
+        model of the same recipe and split. Beyond the limit, the oldest is dropped.
+        """
         with self._lock:
-            if job is self.job and not job.cancel.is_set():
+            if job is not self.job or job.cancel.is_set():
+                return
+            others = list(self.others)
+            if not beside and self.trained is not None:
+                # What the pages worked out for it can be far larger than the model.
+                others.append(replace(self.trained, cache={}))
+            others = [
+                other
+                for other in others
+                if other.recipe != trained.recipe or not other.shares_split(trained)
+            ]
+            if beside:
+                others.append(trained)
+            else:
                 self.trained = trained
+            self.others = tuple(others[1 - MOST_MODELS :])
 
     def close(self) -> None:
         self.set_dataset(None)

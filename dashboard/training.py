@@ -1,42 +1,50 @@
 """From a visitor's data, or from a model file, to a scored model."""
 
-import time
 from collections.abc import Callable
+from functools import partial
 from threading import Event
 from typing import Any, BinaryIO
 
 import evinam_core
-from dashboard import warmup
+from dashboard import comparison, warmup
 from dashboard.jobs import Job
-from dashboard.state import Dataset, Trained, Workspace
-from evinam_core.data.split import hold_out
+from dashboard.state import Dataset, Recipe, Trained, Workspace
+from evinam_core.data.split import Split, hold_out
 from evinam_core.progress import Progress
 
 
 def train(
     dataset: Dataset,
+    method: str = "evinam",
     *,
+    split: Split | None = None,
+    tuned: bool = False,
     progress: Callable[[Progress], None] | None = None,
     cancel: Event | None = None,
     random_state: int = 0,
     **settings: Any,
 ) -> Trained:
-    """Hold rows out, fit an estimator with ``settings`` on the rest, and score it."""
-    warmup.training_ready.wait()
-    from evinam_core.metrics import score_held_out
+    """Fit one of ``METHODS`` with ``settings`` on a split, by default a new one, and score it.
 
-    roles = dataset.roles
-    split = hold_out(dataset.table, roles, seed=random_state)
-    X, y = dataset.table[list(roles.features)], dataset.table[roles.target]
-    regression = roles.task == "regression"
-    estimator = evinam_core.EviNAMRegressor if regression else evinam_core.EviNAMClassifier
-    model = estimator(random_state=random_state, **settings)
-    started = time.perf_counter()
-    model.fit(X.iloc[split.train], y.iloc[split.train], progress=progress, cancel=cancel)
-    seconds = time.perf_counter() - started
-    scores = score_held_out(model, X.iloc[split.test], y.iloc[split.test], y.iloc[split.train])
-    model.held_out_ = scores
-    return Trained(model, dataset, split, scores, seconds)
+    ``tuned`` makes no difference to a method that has nothing to tune.
+    """
+    warmup.training_ready.wait()
+    from evinam_core.baselines import METHODS
+    from evinam_core.diagnostics.trial import fit_and_score
+
+    if settings.pop("evidence", None) == "learned":
+        method = "learned"
+    table, roles = dataset.table, dataset.roles
+    split = split or hold_out(table, roles, seed=random_state)
+    make = partial(METHODS[method].make, roles.task)
+    model, defaults = make(random_state=random_state, **settings), make().get_params()
+    tuned = tuned and bool(model.search_space())
+    model, seconds = fit_and_score(
+        model, table, roles, split, tuned=tuned, progress=progress, cancel=cancel
+    )
+    own = {name: value for name, value in settings.items() if value != defaults[name]}
+    recipe = Recipe(method, own, tuned, random_state)
+    return Trained(model, dataset, split, model.held_out_, seconds, recipe=recipe)
 
 
 def open_file(name: str, file: BinaryIO) -> Trained:
@@ -55,4 +63,32 @@ def start(workspace: Workspace, **settings: Any) -> None:
         trained = train(dataset, progress=job.history.append, cancel=job.cancel, **settings)
         workspace.deliver(job, trained)
 
-    workspace.start_job(Job(work), dataset)
+    workspace.start_job(Job(work, _doing(settings.get("tuned", False))), dataset)
+
+
+def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
+    """Train another method in the background, on the split and seed of the workspace's model."""
+    from evinam_core.baselines import METHODS
+
+    current, dataset = workspace.trained, workspace.dataset
+    if current is None or dataset is None:
+        return
+
+    def work(job: Job) -> None:
+        trained = train(
+            dataset,
+            method,
+            split=current.split,
+            tuned=tuned,
+            progress=job.history.append,
+            cancel=job.cancel,
+            random_state=current.recipe.seed,
+        )
+        comparison.outcomes(trained)  # Some methods predict too slowly for a page to wait.
+        workspace.deliver(job, trained, beside=True)
+
+    workspace.start_job(Job(work, f"{_doing(tuned)} {METHODS[method].title}"), dataset)
+
+
+def _doing(tuned: bool) -> str:
+    return "Tuning" if tuned else "Training"

@@ -21,6 +21,11 @@ HOME, DATA, TRAIN, FEATURES, ROWS, DOMAIN, QUALITY, LEARN = (
     for name in ("home", "data", "train", "features", "rows", "domain", "quality", "learn")
 )
 
+TUNING = (
+    "Trains 25 times, each with settings suggested by the earlier results (Bayesian tuning, as in "
+    "the paper), and keeps the best. The held-out rows take no part."
+)
+
 Numbers: TypeAlias = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]
 
 _SENT = "widgets-sent"
@@ -150,7 +155,7 @@ def watch(job: Job, also: Callable[[Job], None] | None = None) -> None:
         if place := QUEUE.place(job):
             text = f"Other models are training. Yours is number {place} in line."
         else:
-            text = f"Training: {fraction:.0%}" if job.history else "Getting ready…"
+            text = f"{job.title}: " + (f"{fraction:.0%}" if job.history else "getting ready…")
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             st.progress(fraction, text)
             st.button("Cancel", key="cancel-job", on_click=QUEUE.cancel, args=[job])
@@ -163,9 +168,9 @@ def watch(job: Job, also: Callable[[Job], None] | None = None) -> None:
 def show_ending(job: Job | None) -> None:
     """Say so if the last job gave no model."""
     if job is not None and job.status == "failed":
-        st.error(f"Training did not finish. {literal(job.error)}", icon=":material/error:")
+        st.error(f"{job.title} did not finish. {literal(job.error)}", icon=":material/error:")
     elif job is not None and job.cancel.is_set():
-        st.info("Training was cancelled.", icon=":material/stop_circle:")
+        st.info(f"{job.title} was cancelled.", icon=":material/stop_circle:")
 
 
 def wait_for_libraries() -> None:

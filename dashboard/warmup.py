@@ -47,6 +47,7 @@ def _warm_up() -> None:
             import_module(name)
         libraries_ready.set()
         _tiny_fit()
+        import_module("evinam_core.baselines")
         # Streamlit collects garbage after every click. Spare it the libraries' million objects.
         gc.freeze()
     except Exception:

@@ -1,12 +1,12 @@
-"""A model's scores in plain words, for the Train page, the command line and the report."""
+"""A model's scores in plain words, for the pages, the command line and the report."""
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from evinam_core.wording import format_number, format_percent
+from evinam_core.wording import format_number, format_percent, format_value, listed
 
 if TYPE_CHECKING:
     from evinam_core.metrics import Scores
@@ -25,6 +25,8 @@ _SCORES = {
     "auroc": ("Ranking (AUROC)", "1 separates the classes perfectly; 0.5 is chance.", False),
     "calibration_error": ("Calibration error", "How far its confidence is from the truth.", True),
 }
+_HIGHER_IS_BETTER = {"r2", "accuracy", "auroc"}
+_LOWER_IS_BETTER = {"mae", "rmse", "crps", "nll", "brier", "calibration_error"}
 _FEW_ROWS = 50
 
 
@@ -110,7 +112,55 @@ def all_scores(scores: "Scores") -> pd.DataFrame:
     )
 
 
+def side_by_side(
+    models: Mapping[str, "Scores"], strong: Callable[[str], str] = str
+) -> pd.DataFrame:
+    """Several models' scores on the same rows, written out, above the trivial predictor's.
+
+    ``strong`` marks up the best of each score that has a best.
+    """
+    numbers = score_table(models)
+    written = {}
+    for name, values in numbers.items():
+        best = None
+        if len(models) > 1 and name in _HIGHER_IS_BETTER | _LOWER_IS_BETTER:
+            rivals = values.iloc[:-1]
+            best = _written(name, rivals.max() if name in _HIGHER_IS_BETTER else rivals.min())
+        texts = [_written(name, value) for value in values]
+        marked = [strong(text) if text == best else text for text in texts[:-1]]
+        written[_SCORES[name][0]] = [*marked, texts[-1]]
+    return pd.DataFrame(written, index=numbers.index)
+
+
+def score_table(models: Mapping[str, "Scores"]) -> pd.DataFrame:
+    """The numbers of `side_by_side`: a row for each model, and a column for each score."""
+    rows = {label: scores.model for label, scores in models.items()}
+    rows["Ignoring the features"] = next(iter(models.values())).trivial
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+
+
+def tuned_settings(model: Any) -> str:
+    """The settings that tuning chose for a model, as a sentence."""
+    chosen = {name: getattr(model, name) for name in model.search_space()}
+    return f"Tuning chose {listed(written_settings(chosen), most=len(chosen))}."
+
+
+def written_settings(settings: Mapping[str, Any]) -> list[str]:
+    """An estimator's settings, each as a few words.
+
+    >>> written_settings({"learning_rate": 0.012345, "link": "log"})
+    ['learning rate 0.0123', 'link log']
+    """
+    return [
+        f"{name.replace('_', ' ')} {format_value(value, 3)}" for name, value in settings.items()
+    ]
+
+
 def _written(name: str, value: float) -> str:
     if math.isnan(value):
         return "not defined"
+    if name == "auroc" and 0.9995 <= value < 1:
+        return ">0.999"
+    if name == "nll":  # The target's units shift it, so its decimals matter whatever its size.
+        return format_number(value, 4 if abs(value) >= 10 else 3)
     return format_percent(value) if _SCORES[name][2] else format_number(value)

@@ -54,6 +54,11 @@ _MOST_CONCERNS = 10
     help="Count the rows that support a prediction, or learn how sure to be, as in the paper.",
 )
 @click.option(
+    "--tune",
+    is_flag=True,
+    help="With learned evidence, try 25 sets of settings and keep the best, as in the paper.",
+)
+@click.option(
     "--seed",
     type=click.IntRange(0, 2**31 - 1),
     default=0,
@@ -70,6 +75,7 @@ def fit(
     blank_isolated: tuple[str, ...],
     task: "Task | None",
     evidence: str,
+    tune: bool,
     seed: int,
     **reading: Any,
 ) -> None:
@@ -80,6 +86,10 @@ def fit(
     """
     if output.suffix.lower() in _TABLES:
         raise click.UsageError(f"The output is a model, not a table: call it {output.stem}.evinam.")
+    if tune and evidence != "learned":
+        raise click.UsageError(
+            "Counted evidence has nothing to tune. Leave out --tune, or add --evidence learned."
+        )
     ignored = _names(ignore)
     with writing(output, table) as file:
         from evinam_core.data.split import hold_out
@@ -92,7 +102,7 @@ def fit(
         rows = _blanked(read.table, _names(blank_isolated))
         split = hold_out(rows, roles, seed)
         _point_out(rows, roles, read.row_numbers)
-        model = _train(rows, roles, split, evidence=evidence, random_state=seed)
+        model = _train(rows, roles, split, tune, evidence=evidence, random_state=seed)
 
         from evinam_core import model_file, quality
 
@@ -102,6 +112,8 @@ def fit(
         say(f"Left out, as asked: {', '.join(map(repr, ignored))}.")
     if split.without_target:
         say(f"Rows left out, having no target: {split.without_target:,}.")
+    if tune:
+        say(quality.tuned_settings(model))
     say(quality.summary(model.held_out_, roles.target))
     for caveat in filter(None, quality.caveats(model.held_out_)):
         say(caveat)
@@ -168,17 +180,24 @@ def _roles(
     return replace(roles, task=task or roles.task)
 
 
-def _train(table: "pd.DataFrame", roles: "Roles", split: "Split", **settings: Any) -> Any:
+def _train(
+    table: "pd.DataFrame", roles: "Roles", split: "Split", tuned: bool, **settings: Any
+) -> Any:
     """A model of all rows, with the held-out scores of its twin."""
-    X, y = table[list(roles.features)], table[roles.target]
-    with progress("Measuring") as move:
-        from evinam_core.metrics import score_held_out
+    with progress("Tuning" if tuned else "Measuring") as move:
+        from evinam_core.diagnostics.trial import fit_and_score
 
         regression = roles.task == "regression"
         estimator = evinam_core.EviNAMRegressor if regression else evinam_core.EviNAMClassifier
-        model, known = estimator(**settings), y.iloc[split.train]
-        model.fit(X.iloc[split.train], known, progress=lambda point: move(point.fraction))
-        scores = score_held_out(model, X.iloc[split.test], y.iloc[split.test], known)
+        model, _ = fit_and_score(
+            estimator(**settings),
+            table,
+            roles,
+            split,
+            tuned=tuned,
+            progress=lambda point: move(point.fraction),
+        )
+    X, y, scores = table[list(roles.features)], table[roles.target], model.held_out_
     with progress("Training on all rows") as move:
         model.fit(X, y, progress=lambda point: move(point.fraction))
     model.held_out_ = scores

@@ -9,6 +9,7 @@ from dashboard.jobs import Job
 from dashboard.panels import train_files
 from dashboard.panels.data_loading import facts_of
 from evinam_core.plots.training import loss_curve, loss_table
+from evinam_core.quality import tuned_settings
 from evinam_core.wording import listed
 
 EVIDENCE = {
@@ -26,9 +27,11 @@ EVIDENCE = {
 
 
 def start() -> None:
+    evidence = st.session_state["train-evidence"]
     training.start(
         state.workspace(),
-        evidence=st.session_state["train-evidence"],
+        evidence=evidence,
+        tuned=evidence == "learned" and st.session_state["train-tune"],
         random_state=st.session_state["train-seed"],
     )
 
@@ -37,13 +40,21 @@ def show_options(trained: state.Trained | None) -> None:
     # After a refresh, the options are again those of the model on show.
     st.session_state.setdefault("train-evidence", trained.model.evidence if trained else "counted")
     st.session_state.setdefault("train-seed", trained.model.random_state if trained else 0)
+    st.session_state.setdefault("train-tune", bool(trained and trained.recipe.tuned))
     with st.expander("Options", icon=":material/tune:"):
-        st.radio(
+        evidence = st.radio(
             "Evidence: how the model judges what it does not know",
             EVIDENCE,
             format_func=lambda name: EVIDENCE[name][0],
             captions=[caption for _, caption in EVIDENCE.values()],
             key="train-evidence",
+            persist_state="session",
+        )
+        st.toggle(
+            "Tune the settings",
+            help=f"{ui.TUNING} Counted evidence has nothing to tune.",
+            disabled=evidence != "learned",
+            key="train-tune",
             persist_state="session",
         )
         st.number_input(
@@ -78,17 +89,10 @@ def show_result(trained: state.Trained) -> None:
             st.switch_page(ui.ROWS)
         if st.button("Screen new rows", icon=":material/flag:"):
             st.switch_page(ui.DOMAIN)
+        if trained.scores and st.button("Check its quality", icon=":material/fact_check:"):
+            st.switch_page(ui.QUALITY)
         train_files.offer_to_save(trained)
-
-    if trained.scores is None:
-        show_loss(trained)
-        return
-    scores, curve = st.columns([3, 2], gap="large")
-    with scores:
-        st.subheader("All scores")
-        st.table(verdict.all_scores(trained).map(ui.literal), border="horizontal", hide_index=True)
-    with curve:
-        show_loss(trained)
+    show_loss(trained)
 
 
 def show_loss(trained: state.Trained) -> None:
@@ -98,7 +102,9 @@ def show_loss(trained: state.Trained) -> None:
     left_out = split.without_target if split else model.n_rows_without_target_
     st.subheader("Loss curve")
     st.caption(
-        f"Trained{effort} with {model.evidence} evidence{seed}."
+        f"{'Tuned' if trained.recipe.tuned else 'Trained'}{effort} with {model.evidence} "
+        f"evidence{seed}."
+        + (f" {ui.literal(tuned_settings(model))}" if trained.recipe.tuned else "")
         + f" Left out, having no target: {left_out:,}." * bool(left_out)
     )
     losses = model.loss_curve_

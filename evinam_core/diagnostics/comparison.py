@@ -1,0 +1,93 @@
+"""Whether one model does better than another on the same rows, and what that says in words."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from evinam_core.wording import format_number, format_percent
+
+
+class Difference(NamedTuple):
+    """Two models' mean misses, and the 95% interval of the ``first`` less the ``second``."""
+
+    first: float
+    second: float
+    low: float
+    high: float
+
+    @property
+    def within_chance(self) -> bool:
+        return self.low <= 0 <= self.high
+
+
+def difference(
+    first: np.ndarray, second: np.ndarray, groups: np.ndarray | None = None
+) -> Difference:
+    """Compare two models' misses row by row, with a paired t interval.
+
+    Rows that share a number in ``groups``, such as copies, count as one piece of evidence.
+
+    >>> difference(np.array([1.0, 2.0, 3.0]), np.array([1.1, 1.8, 3.0])).within_chance
+    True
+    """
+    gaps = first - second
+    mean = float(gaps.mean())
+    sums = gaps - mean
+    if groups is not None:
+        sums = np.bincount(groups, sums)[np.bincount(groups) > 0]
+    reach, count = math.inf, len(sums)
+    if count > 1:
+        error = math.sqrt(np.sum(sums**2) * count / (count - 1)) / len(gaps)
+        reach = float(stats.t.ppf(0.975, count - 1)) * error
+    return Difference(float(first.mean()), float(second.mean()), mean - reach, mean + reach)
+
+
+def cost_of_intelligibility(
+    found: Difference,
+    readable: str,
+    black_box: str,
+    classes: bool,
+    strong: Callable[[str], str] = str,
+) -> str:
+    """Say what a ``readable`` model, the first of the two, loses to a ``black_box``.
+
+    >>> print(cost_of_intelligibility(Difference(0.12, 0.1, 0.01, 0.03), "A", "B", True))
+    ... # doctest: +NORMALIZE_WHITESPACE
+    Intelligibility costs 2 points of accuracy here. A is right 88% of the time, and B 90%.
+    That gap is more than chance: with 95% confidence it is between 1 and 3 points.
+    """
+    gap, unit = found.first - found.second, " points" * classes
+    if classes:
+        ours, theirs = (format_percent(1 - miss) for miss in (found.first, found.second))
+        facts = f"{readable} is right {ours} of the time, and {black_box} {theirs}."
+    else:
+        ours, theirs = format_number(found.first), format_number(found.second)
+        facts = f"{readable} misses by {ours} on average, and {black_box} by {theirs}."
+
+    def size(amount: float) -> str:
+        return format_number(abs(amount) * (100 if classes else 1), 2 if classes else 3)
+
+    if found.within_chance:
+        lead = "These rows show no clear cost of intelligibility."
+        chance = "That gap is within chance" if gap else "There is no gap"
+        if 0 < found.high < math.inf:
+            chance += f", though a cost of up to {size(found.high)}{unit} cannot be ruled out"
+    else:
+        if gap < 0:
+            lead = "Intelligibility costs nothing here: the readable model does better."
+        elif classes:
+            lead = f"Intelligibility costs {size(gap)} points of accuracy here."
+        else:
+            lead = (
+                f"Intelligibility has a cost here: the black box's misses are "
+                f"{format_percent(gap / found.first)} smaller."
+            )
+        least, most = (size(end) for end in sorted([found.low, found.high], key=abs))
+        chance = (
+            "That gap is more than chance: with 95% confidence it is between "
+            f"{least} and {most}{unit}"
+        )
+    return f"{strong(lead)} {facts} {chance}."

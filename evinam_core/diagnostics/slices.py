@@ -1,0 +1,137 @@
+"""The slices of the held-out rows on which a model misses most."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from evinam_core.data.columns import Column
+from evinam_core.wording import format_values
+
+FEWEST_ROWS = 10
+LEAST_RATIO = 1.2
+_FALSE_ALARM_RATE = 0.05
+_BINS = 10
+_SAME_ROWS = 0.8
+
+
+class _Binned(NamedTuple):
+    """A feature's encoded values and each row's bin. Missing values have the last bin."""
+
+    values: np.ndarray
+    bins: np.ndarray
+    missing: int
+
+
+def weak_slices(
+    columns: Sequence[Column], X: pd.DataFrame, miss: np.ndarray, most: int = 8
+) -> pd.DataFrame:
+    """Where the ``miss`` of the rows of ``X`` is larger than chance explains, worst first.
+
+    A slice is one level of a feature, its missing values, or a run of its tenths. It is listed if
+    it has ten rows, its mean miss is 1.2 times that ``elsewhere``, and a one-sided test passes at
+    5% after Bonferroni's correction for all slices tried: Fisher's for misses of 0 or 1, otherwise
+    Mann and Whitney's, which one wild row cannot sway. Rows must be independent, so drop copies.
+
+    >>> X = pd.DataFrame({"age": np.arange(200)})
+    >>> found = weak_slices([Column("age", "number")], X, np.where(X["age"] >= 160, 3.0, 1.0))
+    >>> found[["feature", "values", "rows", "miss", "elsewhere"]].to_numpy().tolist()
+    [['age', '160 to 199', 40, 3.0, 1.0]]
+    """
+    tested = tested_slices(columns, X, miss)
+    tested = tested[
+        (tested["log_p"] <= np.log(_FALSE_ALARM_RATE / max(len(tested), 1)))
+        & (tested["miss"] >= LEAST_RATIO * tested["elsewhere"])
+    ]
+    found: list[tuple[object, str, int, float, float]] = []
+    listed: list[np.ndarray] = []
+    for each in _clearest(tested).sort_values("miss", ascending=False, kind="stable").itertuples():
+        if len(found) == most:
+            break
+        column = columns[each.position]
+        values, bins, _ = _binned(column, X.iloc[:, each.position])
+        inside = (bins >= each.start) & (bins < each.stop)
+        if all(np.sum(inside & rows) <= _SAME_ROWS * np.sum(inside | rows) for rows in listed):
+            listed.append(inside)
+            words = _describe(column, values[inside])
+            found.append((column.name, words, each.rows, each.miss, each.elsewhere))
+    return pd.DataFrame(found, columns=["feature", "values", "rows", "miss", "elsewhere"])
+
+
+def tested_slices(columns: Sequence[Column], X: pd.DataFrame, miss: np.ndarray) -> pd.DataFrame:
+    """Every slice that `weak_slices` tries, with the logarithm of its uncorrected p-value."""
+    ranks, total = stats.rankdata(miss), len(miss)
+    parts = []
+    for position, column in enumerate(columns):
+        _, bins, missing = _binned(column, X.iloc[:, position])
+        sums = [np.bincount(bins, weights, missing + 1) for weights in (None, miss, ranks)]
+        below = np.cumsum(np.pad(sums, [(0, 0), (1, 0)]), axis=1)
+        start, stop = np.array(list(_runs(column, below[0], missing))).T
+        inside = below[:, stop] - below[:, start]
+        parts.append(np.vstack([np.full(len(start), position), start, stop, inside]).T)
+    whole = ["position", "start", "stop", "rows"]
+    frame = pd.DataFrame(np.vstack(parts), columns=[*whole, "misses", "ranks"])
+    frame = frame[frame["rows"].between(FEWEST_ROWS, total - FEWEST_ROWS)]
+    frame = frame.astype(dict.fromkeys(whole, int))
+    rows, misses = frame["rows"].to_numpy(float), frame["misses"].to_numpy()
+    if np.ptp(miss) == 0:
+        log_p = np.zeros(len(frame))
+    elif np.isin(miss, (0, 1)).all():
+        log_p = _fisher(misses, rows, int(miss.sum()), total)
+    else:
+        spread = np.sqrt(ranks.var() * rows * (total - rows) / (total - 1))
+        log_p = special.log_ndtr((rows * ranks.mean() - frame["ranks"].to_numpy()) / spread)
+    elsewhere = (miss.sum() - misses) / (total - rows)
+    return frame[whole].assign(miss=misses / rows, elsewhere=elsewhere, log_p=log_p)
+
+
+def _fisher(misses: np.ndarray, rows: np.ndarray, all_misses: int, total: int) -> np.ndarray:
+    tail = stats.hypergeom.sf(misses - 1, total, all_misses, rows)
+    # Where the tail is too small for a float, its first term still ranks the slices.
+    first = stats.hypergeom.logpmf(misses, total, all_misses, rows)
+    return np.log(tail, out=first, where=tail > 1e-300)
+
+
+def _binned(column: Column, cells: pd.Series) -> _Binned:
+    values = column.encode(cells)
+    known = ~np.isnan(values)
+    if column.kind == "category":
+        # Levels that training lacked have the code −1, and so the first bin.
+        bins, missing = values + 1, len(column.levels) + 1
+    else:
+        edges = np.unique(values[known])
+        if len(edges) > _BINS:
+            shares = np.arange(1, _BINS + 1) / _BINS
+            edges = np.unique(np.quantile(values[known], shares, method="inverted_cdf"))
+        bins, missing = np.searchsorted(edges, values), len(edges)
+    return _Binned(values, np.where(known, bins, missing).astype(np.intp), missing)
+
+
+def _runs(column: Column, below: np.ndarray, missing: int) -> Iterator[tuple[int, int]]:
+    """Each bin alone and, for numbers and dates, neighbours that hold up to half of the rows."""
+    for start in range(missing + 1):
+        yield start, start + 1
+        if column.kind != "category":
+            for stop in range(start + 2, missing + 1):
+                if below[stop] - below[start] <= below[-1] / 2:
+                    yield start, stop
+
+
+def _clearest(tested: pd.DataFrame) -> pd.DataFrame:
+    """Of a feature's slices that overlap, the one least likely to be chance."""
+    kept, taken = [], set[tuple[int, int]]()
+    for each in tested.sort_values("log_p", kind="stable").itertuples():
+        bins = {(each.position, at) for at in range(each.start, each.stop)}
+        if taken.isdisjoint(bins):
+            taken |= bins
+            kept.append(each.Index)
+    return tested.loc[kept]
+
+
+def _describe(column: Column, values: np.ndarray) -> str:
+    if column.kind == "category" and values[0] < 0:
+        return "a value new to the model"
+    ends = np.unique([values.min(), values.max()])
+    return " to ".join(format_values(column.decode(ends), 4))
