@@ -26,8 +26,8 @@ DOUBT = Lesson(
     run=doubt.run,
     figure=doubt_plot.figure,
     reading=lambda result: (
-        f"Counted EviNAM on y = x³ + noise. At the rows, the noise is **{result.aleatoric:.1f}** "
-        f"and the gaps in knowledge are **{result.epistemic:.1f}**."
+        f"At the rows of y = x³ + noise, orange is **{result.aleatoric:.1f}** and purple is "
+        f"**{result.epistemic:.1f}**. Click to add a point, and again to remove it."
     ),
     notice=(
         "Orange is how far rows scatter around the curve; purple is how unsure the curve itself "

@@ -81,7 +81,7 @@ class Clicks:
     def show(self, key: str) -> Points:
         text = st.text_input(
             self.label,
-            placeholder="Click the figure, or type 0,20 1,-5",
+            placeholder="Click, or type 0,20 1,-5",
             max_chars=MOST_POINTS * _LONGEST_POINT,
             key=key,
             **LINKED,

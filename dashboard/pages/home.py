@@ -79,6 +79,9 @@ gaps.markdown(
     "\n\nThe model has seen few rows like this one, so it is less sure. More such rows will "
     "shrink this."
 )
+st.page_link(
+    ui.LEARN, label="Learn how the two differ, in seven live lessons", icon=":material/school:"
+)
 st.caption(
     "EviNAM stands for Evidential Neural Additive Model. Your table stays on the computer that "
     "runs it. A curve shows what the model found in the data, which need not be a cause."

@@ -36,5 +36,5 @@ def _click_targets() -> go.Scatter:
         y=y.ravel(),
         mode="markers",
         marker={"color": "rgba(0,0,0,0)", "size": 4},
-        hovertemplate="Click to add %{x}, %{y}<extra></extra>",
+        hovertemplate="%{x}, %{y}<extra></extra>",
     )

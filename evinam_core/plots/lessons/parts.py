@@ -12,8 +12,8 @@ from evinam_core.plots import style
 MOST_DOTS = 1000
 TRUTH = {"color": style.NEUTRAL, "width": 2.5, "dash": "dash"}
 _BANDS = {
-    "aleatoric": (f"Noise (aleatoric), {LEVEL:.0%}", style.ALEATORIC, 1),
-    "epistemic": (f"Gaps in knowledge (epistemic), {LEVEL:.0%}", style.EPISTEMIC, 2),
+    "aleatoric": (f"Noise (aleatoric), {LEVEL:.0%}", style.ALEATORIC, 0.28),
+    "epistemic": (f"Gaps in knowledge (epistemic), {LEVEL:.0%}", style.EPISTEMIC, 0.55),
 }
 
 
@@ -32,7 +32,7 @@ def dots(x: Any, y: Any, name: str | None, **look: Any) -> go.Scatter:
     return go.Scatter(x=x, y=y, name=name, mode="markers", marker=look, hoverinfo="skip")
 
 
-def band(x: Any, low: Any, high: Any, name: str, colour: str, opacity: float) -> go.Scatter:
+def band(x: Any, low: Any, high: Any, name: str | None, colour: str, opacity: float) -> go.Scatter:
     x, low, high = map(np.asarray, (x, low, high))
     outline = line(np.r_[x, x[::-1]], np.r_[high, low[::-1]], name, width=0)
     return outline.update(fill="toself", fillcolor=style.translucent(colour, opacity))
@@ -48,15 +48,14 @@ def add_fit(
 ) -> None:
     """The rows, whichever bands the model has, the truth if it is given, and the prediction."""
     middle = table["prediction"]
-    kinds = [kind for kind in _BANDS if table[kind].notna().any()]
-    traces: list[go.Scatter] = []
-    # The narrower band goes on top, where it can be seen.
-    for kind in sorted(kinds, key=lambda kind: -table[f"{kind}_reach"].median()):
-        reach, (name, colour, rank) = table[f"{kind}_reach"], _BANDS[kind]
-        shade = band(
-            table[x], middle - reach, middle + reach, name, colour, 0.7 if traces else 0.36
-        )
-        traces.append(shade.update(legendrank=rank))
+    traces = []
+    for rank, (kind, (name, colour, opacity)) in enumerate(_BANDS.items()):
+        if (reach := table[f"{kind}_reach"]).notna().any():
+            shade = band(table[x], middle - reach, middle + reach, name, colour, opacity)
+            traces.append(shade.update(legendrank=rank))
+    # Edges keep the noise band in sight where the other band covers it.
+    for edge in (middle - table["aleatoric_reach"], middle + table["aleatoric_reach"]):
+        traces.append(line(table[x], edge, None, color=style.ALEATORIC, width=1.5))
     if len(rows) > MOST_DOTS:
         rows = rows.sample(MOST_DOTS, random_state=0)
     size, opacity = (6, 0.9) if len(rows) <= 150 else (4, 0.55)
