@@ -53,3 +53,17 @@ def distinct(trained: Trained) -> tuple[pd.DataFrame, pd.Series, pd.DataFrame]:
     first = np.unique(copies(trained), return_index=True)[1]
     X, y = held_out(trained)
     return X.iloc[first], y.iloc[first], outcomes(trained).iloc[first]
+
+
+def promises(trained: Trained) -> pd.DataFrame:
+    """A regressor's coverage curve or a classifier's reliability curve, worked out once."""
+    from evinam_core.diagnostics.promises import coverage_curve, reliability
+
+    if "promises" not in trained.cache:
+        (X, y, rows), model = distinct(trained), trained.model
+        trained.cache["promises"] = (
+            reliability(rows, len(model.classes_))
+            if trained.is_classifier
+            else coverage_curve(model, X, y)
+        )
+    return trained.cache["promises"]

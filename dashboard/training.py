@@ -84,7 +84,7 @@ def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
             cancel=job.cancel,
             random_state=current.recipe.seed,
         )
-        comparison.outcomes(trained)  # Some methods predict too slowly for a page to wait.
+        comparison.promises(trained)  # Some methods predict too slowly for a page to wait.
         workspace.deliver(job, trained, beside=True)
 
     workspace.start_job(Job(work, f"{_doing(tuned)} {METHODS[method].title}"), dataset)

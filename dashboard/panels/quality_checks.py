@@ -122,11 +122,7 @@ def _show_predictions(trained: Trained) -> None:
 
 def _show_coverage(trained: Trained) -> None:
     st.subheader("Do the intervals keep their promise?")
-    curve = _once(
-        trained,
-        "coverage",
-        lambda: promises.coverage_curve(trained.model, *comparison.distinct(trained)[:2]),
-    )
+    curve = _once(trained, "promises", lambda: comparison.promises(trained))
     st.markdown(_promise_kept(curve, "its {} intervals held {} of the rows"))
     rows, held_out = curve["rows"].iloc[0], len(comparison.outcomes(trained))
     ui.chart(
@@ -142,11 +138,7 @@ def _show_coverage(trained: Trained) -> None:
 def _show_reliability(trained: Trained) -> None:
     st.subheader("Do its chances come true?")
     model = trained.model
-    curve = _once(
-        trained,
-        "reliability",
-        lambda: promises.reliability(comparison.distinct(trained)[2], len(model.classes_)),
-    )
+    curve = _once(trained, "promises", lambda: comparison.promises(trained))
     st.markdown(_promise_kept(curve, "chances near {} came true {} of the time"))
     second = outcome(model.target_name_, model.classes_[1]) if len(model.classes_) == 2 else None
     ui.chart(

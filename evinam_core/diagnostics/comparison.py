@@ -9,6 +9,8 @@ from scipy import stats
 
 from evinam_core.wording import format_number, format_percent
 
+_FEWEST_ROWS = 10
+
 
 class Difference(NamedTuple):
     """Two models' mean misses, and the 95% interval of the ``first`` less the ``second``."""
@@ -28,10 +30,12 @@ def difference(
 ) -> Difference:
     """Compare two models' misses row by row, with a paired t interval.
 
-    Rows that share a number in ``groups``, such as copies, count as one piece of evidence.
+    Rows that share a number in ``groups``, such as copies, count as one piece of evidence. With
+    fewer than ten, the interval is endless, since misses are too skewed for so few to settle it.
 
-    >>> difference(np.array([1.0, 2.0, 3.0]), np.array([1.1, 1.8, 3.0])).within_chance
-    True
+    >>> misses = np.arange(1.0, 21.0)
+    >>> difference(misses, misses[::-1]).within_chance, difference(misses, misses / 2).within_chance
+    (True, False)
     """
     gaps = first - second
     mean = float(gaps.mean())
@@ -39,7 +43,7 @@ def difference(
     if groups is not None:
         sums = np.bincount(groups, sums)[np.bincount(groups) > 0]
     reach, count = math.inf, len(sums)
-    if count > 1:
+    if count >= _FEWEST_ROWS:
         error = math.sqrt(np.sum(sums**2) * count / (count - 1)) / len(gaps)
         reach = float(stats.t.ppf(0.975, count - 1)) * error
     return Difference(float(first.mean()), float(second.mean()), mean - reach, mean + reach)

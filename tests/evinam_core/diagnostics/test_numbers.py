@@ -52,7 +52,7 @@ def test_a_difference_is_scipys_paired_interval_and_copies_add_no_evidence():
         (Difference(8, 10, -3, -1), ["costs nothing", "between 1 and 3"]),
         (Difference(10, 9, -2, 4), ["within chance", "a cost of up to 4"]),
         (Difference(10, 10, 0, 0), ["There is no gap."]),
-        (difference(np.ones(1), np.zeros(1)), ["within chance."]),
+        (difference(np.ones(3), np.zeros(3)), ["within chance."]),
     ],
 )
 def test_the_cost_is_put_in_words(found, words):
