@@ -44,6 +44,8 @@ class NAMRegressor(NetworkRegressor, AdditiveBaseline):
 class NAMClassifier(NetworkClassifier, AdditiveBaseline):
     """Adds logits or, with ``link_at="feature"``, each feature's own weighted probabilities."""
 
+    # At the other methods' rate, a softmax overfits within a few dozen steps.
+    learning_rate: float = 0.01
     link_at: str = "sum"
 
 
@@ -68,7 +70,7 @@ class EnsNAMRegressor(_Ensemble, NAMRegressor):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class EnsNAMClassifier(_Ensemble, NAMClassifier):
+class EnsNAMClassifier(NAMClassifier, _Ensemble):
     """``n_members`` NAMs from different starts. Their disagreement is the epistemic uncertainty."""
 
 
@@ -83,7 +85,7 @@ class BNAMClassifier(_Bayesian, NAMClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DERRegressor(NetworkRegressor, DenseBaseline):
+class DERRegressor(DenseBaseline, NetworkRegressor):
     """Deep Evidential Regression, with the loss and uncertainties of "meinert" or of "amini"."""
 
     regularisation: float = 0.01
@@ -95,7 +97,7 @@ class DERRegressor(NetworkRegressor, DenseBaseline):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DECClassifier(NetworkClassifier, DenseBaseline):
+class DECClassifier(DenseBaseline, NetworkClassifier):
     """Deep Evidential Classification. ``regularisation`` is the final weight of the KL term."""
 
     regularisation: float = 0.01
@@ -105,12 +107,12 @@ class DECClassifier(NetworkClassifier, DenseBaseline):
         return heads.Evidence(n_classes, self.regularisation, activation=self.activation)
 
 
-class MLPClassifier(NetworkClassifier, DenseBaseline):
+class MLPClassifier(DenseBaseline, NetworkClassifier):
     """A dense network with a softmax."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class BNNRegressor(NetworkRegressor, DenseBaseline, _Bayesian):
+class BNNRegressor(DenseBaseline, NetworkRegressor, _Bayesian):
     """A dense network for a Gaussian's mean and scale, trained by Bayes by Backprop."""
 
     def _head(self, n_classes: int) -> heads.Head:

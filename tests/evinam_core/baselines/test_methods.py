@@ -188,3 +188,10 @@ def test_bad_settings_are_named(model, message, data):
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("name", [name for name in OTHERS if name != "boosted"])
+def test_dense_networks_are_wider_by_default(name):
+    method = METHODS[name]
+    for task in filter(method.supports, ["regression", "classification"]):
+        assert method.make(task).hidden_units == (32 if method.additive else 64)
