@@ -42,7 +42,11 @@ def train(
     model, seconds = fit_and_score(
         model, table, roles, split, tuned=tuned, progress=progress, cancel=cancel
     )
-    own = {name: value for name, value in settings.items() if value != defaults[name]}
+    own = {
+        name: value
+        for name, value in settings.items()
+        if value != defaults[name] and (value or defaults[name])
+    }
     recipe = Recipe(method, own, tuned, random_state)
     return Trained(model, dataset, split, model.held_out_, seconds, recipe=recipe)
 
@@ -64,6 +68,23 @@ def start(workspace: Workspace, **settings: Any) -> None:
         workspace.deliver(job, trained)
 
     workspace.start_job(Job(work, _doing(settings.get("tuned", False))), dataset)
+
+
+def start_variant(workspace: Workspace, **changed: Any) -> None:
+    """Train the workspace's model again with some settings ``changed``, on its split and seed.
+
+    The result takes its place, and the earlier model is kept for comparison.
+    """
+    if (current := workspace.trained) is not None:
+        recipe = current.recipe
+        start(
+            workspace,
+            method=recipe.method,
+            split=current.split,
+            tuned=recipe.tuned,
+            random_state=recipe.seed,
+            **recipe.settings | changed,
+        )
 
 
 def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
