@@ -29,13 +29,14 @@ def _widget(widgets: Any, label: str) -> Any:
     return next(widget for widget in widgets if widget.label.startswith(label))
 
 
-# For each page, the i-th click. The Data and Train pages are simply run again.
+# For each page, the i-th click. The Data, Train and Quality pages are simply run again.
 CLICKS: dict[str, Callable[[AppTest, int], object]] = {
     "data": lambda app, i: None,
     "train": lambda app, i: None,
     "features": lambda app, i: _widget(app.selectbox, "Feature").select_index(i + 1),
     "rows": lambda app, i: _widget(app.number_input, "Row number").set_value(100 + i),
     "domain": lambda app, i: _widget(app.select_slider, "About").set_value((20, 50, 100)[i % 3]),
+    "quality": lambda app, i: None,
 }
 
 

@@ -41,7 +41,7 @@ def figure_1(seeds: int, trials: int) -> tuple[go.Figure, pd.DataFrame]:
     scores = pd.DataFrame(rows).groupby(["toy", "method"], sort=False).mean()
     scores["paper's R²"] = pd.Series({("2D", m): r for m, r in published.R_SQUARED_2D.items()})
     figure.update_annotations(font_size=14)
-    bar = {"title_text": "u<sub>ep</sub> over its<br>training mean<br> ", "len": 0.45, "y": 0.2}
+    bar = {"title_text": "u<sub>ep</sub> over its<br>training mean", "len": 0.45, "y": 0.2}
     ticks = {"tickvals": [-1, 0, 1, 2, 3], "ticktext": ["×½", "×1", "×2", "×4", "×8"]}
     shades = {"colorscale": "Greys", "cmin": -1, "cmax": 3, "colorbar": bar | ticks}
     style.finish(figure, height=680, coloraxis=shades, legend_y=1.06, margin_t=70)
