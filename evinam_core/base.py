@@ -1,22 +1,23 @@
 """What the regressor and the classifier have in common."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from evinam_core import inputs
+from evinam_core import inputs, settings
 from evinam_core.data.columns import Column, encode
 from evinam_core.errors import InputError
-from evinam_core.explain import bands, contributions, domain, shapes, shifts
-from evinam_core.explain.results import Bands, Explanation, Scale
+from evinam_core.explain import bands, contributions, domain, shapes, shifts, surfaces
+from evinam_core.explain.results import Bands, Explanation, Scale, Surface
 from evinam_core.metrics import Scores
 from evinam_core.model.activations import ActivationName
+from evinam_core.structure import read_structure
 from evinam_core.tabular import SearchSpace, TableEstimator
-from evinam_core.training import learned
+from evinam_core.training import learned, pair_search
 from evinam_core.training.fit import fit
 from evinam_core.training.problem import Problem
 
@@ -28,6 +29,9 @@ class EviNAM(TableEstimator):
         self,
         *,
         evidence: str = "counted",
+        interactions: int | Sequence[tuple[Hashable, Hashable]] = 0,
+        monotone: Mapping[Hashable, int] | None = None,
+        link: str = "identity",
         regularisation: float = 0.01,
         regulariser: str = "meinert",
         learning_rate: float = 0.04,
@@ -37,6 +41,9 @@ class EviNAM(TableEstimator):
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.evidence = evidence
+        self.interactions = interactions
+        self.monotone = monotone
+        self.link = link
         self.regularisation = regularisation
         self.regulariser = regulariser
         self.learning_rate = learning_rate
@@ -60,6 +67,11 @@ class EviNAM(TableEstimator):
         """What the shapes are measured in."""
         return shapes.scale_of(self.fitted_)
 
+    @property
+    def pairs_(self) -> dict[str, tuple[Hashable, Hashable]]:
+        """The two features of each pairwise term, by its label."""
+        return {label: self.fitted_.features_of(pair) for label, pair in self.fitted_.pairs.items()}
+
     def search_space(self) -> SearchSpace:
         if self.evidence == "counted":
             return {}
@@ -79,12 +91,50 @@ class EviNAM(TableEstimator):
 
         ``aleatoric`` is the mean over the training rows near the value, ``epistemic`` the
         standard deviation of the ``contribution``, and ``count`` the number of those rows. The
-        two ``_share`` columns are the feature's own parts, as in the paper's Figure 2.
+        two ``_share`` columns are the feature's own parts, as in the paper's Figure 2. For a pair,
+        this is the ``frame`` of its ``surface``.
         """
         check_is_fitted(self)
+        is_pair = isinstance(feature, tuple) or feature in self.pairs_
+        if is_pair and feature not in self.fitted_.names:
+            return self.surface(feature, target_class).frame
         return shapes.shape(
             self.fitted_, self.fitted_.index(feature), self._output(target_class)[0]
         )
+
+    def surface(self, pair: Any, target_class: Any = None) -> Surface:
+        """A pairwise term, by its label or its two features: what their own shapes cannot hold."""
+        check_is_fitted(self)
+        wanted = set(pair) if isinstance(pair, tuple | list) else None
+        for label, features in self.pairs_.items():
+            if set(features) == wanted or label == pair:
+                return surfaces.surface(self.fitted_, label, *self._output(target_class))
+        known = ", ".join(self.pairs_) or "none"
+        raise InputError(f"The model has no pair {pair!r}. Its pairs: {known}.")
+
+    def rank_pairs(self, X: Any, y: Any, most: int = 10, sample_weight: Any = None) -> pd.DataFrame:
+        """The pairs for which the model's errors on these rows show evidence, best first.
+
+        ``gain`` is roughly the share of the squared error that each would remove.
+        """
+        settings.check({"most": most})
+        frame = self._features(X)
+        y, weights = inputs.as_target(y, len(frame)), inputs.as_weights(sample_weight, len(frame))
+        weights = np.ones(len(frame)) if weights is None else weights
+        rows = np.flatnonzero(weights)
+        rows = np.random.default_rng(0).permutation(rows)[: pair_search.MOST_ROWS]
+        # A copy of a row would agree with it in every cell, and so look like evidence.
+        rows = rows[
+            inputs.first_copies([*self._encode(frame.iloc[rows])[0], pd.factorize(y.iloc[rows])[0]])
+        ]
+        errors = self._errors(frame.iloc[rows], y.iloc[rows])
+        rows, errors = rows[known := np.isfinite(errors).all(1)], errors[known]
+        found = pair_search.rank(
+            self.fitted_, self._encode(frame.iloc[rows])[0], errors, weights[rows], most
+        )
+        names = self.fitted_.names
+        ranked = [(names[a - 1], names[b - 1], gain) for (a, b), gain, _ in found]
+        return pd.DataFrame(ranked, columns=["first", "second", "gain"])
 
     def bands(
         self,
@@ -102,7 +152,7 @@ class EviNAM(TableEstimator):
         return bands.bands(self.fitted_, index, output, target_class, confidence_level, span)
 
     def importance(self, target_class: Any = None) -> pd.Series:
-        """Each feature's mean absolute contribution, largest first, on the scale of ``shape``.
+        """Each feature's and pair's mean absolute contribution on ``shape_scale``, largest first.
 
         For a classifier the default is the mean over the classes.
         """
@@ -117,7 +167,7 @@ class EviNAM(TableEstimator):
         """Each row's contribution from ``feature`` plus its error, on the scale of ``shape``."""
         (values, rows), output = self._encode(X), self._output(target_class)[0]
         index = self.fitted_.index(feature)
-        errors = self._errors(X, inputs.as_target(y, len(rows)), output)
+        errors = self._errors(X, inputs.as_target(y, len(rows)))[:, output]
         partial = shapes.partial_residuals(self.fitted_, index, values[index - 1], errors, output)
         return pd.Series(partial, index=rows, name="partial_residual")
 
@@ -152,7 +202,8 @@ class EviNAM(TableEstimator):
         return shifts.column_shifts(self.fitted_, values)
 
     def _fit(self, problem: Problem) -> None:
-        self.fitted_ = fit(problem, self._settings())
+        structure = read_structure(self.get_params(), problem)
+        self.fitted_ = fit(problem, self._settings(), structure)
         self.held_out_: Scores | None = None
 
     def _settings(self) -> learned.Settings | None:
@@ -163,5 +214,6 @@ class EviNAM(TableEstimator):
             self.regularisation, self.regulariser, self.learning_rate, forwarded, self.activation
         )
 
-    def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
+    def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
+        """(rows, outputs): what the model missed by. NaN where there is no target."""
         raise NotImplementedError

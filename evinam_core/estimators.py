@@ -13,6 +13,9 @@ from evinam_core.model.nig import NIG
 from evinam_core.tabular import Classifier, Regressor
 from evinam_core.training import learned
 
+# Keeps both ends of an interval finite and above zero.
+_MOST_LOG = 700
+
 
 class EviNAMRegressor(Regressor, EviNAM):
     """Predict a number as a sum of one shape per feature, with both kinds of uncertainty.
@@ -22,6 +25,13 @@ class EviNAMRegressor(Regressor, EviNAM):
     evidence : {"counted", "learned"}
         ``"counted"`` takes ν from the training rows that support a prediction, and has nothing to
         tune. ``"learned"`` is the paper's model, in which networks output all four parameters.
+    interactions : int or list of pairs of feature names
+        The most pairwise terms to look for, or the ones to fit. Needs counted evidence.
+    monotone : dict, optional
+        1 for each feature whose shape may only rise, and -1 if it may only fall. Needs counted
+        evidence. Such a feature is in no pair.
+    link : {"identity", "log"}
+        With ``"log"``, effects multiply. Every target must be above zero.
     regularisation : float
         With learned evidence, λ of the paper's Eq. 3.
     regulariser : {"meinert", "amini"}
@@ -51,10 +61,8 @@ class EviNAMRegressor(Regressor, EviNAM):
     """
 
     def predict(self, X: Any) -> np.ndarray:
-        """γ: the base plus every feature's contribution."""
-        values, _ = self._encode(X)
-        gamma = self.fitted_.tables.gamma
-        return self.fitted_.evaluate(values, lambda rows: [rows.read(gamma).sum(0)])[0]
+        """The base plus every term's contribution."""
+        return self._prediction(self._gamma(X))
 
     def predict_interval(self, X: Any, confidence_level: float = 0.9) -> np.ndarray:
         """The lower and upper end, (rows, 2), of a central interval for the target.
@@ -65,10 +73,15 @@ class EviNAMRegressor(Regressor, EviNAM):
         inputs.check_share("confidence_level", confidence_level)
         gamma, width, alpha = self._student(X)
         ends = gamma[:, None] + width[:, None] * self._calibration.reach(confidence_level, alpha)
+        if self.fitted_.log_lift is not None:
+            return np.exp(ends.clip(-_MOST_LOG, _MOST_LOG))
         return ends.clip(*self._calibration.bounds)
 
     def predict_distribution(self, X: Any) -> pd.DataFrame:
-        """The ``location``, ``scale`` and ``df`` of the Student-t that each target follows."""
+        """The ``location``, ``scale`` and ``df`` of the Student-t that each target follows.
+
+        With the log link, it is the target's log that follows it.
+        """
         gamma, width, alpha = self._student(X)
         columns = {"location": gamma, "scale": width, "df": 2 * alpha}
         return pd.DataFrame(columns, index=inputs.as_frame(X).index)
@@ -79,19 +92,38 @@ class EviNAMRegressor(Regressor, EviNAM):
             raise InputError("The limit must be a number.")
         gamma, width, alpha = self._student(X)
         lowest, highest = self._calibration.bounds
-        if not lowest <= limit < highest:
-            return np.full(len(gamma), float(limit < lowest))
+        limit = float(self._linked(np.array(limit)))
+        if not lowest < limit < highest and not limit == lowest == 0:
+            return np.full(len(gamma), float(limit <= lowest))
         return self._calibration.chance_above((limit - gamma) / width, alpha)
 
     def predict_uncertainty(self, X: Any) -> pd.DataFrame:
         """The prediction, both uncertainties in the target's units, and the NIG's parameters.
 
-        ``epistemic / aleatoric`` is ``nu ** -0.5``, the paper's Eq. 4.
+        ``epistemic / aleatoric`` is ``nu ** -0.5``, the paper's Eq. 4. With the log link, the
+        parameters are those of the target's log.
         """
         values, index = self._encode(X)
         parts = self.fitted_.evaluate(values, self.fitted_.tables.distribution)
         columns = dict(zip(NIG._fields, parts, strict=True))
-        return pd.DataFrame({"prediction": columns["gamma"], **columns}, index=index)
+        prediction = self._prediction(columns["gamma"])
+        if self.fitted_.log_lift is not None:
+            columns |= {name: columns[name] * prediction for name in ("aleatoric", "epistemic")}
+        return pd.DataFrame({"prediction": prediction, **columns}, index=index)
+
+    def _gamma(self, X: Any) -> np.ndarray:
+        values, _ = self._encode(X)
+        return self.fitted_.evaluate(values, lambda rows: [self.fitted_.tables.mean(rows)])[0]
+
+    def _prediction(self, gamma: np.ndarray) -> np.ndarray:
+        return gamma if (lift := self.fitted_.log_lift) is None else np.exp(gamma + lift)
+
+    def _linked(self, target: np.ndarray) -> np.ndarray:
+        """On the scale of γ. What has no log is below every value."""
+        if self.fitted_.log_lift is None:
+            return target
+        with np.errstate(divide="ignore"):
+            return np.log(target.clip(min=0))
 
     @property
     def _calibration(self) -> Calibration:
@@ -106,8 +138,9 @@ class EviNAMRegressor(Regressor, EviNAM):
             values, lambda rows: ((nig := distribution(rows)).gamma, nig.width, nig.alpha)
         )
 
-    def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
-        return inputs.numeric_target(y) - self.predict(X)
+    def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
+        errors = self._linked(inputs.numeric_target(y)) - self._gamma(X)
+        return np.where(np.isinf(errors), np.nan, errors)[:, None]
 
 
 class EviNAMClassifier(Classifier, EviNAM):
@@ -163,6 +196,6 @@ class EviNAMClassifier(Classifier, EviNAM):
             )
         return super()._settings()
 
-    def _errors(self, X: Any, y: pd.Series, output: int) -> np.ndarray:
-        hit = y.isin([self.classes_[output]]).to_numpy(dtype=float)
-        return np.where(y.isna(), np.nan, hit) - self.predict_proba(X)[:, output]
+    def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
+        hits = np.column_stack([y.isin([label]) for label in self.classes_])
+        return np.where(y.isna().to_numpy()[:, None], np.nan, hits) - self.predict_proba(X)

@@ -1,5 +1,6 @@
 """Checks on what callers hand to the estimators: rows, targets and levels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from evinam_core.data.limits import MAX_CLASSES, MAX_FEATURES
 from evinam_core.errors import InputError
 
 FEWEST_ROWS = 5
+# Of the largest weight. A lighter row is as good as absent, and would underflow.
+_LEAST_WEIGHT = 1e-12
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -79,10 +82,44 @@ def rows_to_train_on(target: np.ndarray, unit: str) -> np.ndarray:
     return known
 
 
+def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """One weight per row, by position, with 1 for the largest."""
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight must hold numbers.") from None
+    if weights.shape != (n_rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}, for {n_rows:,} rows.")
+    if count := int((~np.isfinite(weights) | (weights < 0)).sum()):
+        raise InputError(f"{count:,} of the sample weights are negative, missing or infinite.")
+    if not weights.any():
+        raise InputError("The sample weights are all zero, so no row is left to train on.")
+    weights = weights / weights.max()
+    return np.where(weights < _LEAST_WEIGHT, 0.0, weights)
+
+
+def as_groups(groups: Any, n_rows: int) -> np.ndarray | None:
+    """Each row's group as a number. A row with no label is a group of its own."""
+    if groups is None:
+        return None
+    if np.shape(groups) != (n_rows,):
+        raise InputError(f"groups has the shape {np.shape(groups)}, for {n_rows:,} rows.")
+    codes = pd.factorize(pd.Series(groups))[0]
+    return np.where(codes < 0, n_rows + np.arange(n_rows), codes)
+
+
+def first_copies(parts: Sequence[Any]) -> np.ndarray:
+    """Mark the first of each row's copies, for a table's columns with the target last."""
+    table = pd.DataFrame(dict(enumerate(parts)), copy=False)
+    return ~pd.Series(copy_groups(table)).duplicated().to_numpy()
+
+
 def distinct_rows(
-    frame: pd.DataFrame, target: np.ndarray, are_classes: bool
-) -> tuple[tuple[Column, ...], list[np.ndarray], np.ndarray]:
-    """The columns' types, their encoded values and the target, with each copied row kept once.
+    frame: pd.DataFrame, target: np.ndarray, are_classes: bool, weights: np.ndarray | None
+) -> tuple[tuple[Column, ...], list[np.ndarray], np.ndarray | slice]:
+    """The columns' types, their encoded values and which rows those are, each copy kept once.
 
     A copy is no new evidence, and would make every interval too narrow.
     """
@@ -92,13 +129,13 @@ def distinct_rows(
         return columns, encode(columns, rows)
 
     columns, values = typed(frame)
-    are_labels = [*(column.kind == "category" for column in columns), are_classes]
-    parts = zip([*values, target], are_labels, strict=True)
-    table = {j: pd.Categorical(part) if labels else part for j, (part, labels) in enumerate(parts)}
-    first = ~pd.Series(copy_groups(pd.DataFrame(table, copy=False))).duplicated().to_numpy()
+    parts = [(part, c.kind == "category") for part, c in zip(values, columns, strict=True)]
+    parts += [(weights, True)] if weights is not None else []
+    parts += [(target, are_classes)]
+    first = first_copies([pd.Categorical(part) if labels else part for part, labels in parts])
     if first.all() or first.sum() < FEWEST_ROWS:
-        return columns, values, target
-    return *typed(frame[first]), target[first]
+        return columns, values, slice(None)
+    return *typed(frame[first]), first
 
 
 def check_size(n_features: int, n_classes: int) -> None:

@@ -11,13 +11,16 @@ from evinam_core.model.activations import ACTIVATIONS
 
 _CHOICES = {
     "evidence": ("counted", "learned"),
+    "link": ("identity", "log"),
     "regulariser": ("meinert", "amini"),
     "link_at": ("feature", "sum"),
     "activation": tuple(ACTIVATIONS),
 }
 _NEVER_NEGATIVE = {"regularisation", "weight_decay"}
 _POSITIVE = {"learning_rate", "prior_weight"}
-_LEAST_COUNTS = dict.fromkeys(["hidden_units", "max_steps", "n_trials", "min_samples_leaf"], 1)
+_LEAST_COUNTS = dict.fromkeys(
+    ["hidden_units", "max_steps", "n_trials", "most", "min_samples_leaf"], 1
+)
 _LEAST_COUNTS |= dict.fromkeys(["n_members", "n_draws", "max_leaf_nodes"], 2)
 
 

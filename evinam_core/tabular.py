@@ -30,11 +30,16 @@ class TableEstimator(BaseEstimator):
         self,
         X: Any,
         y: Any,
+        sample_weight: Any = None,
         *,
+        groups: Any = None,
         progress: Callable[[Progress], None] | None = None,
         cancel: Event | None = None,
     ) -> Self:
         """Train on a DataFrame or array. Copies, and rows without a target, are left out.
+
+        ``sample_weight`` is relative, and 0 leaves a row out. ``groups`` labels the rows that
+        belong together, such as one patient's visits, which tell less than separate rows would.
 
         ``progress`` is called with each point of the loss curve. Setting ``cancel`` raises
         :class:`TrainingCancelledError`. A fit that fails leaves the estimator as it was.
@@ -44,18 +49,28 @@ class TableEstimator(BaseEstimator):
         if len(twice := frame.columns[frame.columns.duplicated()]):
             raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
         y = inputs.as_target(y, len(frame))
-        target, known, classes = self._read_target(y)
+        weights = inputs.as_weights(sample_weight, len(frame))
+        groups = inputs.as_groups(groups, len(frame))
+        rows = np.arange(len(frame)) if weights is None else np.flatnonzero(weights)
+        target, known, classes = self._read_target(y if weights is None else y.iloc[rows])
         n_classes = 0 if classes is None else len(classes)
         inputs.check_size(frame.shape[1], n_classes)
-        if not known.all():
-            frame, target = frame[known], target[known]
-        columns, encoded, target = inputs.distinct_rows(frame, target, classes is not None)
-        monitor = Monitor(progress, cancel)
+        if len(rows := rows[known]) < len(frame):
+            frame, target = frame.iloc[rows], target[known]
+        columns, encoded, first = inputs.distinct_rows(
+            frame, target, classes is not None, None if weights is None else weights[rows]
+        )
+        rows, target, monitor = rows[first], target[first], Monitor(progress, cancel)
         # A generator of its own, since torch's global one is shared with fits in other threads.
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         generator = torch.Generator().manual_seed(seed)
+        problem = Problem(columns, encoded, target, n_classes, generator, device, monitor)
+        if weights is not None:
+            problem = problem.weighted(weights[rows])
+        if groups is not None:
+            problem = problem.grouped(groups[rows])
         with threads.suited_to(frame.size):
-            self._fit(Problem(columns, encoded, target, n_classes, generator, device, monitor))
+            self._fit(problem)
 
         self.loss_curve_ = monitor.finish()
         self.target_name_ = "target" if y.name is None else str(y.name)

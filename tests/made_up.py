@@ -3,6 +3,10 @@
 import numpy as np
 import pandas as pd
 
+EXCUSED_CHECKS = {
+    "check_sample_weight_equivalence_on_dense_data": "It takes a weight of 2 for a copy of the "
+    "row. Here weights are relative, and a copy is no new evidence."
+}
 CITY_EFFECT = {"Lyon": -1.0, "Oslo": 0.0, "Turin": 1.0}
 
 

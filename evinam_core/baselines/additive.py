@@ -27,10 +27,12 @@ class _Knots(Architecture):
     def __init__(self, problem: Problem, forwarded: bool, hidden_units: int) -> None:
         self.layout: Layout = lay_out(problem, MOST_KNOTS)
         self.device, self._settings = problem.device, (forwarded, hidden_units)
-        self._training = self.rows(problem.values)
+        blocks = self.layout.blocks(problem.values, self.device)
+        self._training = Design.of(self.layout, blocks, problem.weights)
         self.counts = self._training.counts
-        labels = problem.y.astype(int) if problem.n_classes else [0]
-        self.rates = torch.tensor(np.bincount(labels) / len(labels), device=self.device)
+        if problem.n_classes:
+            labels = torch.tensor(problem.y, device=self.device).long()
+            self.rates = torch.bincount(labels, self._training.weights) / len(labels)
 
     def build(self, head: heads.Head, generator: torch.Generator) -> Additive:
         forwarded, hidden_units = self._settings

@@ -64,9 +64,11 @@ class NetworkBaseline(TableEstimator):
         return space | {"hidden_units": (8, 128)}
 
     def _fit(self, problem: Problem) -> None:
-        target = None if problem.n_classes else Target.of(problem.y, problem.device)
+        target = (
+            None if problem.n_classes else Target.of(problem.y, problem.device, problem.weights)
+        )
         architecture, head = self._architecture(problem), self._head(problem.n_classes)
-        batches = network.Batches(architecture.select, *network.targets(problem, target))
+        batches = network.Batches(architecture.select, problem, target)
         schedule = Schedule(self.learning_rate, self.max_steps, weight_decay=self.weight_decay)
         n_fits, n_draws = getattr(self, "n_members", 1), getattr(self, "n_draws", 1)
         states, n_steps = [], 0
@@ -78,13 +80,13 @@ class NetworkBaseline(TableEstimator):
             n_steps += network.train(trained, batches, schedule, monitor)
             states += [architecture.finish(trained()) for _ in range(n_draws)]
 
-        rows, y = batches.validation
+        rows, y, weights = batches.validation
         members = torch.stack([reader.read(state, rows) for state in states]).float()
-        problem.monitor.report(1.0, float(head.loss(_pooled(head, members), y)))
+        problem.monitor.report(1.0, float(head.loss(_pooled(head, members), y, weights)))
         if target is not None:
             # What the members' own spread does not explain of the validation rows' errors.
-            left = (members[..., 0].mean(0) - y).square().mean()
-            left = (left - members[..., 0].var(0, correction=0).mean()).clamp_min(left / 100)
+            left = weights @ (members[..., 0].mean(0) - y).square()
+            left = (left - weights @ members[..., 0].var(0, correction=0)).clamp_min(left / 100)
             self._units = max(float(left.sqrt()), 1e-6), target.centre, target.scale
         architecture.forget_rows()
         self._columns, self._built, self._network = problem.columns, architecture, reader

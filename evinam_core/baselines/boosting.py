@@ -42,7 +42,8 @@ class _Boosted(TableEstimator):
 
     def _fit(self, problem: Problem) -> None:
         y, monitor = problem.y, problem.monitor
-        held = validation_rows(torch.tensor(y), problem.generator).numpy()
+        held = validation_rows(torch.tensor(y), problem.generator, problem.groups).numpy()
+        weights = np.ones(len(y)) if problem.weights is None else problem.weights.numpy()
         if problem.n_classes:
             held &= np.isin(y, y[~held])
         points = np.column_stack(problem.values)
@@ -66,7 +67,14 @@ class _Boosted(TableEstimator):
         )
         for stage, rounds in enumerate(_STAGES, start=1):
             trees.set_params(max_iter=rounds)
-            trees.fit(points[~held], y[~held], X_val=points[held], y_val=y[held])
+            trees.fit(
+                points[~held],
+                y[~held],
+                None if problem.weights is None else weights[~held],
+                X_val=points[held],
+                y_val=y[held],
+                sample_weight_val=weights[held],
+            )
             monitor.report(stage / len(_STAGES), loss := -float(trees.validation_score_[-1]))
             if trees.n_iter_ < rounds:
                 break

@@ -61,6 +61,11 @@ class Column:
             return cls(values.name, "category", order, True)
         return cls(values.name, "category", tuple(levels if ordered else sorted(levels)), ordered)
 
+    @property
+    def can_be_monotone(self) -> bool:
+        """Whether its values have an order in which a shape can be told to rise."""
+        return self.kind != "category" or self.ordered or len(self.levels) == 2
+
     def encode(self, values: pd.Series) -> np.ndarray:
         """Numbers as they are, dates as seconds since 1970, labels as positions in ``levels``."""
         if self.kind == "category":

@@ -1,17 +1,16 @@
 """A shape with its smoothed uncertainty bands: the numbers behind the paper's Figure 2."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from evinam_core.explain.results import Bands
-from evinam_core.explain.shapes import scale_of, shape, shape_at
+from evinam_core.explain.shapes import central_range, scale_of, shape, shape_at, style_of
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 
-_FEW_VALUES = 10
 _RANKS = (np.arange(300) + 0.5) / 300
 # Where the points beyond the range go, as fractions of that range.
 _BEYOND = np.geomspace(0.005, 0.3, 12)
@@ -22,10 +21,7 @@ def bands(
 ) -> Bands:
     term, frame = fitted.layout.terms[index - 1], shape(fitted, index, output)
     frame["place"] = np.where(frame.index < len(term.knots), "data", "missing")
-    style: Literal["curve", "points", "levels"] = "levels"
-    if not term.is_category and len(term.knots):
-        style = "curve" if term.n_distinct > _FEW_VALUES else "points"
-    if style == "curve":
+    if (style := style_of(term)) == "curve":
         frame = _with_margins(fitted, index, output, _smoothed(frame, term, span))
     elif style == "points":
         frame = frame[frame["count"] > 0].reset_index(drop=True)
@@ -42,8 +38,7 @@ def bands(
         ends = noise.calibration.reach(confidence_level, np.array([noise.alpha]))[0]
         for name, end in zip(["noise_low", "noise_high"], ends, strict=True):
             frame[name] = middle + end * noise.stretch[index] * frame["noise"]
-    central = None if style == "levels" else tuple(term.column.decode(np.array(term.central)))
-    scale = scale_of(fitted)
+    scale, central = scale_of(fitted), central_range(term)
     return Bands(term.column.name, frame, style, scale, central, confidence_level, target_class)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from evinam_core.explain.results import Explanation, Shares
 from evinam_core.model.fitted import Fitted
@@ -17,13 +18,22 @@ def explain(
         values, lambda rows: [part.T for part in fitted.tables.split(rows, output)]
     )
 
+    names, factors = [*fitted.names, *fitted.pairs], None
+
     def shares(parts: np.ndarray) -> Shares:
         return Shares(
-            terms=pd.DataFrame(parts[:, 1:], index=index, columns=fitted.names, copy=False),
+            terms=pd.DataFrame(parts[:, 1:], index=index, columns=names, copy=False),
             background=pd.Series(parts[:, 0], index=index),
             total=pd.Series(parts.sum(1), index=index),
         )
 
+    if (lift := fitted.log_lift) is not None:
+        factors = np.exp(shares(contributions).terms)
+        base, gap = np.exp(contributions[0, 0] + lift), contributions[:, 1:].sum(1, keepdims=True)
+        # The logarithmic mean of base and prediction turns each log factor into an exact share.
+        contributions *= base * special.exprel(gap)
+        contributions[:, 0] = base
+        aleatoric, epistemic = (part * (base * np.exp(gap)) ** 2 for part in (aleatoric, epistemic))
     prediction = shares(contributions)
     return Explanation(
         base=float(contributions[0, 0]),
@@ -32,4 +42,6 @@ def explain(
         aleatoric=shares(aleatoric),
         epistemic=shares(epistemic),
         target_class=target_class,
+        pairs={label: fitted.features_of(pair) for label, pair in fitted.pairs.items()},
+        factors=factors,
     )

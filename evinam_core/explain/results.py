@@ -1,12 +1,16 @@
 """What explanations return. Free of torch, so that plots and pages can import it at once."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-Scale = Literal["target", "log_odds", "probability"]
+Scale = Literal["target", "log", "log_odds", "probability"]
+"""The target's units, or their log; a counted classifier's log-odds; a learned one's chances."""
+Style = Literal["curve", "points", "levels"]
+"""A curve; a few separate numbers; or categories."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,10 @@ class Explanation:
     aleatoric: Shares
     epistemic: Shares
     target_class: Any = None
+    pairs: dict[str, tuple[Hashable, Hashable]] = field(default_factory=dict)
+    """The two features of each column that stands for a pair."""
+    factors: pd.DataFrame | None = None
+    """With the log link, each term's multiplier: ``base * factors.prod(axis=1) == prediction``."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +77,36 @@ class Bands:
 
     feature: Hashable
     frame: pd.DataFrame
-    style: Literal["curve", "points", "levels"]
-    """A curve; a few separate numbers; or categories."""
+    style: Style
     scale: Scale
-    """The target's units; a counted classifier's log-odds; or a learned one's probability."""
     central: tuple[Any, Any] | None
     """The range of the central 99% of the training values. None for categories."""
     confidence_level: float
     target_class: Any = None
+
+
+@dataclass(frozen=True)
+class Surface:
+    """One pair's table, ready to draw. The arrays are (len(first), len(second))."""
+
+    features: tuple[Hashable, Hashable]
+    label: str
+    first: pd.Series
+    second: pd.Series
+    """The values along each axis, a missing one last. Between numbers the model is linear."""
+    styles: tuple[Style, Style]
+    contribution: np.ndarray
+    epistemic: np.ndarray
+    """The contribution's standard deviation."""
+    count: np.ndarray
+    """Training rows around the point. Under half a row, the table there is only a guess."""
+    scale: Scale
+    central: tuple[tuple[Any, Any] | None, tuple[Any, Any] | None]
+    target_class: Any = None
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """A row for each point."""
+        points = self.first.to_frame("first").merge(self.second.to_frame("second"), how="cross")
+        names = ("contribution", "epistemic", "count")
+        return points.assign(**{name: getattr(self, name).ravel() for name in names})

@@ -1,21 +1,38 @@
 """A term's shape at its knots, and how much each term matters."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 
-from evinam_core.explain.results import Scale
+from evinam_core.explain.results import Scale, Style
 from evinam_core.model.dirichlet import CountedDirichlet
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
+from evinam_core.model.nig import CountedNIG
+
+_FEW_VALUES = 10
 
 
 def scale_of(fitted: Fitted) -> Scale:
     if fitted.noise is not None:
-        return "target"
+        return "target" if fitted.log_lift is None else "log"
     return "log_odds" if isinstance(fitted.tables, CountedDirichlet) else "probability"
+
+
+def style_of(term: Term) -> Style:
+    if term.is_category or not len(term.knots):
+        return "levels"
+    return "curve" if term.n_distinct > _FEW_VALUES else "points"
+
+
+def central_range(term: Term) -> tuple[Any, Any] | None:
+    if style_of(term) == "levels":
+        return None
+    low, high = term.column.decode(np.array(term.central))
+    return low, high
 
 
 def knot_values(term: Term) -> np.ndarray:
@@ -61,9 +78,13 @@ def shape(fitted: Fitted, index: int, output: int) -> pd.DataFrame:
 def importance(fitted: Fitted, outputs: Sequence[int]) -> pd.Series:
     """Mean absolute contribution over the training rows, read at the knots."""
     table = fitted.tables.shapes()[:, list(outputs)].abs().mean(1)
-    sizes = table * fitted.counts / fitted.counts[0]
+    sizes = table * fitted.weights / fitted.weights[0]
     totals = [float(sizes[span].sum()) for span in fitted.layout.spans[1:]]
-    ranked = pd.Series(totals, index=fitted.names, name="importance")
+    for pair in fitted.pairs.values():
+        assert isinstance(fitted.tables, CountedNIG | CountedDirichlet)
+        each = [fitted.tables.surface(pair, output)[0].abs() @ pair.weights for output in outputs]
+        totals.append(float(sum(each) / len(each) / fitted.weights[0]))
+    ranked = pd.Series(totals, index=[*fitted.names, *fitted.pairs], name="importance")
     return ranked.sort_values(ascending=False, kind="stable")
 
 

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from evinam_core.model.doubt import Covariance
 from evinam_core.model.layout import Layout, Rows
+from evinam_core.model.pairs import Pair, with_values, with_variances, with_zeros
 from evinam_core.model.parts import Curve, Split
 
 # Standard deviations beyond a feature's range at which predictions start to lose their support.
@@ -53,57 +54,76 @@ class CountedDirichlet:
     rates: Tensor
     """π (C,): the training rows' class rates."""
     sway: Tensor
-    """(J, C): each term's part of the variance of each class's logit."""
+    """(J + pairs, C): each term's part of the variance of each class's logit."""
     covariance: Covariance
+    pairs: tuple[Pair, ...]
 
     def probabilities(self, rows: Rows) -> Tensor:
-        return self._tempered(rows, rows.total(self.logits).softmax(1))
+        return self._tempered(rows, self._total(rows).softmax(1))
 
     def aleatoric(self, rows: Rows) -> Tensor:
-        return impurity(rows.total(self.logits).softmax(1))
+        return impurity(self._total(rows).softmax(1))
 
     def distribution(self, rows: Rows) -> Dirichlet:
-        p = rows.total(self.logits).softmax(1)
+        p = self._total(rows).softmax(1)
         return Dirichlet(self._tempered(rows, p), impurity(p), self._epistemic(rows, p).sum(0))
 
     def split(self, rows: Rows, output: int) -> Split:
         """Split ``p - π`` by the logarithmic mean of the two: exact, with no sampling."""
-        log_p, log_rates = rows.total(self.logits).log_softmax(1), self.rates.log()
+        log_p, log_rates = self._total(rows).log_softmax(1), self.rates.log()
         p, gap = log_p.exp(), log_p - log_rates
         mean = self.rates * torch.where(gap == 0, 1, gap.expm1() / gap)
         # The mean logits are not the class rates' logits. The terms that spread the rows out made
         # that difference, so they carry it, and the base is the class rate.
         offset = self.logits[0] - log_rates
-        logits = rows.read(self.logits)
+        logits = with_values(rows.read(self.logits), self.pairs, rows)
         logits[0] = 0
         logits[1:] += ((offset - offset.mean()) * self.sway)[:, None]
         reference = (logits * (mean / mean.sum(1, keepdim=True))).sum(2, keepdim=True)
         parts = logits.sub_(reference).mul_(mean)
-        return _split(
-            rows, output, self.rates, parts, p, self._tempered(rows, p), self._epistemic(rows, p)
-        )
+        q, fading = self._tempered(rows, p), with_zeros(self._fading(rows), parts)
+        return _split(fading, output, self.rates, parts, p, q, self._epistemic(rows, p))
 
     def shapes(self) -> Tensor:
         return log_odds(self.logits, self.rates)
 
     def curve(self, rows: Rows, index: int, output: int) -> Curve:
-        own, rate = rows.only(index), self.rates[output]
+        own = rows.only(index)
         variance = (self.covariance.own(own) + _REACH * own.distance.square())[0]
-        variance *= 1 + (self.rates.square().sum() - rate**2) / (1 - rate) ** 2
+        variance *= self._against_the_rest(output)
         _, aleatoric, epistemic = self.split(rows, output)
         contribution = own.read(self.shapes()[:, output])[0]
         return Curve(contribution, variance, aleatoric[index], epistemic[index])
 
+    def surface(self, pair: Pair, output: int) -> tuple[Tensor, Tensor]:
+        """A pair's log-odds at its points, and their variance."""
+        variance = pair.variance_at_points() * self._against_the_rest(output)
+        return log_odds(pair.table, self.rates)[:, output], variance
+
+    def _against_the_rest(self, output: int) -> Tensor:
+        """The variance of a class's log-odds over that of one logit."""
+        rate = self.rates[output]
+        return 1 + (self.rates.square().sum() - rate**2) / (1 - rate) ** 2
+
+    def _total(self, rows: Rows) -> Tensor:
+        return sum((pair.read(rows) for pair in self.pairs), rows.total(self.logits))
+
+    def _fading(self, rows: Rows) -> Tensor:
+        """Fading to the class rates would turn a monotone shape round, so that holds its edge."""
+        free = [True, *(not term.monotone for term in self.layout.terms)]
+        return _strangeness(rows) * rows.fraction.new_tensor(free)[:, None]
+
     def _tempered(self, rows: Rows, p: Tensor) -> Tensor:
-        kept = torch.exp(-_strangeness(rows).sum(0))[:, None]
+        kept = torch.exp(-self._fading(rows).sum(0))[:, None]
         return kept * p + (1 - kept) * self.rates
 
     def _epistemic(self, rows: Rows, p: Tensor) -> Tensor:
         """Each term's part of ``u = 1 - g·n/(n + C)``, with ``n = 1/(W·v)`` supporting rows."""
         n_classes = len(self.rates)
         variance = self.covariance.shares(self.layout, rows) + _REACH * rows.distance.square()
+        variance = with_variances(variance, self.pairs, rows)
         odds = variance * impurity(p).clamp_min(1e-12) * n_classes / (n_classes - 1)
-        strange = _strangeness(rows)
+        strange = with_zeros(_strangeness(rows), odds)
         lost = -torch.expm1(-strange.sum(0))
         return lost * _portions(strange) + (1 - lost) * odds / (1 + odds.sum(0))
 
@@ -137,7 +157,8 @@ class LearnedDirichlet:
         epistemic = inside * evidence.sum(2) / strength
         epistemic += (whole.epistemic - inside) * _portions(_strangeness(rows))
         p, parts = alpha / strength[:, None], rows.read(self._moves) / strength[:, None]
-        return _split(rows, output, self._base, parts, p, whole.probabilities, epistemic)
+        fading = _strangeness(rows)
+        return _split(fading, output, self._base, parts, p, whole.probabilities, epistemic)
 
     def shapes(self) -> Tensor:
         """(K, C): the change in the probabilities of a row with the average amount of evidence."""
@@ -164,13 +185,19 @@ class LearnedDirichlet:
 
 
 def _split(
-    rows: Rows, output: int, base: Tensor, parts: Tensor, p: Tensor, q: Tensor, epistemic: Tensor
+    fading: Tensor,
+    output: int,
+    base: Tensor,
+    parts: Tensor,
+    p: Tensor,
+    q: Tensor,
+    epistemic: Tensor,
 ) -> Split:
     """From ``parts`` (1 + J, n, C) that add up to ``p - base``, the splits of q and of G.
 
     ``q - p`` is what leaving the training range did, so it goes to the features that left it.
     """
-    contributions = parts[..., output] + _portions(_strangeness(rows)) * (q - p)[:, output]
+    contributions = parts[..., output] + _portions(fading) * (q - p)[:, output]
     aleatoric = -(parts * (p + base)).sum(2)
     contributions[0], aleatoric[0] = base[output], impurity(base)
     return Split(contributions, aleatoric, epistemic)

@@ -14,6 +14,7 @@ from evinam_core.model.combinations import Combinations
 from evinam_core.model.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.layout import Layout, Rows
 from evinam_core.model.nig import CountedNIG, LearnedNIG
+from evinam_core.model.pairs import Pair
 from evinam_core.model.rules import Rule
 
 Regression = CountedNIG | LearnedNIG
@@ -30,6 +31,8 @@ class Noise:
     """The typical α, at which bands are drawn."""
     stretch: np.ndarray
     """(1 + J,): widens a term's band for the noise that varies among rows at the same value."""
+    log_lift: float | None
+    """Set if the tables are of the target's log: the prediction is ``exp(γ + log_lift)``."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Fitted(Generic[Tables]):
     tables: Tables
     counts: Tensor
     """(K,): the training rows at each knot."""
+    weights: Tensor
+    """(K,): the same, by their sample weights."""
     aleatoric: Tensor
     """(K,): the mean aleatoric uncertainty of those rows."""
     rules: tuple[Rule, ...]
@@ -54,6 +59,24 @@ class Fitted(Generic[Tables]):
     @property
     def names(self) -> list[Hashable]:
         return [term.column.name for term in self.layout.terms]
+
+    @property
+    def log_lift(self) -> float | None:
+        return None if self.noise is None else self.noise.log_lift
+
+    @property
+    def pairs(self) -> dict[str, Pair]:
+        """By their labels, which differ from each other and from the features' names."""
+        labelled: dict[str, Pair] = {}
+        for pair in getattr(self.tables, "pairs", ()):
+            label = "{} × {}".format(*self.features_of(pair))
+            while label in labelled or label in self.names:
+                label += " (pair)"
+            labelled[label] = pair
+        return labelled
+
+    def features_of(self, pair: Pair) -> tuple[Hashable, Hashable]:
+        return self.names[pair.grid.first.term - 1], self.names[pair.grid.second.term - 1]
 
     def index(self, feature: Hashable) -> int:
         """The feature's position in ``layout.spans``."""

@@ -42,6 +42,8 @@ class Term:
     central: tuple[float, float]
     """The range of the central 99% of the training values."""
     n_distinct: int
+    monotone: int = 0
+    """1 if the shape may only rise, −1 if it may only fall."""
 
     @property
     def is_category(self) -> bool:

@@ -9,6 +9,7 @@ from torch import Tensor
 from evinam_core.model.activations import ACTIVATIONS, ActivationName
 from evinam_core.model.doubt import Covariance
 from evinam_core.model.layout import Layout, Rows
+from evinam_core.model.pairs import Pair, with_values, with_variances, with_zeros
 from evinam_core.model.parts import Curve, Split
 
 # Rounding can take a sum of signed shares just below zero.
@@ -49,22 +50,37 @@ class CountedNIG:
     covariance: Covariance
     reach: float
     """The epistemic variance added one standard deviation beyond a feature's range."""
+    pairs: tuple[Pair, ...]
+    """They add to γ and to the doubt. The noise is the single features' alone."""
+
+    def mean(self, rows: Rows) -> Tensor:
+        return self._contributions(rows).sum(0)
 
     def distribution(self, rows: Rows) -> NIG:
-        gamma, scale = rows.read(self.gamma).sum(0), self.aleatoric(rows)
+        gamma, scale = self.mean(rows), self.aleatoric(rows)
         noise, alpha = scale.square(), torch.full_like(gamma, self.alpha)
         doubt = torch.maximum(self._doubt(rows).sum(0), _LEAST_DOUBT * noise)
         return NIG(scale, doubt.sqrt(), gamma, noise / doubt, alpha, alpha * noise)
 
     def split(self, rows: Rows, output: int = 0) -> Split:
-        noise = rows.read(self.noise)
-        return Split(rows.read(self.gamma), noise * noise.sum(0), self._doubt(rows))
+        noise, contributions = rows.read(self.noise), self._contributions(rows)
+        return Split(
+            contributions, with_zeros(noise * noise.sum(0), contributions), self._doubt(rows)
+        )
 
     def aleatoric(self, rows: Rows) -> Tensor:
         return rows.read(self.noise).sum(0)
 
     def _doubt(self, rows: Rows) -> Tensor:
-        return self.covariance.shares(self.layout, rows) + self.reach * rows.distance.square()
+        singles = self.covariance.shares(self.layout, rows) + self.reach * rows.distance.square()
+        return with_variances(singles, self.pairs, rows)
+
+    def _contributions(self, rows: Rows) -> Tensor:
+        return with_values(rows.read(self.gamma)[..., None], self.pairs, rows)[..., 0]
+
+    def surface(self, pair: Pair, output: int = 0) -> tuple[Tensor, Tensor]:
+        """A pair's contribution at its points, and the variance of that."""
+        return pair.table[:, 0], pair.variance_at_points()
 
     def shapes(self) -> Tensor:
         return self.gamma[:, None]
@@ -89,6 +105,9 @@ class LearnedNIG:
     link_at_sum: ActivationName | None
     """If set, ``evidence`` adds up to what this link turns into the parameters (Eq. 6)."""
 
+    def mean(self, rows: Rows) -> Tensor:
+        return rows.read(self.gamma).sum(0)
+
     def distribution(self, rows: Rows) -> NIG:
         sums = rows.total(self.evidence)
         if self.link_at_sum:
@@ -97,7 +116,7 @@ class LearnedNIG:
         nu, alpha, beta = sums.unbind(1)
         nu = 1 / (1 / nu + self.reach * rows.distance.square().sum(0) * alpha / beta)
         width = width_squared(nu, alpha, beta).sqrt()
-        return NIG(width, width * nu.rsqrt(), rows.read(self.gamma).sum(0), nu, alpha, beta)
+        return NIG(width, width * nu.rsqrt(), self.mean(rows), nu, alpha, beta)
 
     def split(self, rows: Rows, output: int = 0) -> Split:
         """Eq. 4 is not additive, so a term's shares are βⱼ/β and νⱼ/ν of it.

@@ -13,7 +13,9 @@ from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
 from evinam_core.model.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
+from evinam_core.model.layout import Layout
 from evinam_core.model.nig import CountedNIG, LearnedNIG
+from evinam_core.model.pairs import Axis
 from evinam_core.model_file.archive import require
 from evinam_core.model_file.contents import Model
 from evinam_core.model_file.records import hints_of
@@ -31,7 +33,7 @@ _SCORES = {
 _MAY_BE_INFINITE = {"bounds"}
 _NEVER_NEGATIVE = {
     *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "reach", "stretch"),
-    *("bins", "tail", "false_alarms"),
+    *("bins", "tail", "false_alarms", "weights", "positions"),
 }
 _TRIAL_ROWS = 16
 
@@ -41,7 +43,8 @@ def check_tables(saved: Model) -> None:
     fitted, regression = saved.fitted, saved.task == "regression"
     require(
         _KINDS[type(fitted.tables)] == (saved.task, saved.settings["evidence"])
-        and (saved.classes is None) == regression == (fitted.noise is not None),
+        and (saved.classes is None) == regression == (fitted.noise is not None)
+        and (fitted.log_lift is not None) == (saved.settings["link"] == "log"),
         "its parts belong to different kinds of model",
     )
     for name, numbers in _numbers("fitted", fitted):
@@ -60,6 +63,9 @@ def check_tables(saved: Model) -> None:
     distinct = 0 < len(set(fitted.names)) == len(layout.terms) == len(layout.joint)
     distinct = distinct and len(fitted.rules) == len(layout.terms)
     require(distinct, "its list of features is inconsistent")
+    for pair in getattr(fitted.tables, "pairs", ()):
+        axes = (pair.grid.first, pair.grid.second)
+        require(all(_fits(axis, layout) for axis in axes), "the grid of a pair is inconsistent")
     for name, array, shape in _shapes(saved):
         require(array.shape == shape, f"'{name}' has the shape {tuple(array.shape)}, not {shape}")
     if saved.classes is not None:
@@ -91,6 +97,8 @@ def try_out(model: EviNAMRegressor | EviNAMClassifier) -> None:
             model.check_domain(X, 0.999)[["score", "p_value"]],
         )
         model.bands(names[0])
+        for label in model.pairs_:
+            model.surface(label)
     require(
         all(np.isfinite(np.asarray(part)).all() for part in answers), "its answers are not finite"
     )
@@ -122,13 +130,14 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
     wanted = {
         "classes": (C,),
         "counts": (K,),
+        "weights": (K,),
         "aleatoric": (K,),
         "gamma": (K,),
         "noise": (K,),
         "evidence": (K, 3 if isinstance(tables, LearnedNIG) else C),
         "logits": (K, C),
         "rates": (C,),
-        "sway": (J, C),
+        "sway": (J + len(fitted.pairs), C),
         "joint": (layout.joint_size,) * 2,
         "diagonal": (K,),
         "stretch": (1 + J,),
@@ -149,6 +158,11 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         for name, shape in wanted.items():
             if isinstance(array := getattr(record, name, None), Tensor | np.ndarray):
                 yield name, array, shape
+    for pair in fitted.pairs.values():
+        size = pair.grid.size
+        yield "table", pair.table, (size, max(C, 1))
+        yield "cells", pair.cells, (size, 4, 4)
+        yield from ((name, getattr(pair, name), (size,)) for name in ("counts", "weights"))
 
 
 def _is_sound(term: Term, counts: np.ndarray) -> bool:
@@ -164,6 +178,13 @@ def _is_sound(term: Term, counts: np.ndarray) -> bool:
         and knots[0] <= term.central[0] <= term.central[1] <= knots[-1]
         and counts[: len(knots)].any()
     )
+
+
+def _fits(axis: Axis, layout: Layout) -> bool:
+    if not 0 < axis.term < len(layout.spans) or axis.start != layout.spans[axis.term].start:
+        return False
+    size, positions = layout.terms[axis.term - 1].size, axis.positions
+    return positions.shape == (size,) and bool(1 <= positions.max() == positions[-1] < size)
 
 
 def _screens_soundly(fitted: Fitted) -> bool:

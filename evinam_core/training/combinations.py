@@ -12,7 +12,7 @@ from evinam_core.model.combinations import Combinations, Embedding, Gaussian, Ra
 from evinam_core.model.layout import Rows
 from evinam_core.model.pooling import mid_ranks, pool
 from evinam_core.training.design import Design
-from evinam_core.training.gradient import sample_mask
+from evinam_core.training.sampling import sample_mask
 
 _MOST_ROWS = 6_000
 _MOST_CELLS = 1_000_000

@@ -1,21 +1,24 @@
 """The counted regressor: the tables by the conjugate update, so that ν counts observations."""
 
+import itertools
 import math
 
 import torch
 from torch import Tensor
 
 from evinam_core.model.nig import NIG, CountedNIG
-from evinam_core.progress import Monitor
+from evinam_core.model.pairs import with_variances
 from evinam_core.training.design import Design
-from evinam_core.training.gradient import sample_mask
 from evinam_core.training.noise import FEW_ROWS, LEAST_NOISE, Noise
-from evinam_core.training.posterior import Posterior, RowLoss
+from evinam_core.training.posterior import Interactions, Posterior, RowLoss
+from evinam_core.training.problem import Problem
+from evinam_core.training.sampling import sample_mask
 from evinam_core.training.summarise import Errors
 from evinam_core.training.tables import centred, fill_unseen
 from evinam_core.training.target import Target
 
 _ROUNDS, _MOST_ROUNDS = 5, 9
+_ROUNDS_BEFORE_PAIRS = 2
 # A regression goes on for as long as a round takes this share off its mean error.
 _STILL_IMPROVING = 0.01
 # The powers of a row's Student-t weight and of 1/s in its weight. 1/s² gives the best likelihood
@@ -34,35 +37,40 @@ _MOST_PAIRS = 20_000_000
 
 
 def fit_regression(
-    design: Design, target: Target, generator: torch.Generator, monitor: Monitor
+    design: Design, target: Target, interactions: Interactions, problem: Problem
 ) -> tuple[CountedNIG, Errors]:
     """Alternate between the mean's posterior and the noise that weighs the rows."""
-    y, n = target.standard, design.n_rows
-    posterior = Posterior(design, 1, 1.0, generator, monitor)
+    y, n, generator, monitor = target.standard, design.n_rows, problem.generator, problem.monitor
+    posterior = Posterior(design, 1, 1.0, problem)
     sample = sample_mask(n, _NOISE_ROWS, generator, design.device)
-    noise = Noise(design.select(sample, torch.float32), y[sample], generator, monitor)
+    noise = Noise(design.select(sample, torch.float32), y[sample], sample, problem)
     weights, misses = torch.where(target.wild, 1e-6 / y.square().clamp_min(1), 2.0), 0
-    monitor.report(0.0, float(y[~target.wild].abs().mean()))
-    missed = False
-    for round_ in range(_MOST_ROUNDS):
+    weights = weights * design.weights * design.n_effective / n
+    monitor.report(0.0, target.tame_mean(y.abs()))
+    missed, start = False, 0
+    for round_ in itertools.count():
+        if interactions and round_ == _ROUNDS_BEFORE_PAIRS:
+            posterior.add_pairs(interactions, y[:, None] - posterior.sums, weights)
+            if posterior.pair_blocks:
+                start = round_
+                noise.resume()
         settled = (
-            round_ >= _ROUNDS - 1
+            round_ - start >= _ROUNDS - 1
             and monitor.losses[-1] > (1 - _STILL_IMPROVING) * monitor.losses[-2]
         )
-        last = (settled and not missed) or round_ == _MOST_ROUNDS - 1
+        last = (settled and not missed) or round_ - start == _MOST_ROUNDS - 1
         posterior.weigh(weights, exactly=last)
         loss = _squared_error(y, weights)
         posterior.minimise(loss, 30)
-        for _ in range(3 if round_ < 3 else 1):
-            posterior.follow_evidence(1)
+        posterior.follow_evidence(1, 3 if round_ - start < 3 else 1)
         posterior.minimise(loss, 30)
         residual = y - posterior.sums[:, 0]
-        monitor.report(1 - 0.65 ** (round_ + 1), float(residual[~target.wild].abs().mean()))
+        monitor.report(1 - 0.65 ** (round_ + 1), target.tame_mean(residual.abs()))
         missed = round_ > 0 and target.is_missed_by(residual)
         misses += missed
         residual = residual / (1 - _leverage(posterior, weights)).sqrt()
         # Leverage does not know that the prior's strengths were fitted to these rows too.
-        left = max(n - posterior.degrees_of_freedom, 1)
+        left = max(design.n_effective - posterior.degrees_of_freedom, 1)
         residual *= math.sqrt(1 + posterior.strengths_in_use / left)
         if last:
             break
@@ -72,8 +80,9 @@ def fit_regression(
         robustness *= min(1, left / FEW_ROWS) ** 2
         scale = design.spread(noise.table[:, None])[:, 0]
         robustnesses = torch.where(target.wild, 1.0, robustness)
-        weights = _weights(residual, scale.square(), noise.alpha, robustnesses, power)
+        weights = _weights(residual, scale.square(), noise.alpha, robustnesses, power, design)
     noise.rescale(residual[sample])
+    posterior.allow_for_groups()
 
     model = CountedNIG(
         design.layout,
@@ -81,8 +90,9 @@ def fit_regression(
         noise=fill_unseen(design, noise.table[:, None])[:, 0] * target.scale,
         # Few degrees of freedom leave the scale itself uncertain, which fattens the tails.
         alpha=max(1 / (1 / noise.alpha + 2 / left), _LEAST_ALPHA),
-        covariance=posterior.covariance().scaled(target.scale**2),
+        covariance=posterior.singles.covariance().scaled(target.scale**2),
         reach=target.scale**2,
+        pairs=posterior.pairs(target.scale),
     )
     return model, _leave_one_out(model, design, target, weights, generator)
 
@@ -116,21 +126,29 @@ def _squared_error(y: Tensor, weights: Tensor) -> RowLoss:
 def _leverage(posterior: Posterior, weights: Tensor) -> Tensor:
     """How much of its own error each row has pulled the fit along by."""
     design, mean = posterior.design, posterior.degrees_of_freedom / len(weights)
-    leverage = torch.full_like(weights, mean)
+    leverage = mean * design.weights
     if mean > _HIGH_LEVERAGE and len(weights) * len(design.layout.spans) ** 2 < _MOST_PAIRS:
-        covariance = posterior.covariance()
-        doubt = [covariance.shares(design.layout, rows).sum(0) for rows in design.rows()]
+        covariance, pairs = posterior.singles.covariance(), posterior.pairs()
+        doubt = [
+            with_variances(covariance.shares(design.layout, rows), pairs, rows).sum(0)
+            for rows in design.rows()
+        ]
         leverage = weights * torch.cat(doubt)
     return leverage.clamp(0, _MOST_LEVERAGE)
 
 
 def _weights(
-    residual: Tensor, squared: Tensor, alpha: float, robustness: Tensor, power: float
+    residual: Tensor,
+    squared: Tensor,
+    alpha: float,
+    robustness: Tensor,
+    power: float,
+    design: Design,
 ) -> Tensor:
     """Lower for noisy rows and for outliers; a ``robustness`` of 0 leaves outliers their weight."""
     excess = residual.square() / (residual.square() + 2 * alpha * squared)
     student = squared / (residual.square() + 2 * alpha * squared)
-    weights = student**robustness * squared ** (-power / 2)
+    weights = student**robustness * squared ** (-power / 2) * design.weights
     # The sandwich formula for M-estimators sets the scale at which Σ is the estimate's variance.
     slope = (weights * (1 - 2 * robustness * excess)).mean()
     scatter = (weights.square() * (residual.square() + LEAST_NOISE**2)).mean()

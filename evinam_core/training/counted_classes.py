@@ -2,53 +2,65 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from evinam_core.model.dirichlet import CountedDirichlet, impurity
-from evinam_core.progress import Monitor
 from evinam_core.training.design import Design
-from evinam_core.training.posterior import Posterior, RowLoss
+from evinam_core.training.posterior import Interactions, Posterior, RowLoss
+from evinam_core.training.problem import Problem
 from evinam_core.training.tables import centred, term_means
 
-_ROUNDS = 5
+_ROUNDS, _ROUNDS_BEFORE_PAIRS = 5, 2
 # A row tells mainly about the few classes that it could be taken for. The shared precision matrix
 # credits it to all C - 1 free logits, so the evidence counts this power of them.
 _CLASS_POWER = 0.75
 
 
 def fit_classification(
-    design: Design, labels: Tensor, n_classes: int, generator: torch.Generator, monitor: Monitor
+    design: Design, interactions: Interactions, problem: Problem
 ) -> CountedDirichlet:
     """Add the terms on the log scale. One precision matrix serves all classes."""
-    rates = torch.bincount(labels, minlength=n_classes).double() / len(labels)
-    posterior = Posterior(design.select(None, torch.float32), n_classes, 4.0, generator, monitor)
+    n_classes, monitor = problem.n_classes, problem.monitor
+    labels = torch.tensor(problem.y, device=design.device).long()
+    rates = torch.bincount(labels, design.weights, minlength=n_classes) / len(labels)
+    posterior = Posterior(design.select(None, torch.float32), n_classes, 4.0, problem)
     posterior.coefficients[0] = rates.log() - rates.log().mean()
     probabilities = rates.expand(len(labels), -1)
-    loss = _cross_entropy(labels)
+    # Unequal weights tell less than as many equal rows would.
+    given = (design.weights * design.n_effective / design.n_rows).float()
+    loss = _cross_entropy(labels, given if design.is_weighted else None)
     monitor.report(0.0, float(-rates @ rates.log()))
-    for round_ in range(_ROUNDS):
-        posterior.weigh(
-            impurity(probabilities).clamp_min(1e-6) / (n_classes - 1), exactly=round_ == _ROUNDS - 1
-        )
+    n_rounds = _ROUNDS + _ROUNDS_BEFORE_PAIRS * bool(interactions)
+    for round_ in range(n_rounds):
+        curvature = impurity(probabilities).clamp_min(1e-6) / (n_classes - 1)
+        if interactions and round_ == _ROUNDS_BEFORE_PAIRS:
+            # A floor keeps a single confident mistake from counting as a pair.
+            steady = curvature + curvature.mean()
+            errors = one_hot(labels, n_classes) - probabilities
+            posterior.add_pairs(interactions, errors / steady[:, None], steady * given)
+        posterior.weigh(curvature * given, exactly=round_ == n_rounds - 1)
         if round_:
-            posterior.minimise(loss, 4)
-            for _ in range(2):
-                posterior.follow_evidence((n_classes - 1) ** _CLASS_POWER)
-        mean_loss = posterior.minimise(loss, 8 if round_ < _ROUNDS - 1 else 30)
+            posterior.minimise(loss, 4 + 6 * bool(posterior.pair_blocks))
+            posterior.follow_evidence((n_classes - 1) ** _CLASS_POWER, 2)
+        mean_loss = posterior.minimise(loss, 8 if round_ < n_rounds - 1 else 30)
         probabilities = posterior.sums.softmax(1)
-        monitor.report((round_ + 1) / (_ROUNDS + 1), mean_loss)
-    logits = centred(design, posterior.table)
+        monitor.report((round_ + 1) / (n_rounds + 1), mean_loss)
+    posterior.allow_for_groups()
+    logits, pairs = centred(design, posterior.table), posterior.pairs()
     logits -= logits.mean(1, keepdim=True)
-    variances = term_means(design, logits.square())[1:] + 1e-12
-    return CountedDirichlet(
-        design.layout, logits, rates, variances / variances.sum(0), posterior.covariance()
-    )
+    of_pairs = (pair.weights[None] @ pair.table.square() / design.n_rows for pair in pairs)
+    variances = torch.cat([term_means(design, logits.square())[1:], *of_pairs]) + 1e-12
+    sway, covariance = variances / variances.sum(0), posterior.singles.covariance()
+    return CountedDirichlet(design.layout, logits, rates, sway, covariance, pairs)
 
 
-def _cross_entropy(labels: Tensor) -> RowLoss:
+def _cross_entropy(labels: Tensor, weights: Tensor | None) -> RowLoss:
     def loss(logits: Tensor) -> tuple[float, Tensor]:
         log_probabilities = logits.log_softmax(1)
         right = log_probabilities.gather(1, labels[:, None])
         slope = log_probabilities.exp_().scatter_(1, labels[:, None], right.expm1())
+        if weights is not None:
+            right, slope = right * weights[:, None], slope.mul_(weights[:, None])
         return -float(right.sum(dtype=torch.float64)), slope
 
     return loss

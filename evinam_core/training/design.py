@@ -1,6 +1,5 @@
 """The training rows as the sparse interpolation matrix B, and the products that training needs."""
 
-import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -9,59 +8,28 @@ import torch
 from torch import Tensor
 
 from evinam_core.model.layout import Layout, Rows
+from evinam_core.training.sparse import Sparse
 
-# torch says once per process that sparse CSR is in beta. Users can do nothing about that.
-with warnings.catch_warnings(action="ignore", category=UserWarning):
-    torch.zeros(1, 1).to_sparse_csr()
-
-# A transposed copy of B doubles its memory, which the few passes over a long table do not repay.
-_MOST_ROWS_TO_TRANSPOSE = 200_000
 _ROWS_PER_KNOT = 30
 _CELLS_AT_ONCE = 2**15
 
 
-def csr(row_starts: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:
-    return torch.sparse_csr_tensor(
-        row_starts.int(), columns.int(), values, shape, check_invariants=False
-    )
+class Design(Sparse):
+    """B (n, K), and the rows' sample weights, which are relative."""
 
-
-class _Block:
-    """Consecutive rows of B: ``index`` and ``weight`` are (n, 2 + 2J)."""
-
-    def __init__(self, index: Tensor, weight: Tensor, n_knots: int) -> None:
-        self.index, self.weight, self.n_knots = index, weight, n_knots
-
-    @cached_property
-    def matrix(self) -> Tensor:
-        n, width = self.index.shape
-        starts = torch.arange(0, n * width + 1, width, device=self.index.device)
-        return csr(starts, self.index.view(-1), self.weight.view(-1), (n, self.n_knots))
-
-    @cached_property
-    def transposed(self) -> Tensor:
-        n, width = self.index.shape
-        # Levels, and values that sit on a knot, fill one of their two places only.
-        used = self.weight.view(-1).nonzero()[:, 0]
-        knots, order = self.index.view(-1).index_select(0, used).sort(stable=True)
-        used = used.index_select(0, order)
-        starts = torch.searchsorted(knots, torch.arange(self.n_knots + 1).to(knots))
-        return csr(starts, used // width, self.weight.view(-1)[used], (self.n_knots, n))
-
-
-class Design:
-    """B (n, K), held in blocks of rows that fit the processor's cache."""
-
-    def __init__(self, layout: Layout, parts: Iterable[tuple[Tensor, Tensor]]) -> None:
-        self.layout = layout
-        self._blocks = [_Block(index, weight, layout.size) for index, weight in parts if len(index)]
-        self._sizes = [len(block.index) for block in self._blocks]
-        self.n_rows = sum(self._sizes)
-        self.device, self.dtype = self._blocks[0].weight.device, self._blocks[0].weight.dtype
+    def __init__(
+        self, layout: Layout, parts: Iterable[tuple[Tensor, Tensor]], weights: Tensor | None = None
+    ) -> None:
+        super().__init__(layout.size, parts)
+        self.layout, self.is_weighted = layout, weights is not None
+        ones = torch.ones((), dtype=torch.float64, device=self.device).expand(self.n_rows)
+        self.weights = ones if weights is None else weights / weights.mean()
+        self.n_effective = self.n_rows / float(self.weights.square().mean())
+        """Kish's count of equal rows that would tell as much."""
 
     @classmethod
-    def of(cls, layout: Layout, blocks: Iterable[Rows]) -> "Design":
-        return cls(layout, (rows.interpolation() for rows in blocks))
+    def of(cls, layout: Layout, blocks: Iterable[Rows], weights: Tensor | None = None) -> "Design":
+        return cls(layout, (rows.interpolation() for rows in blocks), weights)
 
     def select(self, keep: Tensor | None, dtype: torch.dtype) -> "Design":
         """The rows where the mask ``keep`` is set, or all of them, in another precision."""
@@ -77,7 +45,8 @@ class Design:
                 torch.cat(part).split(self._sizes[0]) for part in zip(*parts, strict=True)
             )
             parts = list(zip(index, weight, strict=True))
-        return Design(self.layout, parts)
+        weights = self.weights if keep is None else self.weights[keep]
+        return Design(self.layout, parts, weights if self.is_weighted else None)
 
     def rows(self) -> Iterable[Rows]:
         """The blocks as positions. Training rows are never beyond the range."""
@@ -91,22 +60,13 @@ class Design:
         """The number of rows at each knot; a row between two is split between them."""
         return self.gather(torch.ones(self.n_rows, 1, device=self.device))[:, 0]
 
-    def spread(self, table: Tensor) -> Tensor:
-        """``B @ table``: (K, C) to (n, C), in the design's precision."""
-        table = table.to(self.dtype).contiguous()
-        return torch.cat([block.matrix @ table for block in self._blocks])
+    @cached_property
+    def mass(self) -> Tensor:
+        """``counts``, by the rows' weights."""
+        return self.gather(self.weights[:, None])[:, 0] if self.is_weighted else self.counts
 
-    def gather(self, per_row: Tensor) -> Tensor:
-        """``Bᵀ @ per_row``: (n, C) to (K, C), in float64."""
-        parts = per_row.to(self.dtype).contiguous().split(self._sizes)
-        total = per_row.new_zeros(self.layout.size, per_row.shape[1], dtype=torch.float64)
-        for block, part in zip(self._blocks, parts, strict=True):
-            if part.shape[1] == 1 and self.n_rows > _MOST_ROWS_TO_TRANSPOSE:
-                products = (block.weight * part).double()
-                total[:, 0].index_add_(0, block.index.view(-1), products.view(-1))
-            else:
-                total += block.transposed @ part
-        return total
+    def mean(self, per_row: Tensor) -> float:
+        return float((self.weights * per_row).mean())
 
     def thinned(self, about: int, generator: torch.Generator) -> tuple["Design", Tensor, Tensor]:
         """A sample for estimating ``gram``: its design, its mask, and the rows each stands for.
@@ -118,10 +78,6 @@ class Design:
         chance = torch.cat([at_knots[rows.nearest].amax(0) for rows in self.rows()])
         keep = torch.rand(self.n_rows, generator=generator).to(self.device) < chance
         return self.select(keep, self.dtype), keep, 1 / chance[keep]
-
-    def __matmul__(self, table: Tensor) -> Tensor:
-        """``spread``, with a gradient."""
-        return _Spread.apply(table, self)
 
     def project(self, weights: Tensor, basis: Tensor, terms: Tensor) -> Tensor:
         """``RᵀBᵀWBR`` for a dense ``basis`` R, each column of which lies in one of ``terms``.
@@ -165,16 +121,3 @@ class Design:
         gram[1:] += wf[:-1]
         gram[1:, 1:] += wfg[:-1, :-1]
         return gram.triu_() + gram.triu(1).T
-
-
-class _Spread(torch.autograd.Function):
-    """torch's own backward pass would transpose B at every step."""
-
-    @staticmethod
-    def forward(ctx: Any, table: Tensor, design: Design) -> Tensor:
-        ctx.design = design
-        return design.spread(table)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return ctx.design.gather(gradients[0]).to(gradients[0].dtype), None

@@ -75,19 +75,3 @@ def descend(
         for weight, kept in zip(weights, best_weights, strict=True):
             weight.copy_(kept)
     return first - best
-
-
-def validation_mask(target: Tensor, generator: torch.Generator, every: int = 5) -> Tensor:
-    """Every fifth row in the order of the target, so that both parts have the same mix."""
-    shuffled = torch.randperm(len(target), generator=generator).to(target.device)
-    order = shuffled[target[shuffled].argsort(stable=True)]
-    mask = torch.zeros_like(target, dtype=torch.bool)
-    mask[order[min(every // 2, len(target) - 1) :: every]] = True
-    return mask
-
-
-def sample_mask(n_rows: int, most: int, generator: torch.Generator, device: torch.device) -> Tensor:
-    """At most ``most`` rows, drawn at random."""
-    if n_rows <= most:
-        return torch.ones(n_rows, dtype=torch.bool, device=device)
-    return (torch.randperm(n_rows, generator=generator) < most).to(device)

@@ -1,6 +1,7 @@
 """Output distributions: the link from a network's outputs to their parameters, and their loss.
 
-Parameters are (n, P). ``y`` is a standardised target (n,), or one-hot classes (n, C).
+Parameters are (n, P). ``y`` is a standardised target (n,), or one-hot classes (n, C). The rows'
+``weights`` add up to 1.
 """
 
 import math
@@ -49,11 +50,11 @@ class Head:
         """From a dense network's outputs, or from the sum of Eq. 6."""
         return self.link(raw) + raw.new_tensor(self.floors)
 
-    def loss(self, parameters: Tensor, y: Tensor) -> Tensor:
+    def loss(self, parameters: Tensor, y: Tensor, weights: Tensor) -> Tensor:
         """The mean over the rows, by which early stopping and tuning judge a fit."""
         raise NotImplementedError
 
-    def penalty(self, parameters: Tensor, y: Tensor, step: int) -> Tensor | float:
+    def penalty(self, parameters: Tensor, y: Tensor, weights: Tensor, step: int) -> Tensor | float:
         """What training adds to the loss."""
         return 0.0
 
@@ -64,8 +65,8 @@ class Mean(Head):
 
     floors = (0.0,)
 
-    def loss(self, parameters: Tensor, y: Tensor) -> Tensor:
-        variance = (y - parameters[:, 0]).square().mean() + _LEAST_SCALE**2
+    def loss(self, parameters: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+        variance = weights @ (y - parameters[:, 0]).square() + _LEAST_SCALE**2
         return 0.5 * (math.log(2 * math.pi * math.e) + variance.log())
 
 
@@ -75,8 +76,8 @@ class Gaussian(Head):
 
     floors = (0.0, _LEAST_SCALE)
 
-    def loss(self, parameters: Tensor, y: Tensor) -> Tensor:
-        return losses.gaussian_nll(y, *parameters.T.contiguous()).mean()
+    def loss(self, parameters: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+        return weights @ losses.gaussian_nll(y, *parameters.T.contiguous())
 
 
 @dataclass(frozen=True)
@@ -87,14 +88,14 @@ class Evidential(Head):
     regulariser: str
     floors = (0.0, *NIG_FLOORS)
 
-    def loss(self, parameters: Tensor, y: Tensor) -> Tensor:
-        return losses.nig_nll(y, *parameters.T.contiguous()).mean()
+    def loss(self, parameters: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+        return weights @ losses.nig_nll(y, *parameters.T.contiguous())
 
-    def penalty(self, parameters: Tensor, y: Tensor, step: int) -> Tensor:
+    def penalty(self, parameters: Tensor, y: Tensor, weights: Tensor, step: int) -> Tensor:
         gamma, nu, alpha, beta = parameters.T.contiguous()
         if self.regulariser == "amini":
-            return self.regularisation * losses.amini_penalty(y, gamma, nu, alpha).mean()
-        return self.regularisation * losses.meinert_penalty(y, gamma, nu, alpha, beta).mean()
+            return self.regularisation * weights @ losses.amini_penalty(y, gamma, nu, alpha)
+        return self.regularisation * weights @ losses.meinert_penalty(y, gamma, nu, alpha, beta)
 
 
 @dataclass(frozen=True)
@@ -113,8 +114,8 @@ class Softmax(Head):
     def before_link(self, raw: Tensor) -> Tensor:
         return _LOGIT_GAIN * raw
 
-    def loss(self, parameters: Tensor, y: Tensor) -> Tensor:
-        return -(parameters * y).sum(1).clamp_min(1e-30).log().mean()
+    def loss(self, parameters: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+        return -weights @ (parameters * y).sum(1).clamp_min(1e-30).log()
 
 
 @dataclass(frozen=True)
@@ -133,12 +134,12 @@ class Evidence(Head):
         apply, inverse = ACTIVATIONS[self.activation]
         return apply(_EVIDENCE_GAIN * raw + inverse(1 / n_terms))
 
-    def loss(self, parameters: Tensor, y: Tensor) -> Tensor:
-        return losses.dirichlet_risk(parameters, y).mean()
+    def loss(self, parameters: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+        return weights @ losses.dirichlet_risk(parameters, y)
 
-    def penalty(self, parameters: Tensor, y: Tensor, step: int) -> Tensor:
+    def penalty(self, parameters: Tensor, y: Tensor, weights: Tensor, step: int) -> Tensor:
         # The KL term's gamma functions would be most of a step's cost, so rows take turns.
         stride = math.ceil(len(y) / _PENALTY_ROWS)
         turn = slice(step % stride, None, stride)
         weight = self.regularisation * min(1, step / _ANNEALING_STEPS)
-        return weight * losses.dirichlet_penalty(parameters[turn], y[turn]).mean()
+        return weight * stride * weights[turn] @ losses.dirichlet_penalty(parameters[turn], y[turn])

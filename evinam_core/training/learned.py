@@ -35,8 +35,7 @@ def fit_regression(
     head = heads.Evidential(
         settings.regularisation, settings.regulariser, activation=settings.activation
     )
-    y, held = network.targets(problem, target)
-    table = _train(design, head, y, held, settings, problem)
+    table, held = _train(design, head, target, settings, problem)
     gamma, evidence = table[:, :1], fill_unseen(design, table[:, 1:])
     if settings.forwarded:
         evidence[:, 2] *= target.scale**2
@@ -59,17 +58,18 @@ def fit_classification(design: Design, settings: Settings, problem: Problem) -> 
     head = heads.Evidence(
         problem.n_classes, settings.regularisation, activation=settings.activation
     )
-    table = _train(design, head, *network.targets(problem, None), settings, problem)
+    table, _ = _train(design, head, None, settings, problem)
     return LearnedDirichlet(design.layout, fill_unseen(design, table))
 
 
 def _train(
-    design: Design, head: heads.Head, y: Tensor, held: Tensor, settings: Settings, problem: Problem
-) -> Tensor:
+    design: Design, head: heads.Head, target: Target | None, settings: Settings, problem: Problem
+) -> tuple[Tensor, Tensor]:
+    """The trained table, and the mask of the validation rows."""
     additive = Additive(design, head, settings.forwarded, problem.generator)
-    batches = network.Batches(lambda rows: design.select(rows, torch.float32), y, held)
+    batches = network.Batches(lambda rows: design.select(rows, torch.float32), problem, target)
     network.train(additive, batches, Schedule(settings.learning_rate), problem.monitor)
     state = [additive()[0].detach()]
-    rows, truth = batches.validation
-    problem.monitor.report(0.95, float(head.loss(additive.read(state, rows), truth)))
-    return state[0].double()
+    rows, *truth = batches.validation
+    problem.monitor.report(0.95, float(head.loss(additive.read(state, rows), *truth)))
+    return state[0].double(), batches.held

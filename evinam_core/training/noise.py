@@ -7,10 +7,11 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from evinam_core.model.networks import FeatureNetworks
-from evinam_core.progress import Monitor
 from evinam_core.training.design import Design
-from evinam_core.training.gradient import Schedule, descend, validation_mask
+from evinam_core.training.gradient import Schedule, descend
 from evinam_core.training.losses import student_nll
+from evinam_core.training.problem import Problem
+from evinam_core.training.sampling import resample, validation_mask
 
 # Of the target's spread. It keeps weights finite for a target with no noise at all.
 LEAST_NOISE = 1e-6
@@ -24,10 +25,13 @@ _LEARNING_RATE = 0.035
 _PATIENCE = 14
 
 
-def fit_student(residual: Tensor) -> tuple[float, float]:
+def fit_student(residual: Tensor, weights: Tensor | None = None) -> tuple[float, float]:
     """The squared scale and α of the Student-t that fits ``residual`` best, by EM on a grid."""
     squares, n = residual.square(), len(residual)
-    if n > 1000:
+    if weights is not None:
+        squares, order = squares.sort()
+        squares = squares[resample(weights[order], min(n, 1000))]
+    elif n > 1000:
         squares = squares.sort().values[torch.linspace(0, n - 1, 2001).long()[1::2]]
     alpha = _ALPHAS.to(squares.device)[:, None]
     floor = max(float(squares.quantile(0.9)) * 1e-8, 1e-30)
@@ -42,16 +46,21 @@ def fit_student(residual: Tensor) -> tuple[float, float]:
 class Noise:
     """The noise scale s as a table of positive shares (K,), and one α for all rows."""
 
-    def __init__(
-        self, design: Design, target: Tensor, generator: torch.Generator, monitor: Monitor
-    ) -> None:
-        self._rows, self._monitor = design, monitor
-        held = validation_mask(target, generator).float()
-        self._parts = torch.stack([(1 - held) / (1 - held).sum(), held / held.sum()])
+    def __init__(self, design: Design, target: Tensor, sample: Tensor, problem: Problem) -> None:
+        """``design`` and ``target`` are those of the problem's rows that ``sample`` marks."""
+        self._rows, self._monitor, generator = design, problem.monitor, problem.generator
+        groups = None if problem.groups is None else problem.groups[sample]
+        held = validation_mask(target, generator, groups)
+        parts = torch.stack([~held, held]) * design.weights
+        self._parts = (parts / parts.sum(1, keepdim=True)).float()
         self._networks = FeatureNetworks(design.layout, design.counts, 1, generator)
         self._unit = len(design.layout.spans) * math.log1p(math.exp(_START))
         self._scale, self.alpha = 1.0, 3.0
-        self._learning, self._calls = design.n_rows >= FEW_ROWS, 0
+        self.resume()
+
+    def resume(self) -> None:
+        """Learn again, even if the last residuals taught nothing."""
+        self._learning, self._calls = self._rows.n_effective >= FEW_ROWS, 0
 
     @property
     @torch.no_grad()
@@ -67,7 +76,8 @@ class Noise:
     def rescale(self, residual: Tensor) -> None:
         """Fit the overall scale and α, keeping the shares' proportions."""
         shape = self._rows.spread(self._shares())[:, 0] + _LEAST_SHARE
-        squared, self.alpha = fit_student(residual / shape)
+        weights = self._rows.weights if self._rows.is_weighted else None
+        squared, self.alpha = fit_student(residual / shape, weights)
         self._scale = max(math.sqrt(squared), LEAST_NOISE)
 
     def follow(self, residual: Tensor, most_steps: int) -> None:
@@ -84,7 +94,7 @@ class Noise:
             return train, float(validation.detach())
 
         # A gain of less than about half a nat over the held-out rows is chance.
-        tolerance = max(3e-4, 3 / len(residual))
+        tolerance = max(3e-4, 3 / self._rows.n_effective)
         schedule = Schedule(_LEARNING_RATE, most_steps, _PATIENCE, tolerance, warm_up=4)
         gain = descend(self._networks.parameters(), losses, schedule, self._monitor)
         # The first residuals come from a rough fit. After those, no gain means none is to be had.

@@ -1,163 +1,181 @@
 """The conjugate update: the Gaussian posterior of the tables, and the prior's strengths."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
-from evinam_core.model.doubt import Covariance
-from evinam_core.progress import Monitor
+from evinam_core.model.layout import Rows
+from evinam_core.model.pairs import Pair
+from evinam_core.training import pair_search
+from evinam_core.training.block import Block
 from evinam_core.training.design import Design
-from evinam_core.training.prior import make_prior
+from evinam_core.training.monotone import Monotone
+from evinam_core.training.pair_block import PairBlock, make_grid
+from evinam_core.training.problem import Problem
+from evinam_core.training.sampling import sample_mask
+from evinam_core.training.singles import Singles
+from evinam_core.training.tables import term_means
 
 RowLoss = Callable[[Tensor], tuple[float, Tensor]]
 """From the rows' sums (n, C) to their total loss and its gradient."""
 
-# Keeps the precision matrix invertible when columns are twins and there is no noise.
-_JITTER = 1e-11
-# A coefficient stands still if the data know less than this share of what the prior does.
-_STILL = 0.03
-_MOST_COUPLED = 1_200
-_THINNED_ROWS = 20_000
-# With fewer coupled coefficients per term than this, a dense product beats counting pairs.
-_DENSE_BELOW = 8
+Interactions = int | Sequence[tuple[int, int]]
+"""How many pairs to look for, or the pairs, as positions in ``layout.spans``."""
+
 _MEMORY = 8
 _TOLERANCE = 0.05
-# Degrees of freedom that vouch for a strength as it is, so that thin evidence moves it slowly.
-_INERTIA = 0.3
+_MOST_PROJECTIONS = 6
 
 
 class Posterior:
-    """Holds the coefficients (P, C) and one precision matrix ``RᵀBᵀWBR + Λ`` for all C outputs.
+    """Holds the coefficients (P, C) of the single shapes' block, and then of each pair's.
 
-    Only the coefficients that the data can move are coupled in that matrix. The others, mostly the
-    fine wiggles of smooth shapes, stay close to their independent priors and keep their diagonal.
+    The mode is that of all blocks together. Their precisions are kept apart, which costs little
+    since a pair is orthogonal to its own two features.
     """
 
-    def __init__(
-        self,
-        design: Design,
-        n_outputs: int,
-        variance: float,
-        generator: torch.Generator,
-        monitor: Monitor,
-    ) -> None:
-        self.design, self.monitor = design, monitor
-        self.prior = make_prior(design.layout, design.counts)
-        self.strengths = self.prior.first_strengths(variance)
-        self.coefficients = self.strengths.new_zeros(len(self.prior.groups), n_outputs)
-        self.sums = design.spread(self.table)
-        self._thinned = (
-            design.thinned(_THINNED_ROWS, generator)
-            if design.n_rows > 1.5 * _THINNED_ROWS
-            else None
-        )
+    def __init__(self, design: Design, n_outputs: int, variance: float, problem: Problem) -> None:
+        self.design, self.problem, self.monitor = design, problem, problem.monitor
+        self.singles = Singles(design, variance, problem.generator, problem.monitor)
+        self.pair_blocks: list[PairBlock] = []
+        self.coefficients = self.singles.profiles.new_zeros(len(self.singles.profiles), n_outputs)
+        self.sums = self._spread(self.coefficients)
+        constrained = any(term.monotone and len(term.knots) > 1 for term in design.layout.terms)
+        self._monotone = Monotone(self.singles, n_outputs) if constrained else None
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [self.singles, *self.pair_blocks]
 
     @property
     def table(self) -> Tensor:
-        return self.prior.basis @ self.coefficients
+        """The single shapes, (K, C)."""
+        table = self.singles.expand(self._parts(self.coefficients)[0][1])
+        return self._monotone.tidy(table) if self._monotone else table
+
+    def pairs(self, unit: float = 1.0) -> tuple[Pair, ...]:
+        parts = [part for _, part in self._parts(self.coefficients)[1:]]
+        return tuple(b.pair(part, unit) for b, part in zip(self.pair_blocks, parts, strict=True))
 
     @property
     def degrees_of_freedom(self) -> float:
         """How many coefficients the data, rather than the prior, decided."""
-        return float((1 - self._precision * self._variance).sum())
+        return sum(float(block.spent.sum()) for block in self.blocks)
 
     @property
     def strengths_in_use(self) -> float:
-        """Roughly how many degrees of freedom went into setting the prior's strengths."""
-        spent = (1 - self._precision * self._variance).clamp_min(0)
-        by_group = spent.new_zeros(self.prior.n_groups).index_add_(0, self.prior.groups, spent)
-        return float(by_group[1:].clamp_max(2).sum())
+        return sum(block.strengths_in_use for block in self.blocks)
+
+    def add_pairs(self, wanted: Interactions, residual: Tensor, weights: Tensor) -> None:
+        """``residual`` (n, C) is on the scale of the sums, and ``weights`` are the rows' W."""
+        design = self.design
+        sample = sample_mask(
+            design.n_rows, pair_search.MOST_ROWS, self.problem.generator, design.device
+        )
+        rows = Rows.join(design.select(sample, design.dtype).rows())
+        search = pair_search.Search(
+            design.layout, design.counts, rows, residual[sample], weights[sample]
+        )
+        if isinstance(wanted, int):
+            importance = term_means(design, self.table.abs()).mean(1)
+            found = search.best(wanted, importance, self.monitor)
+        else:
+            found = search.named(wanted)
+        error = float(weights.double() @ residual.double().square().mean(1) / weights.sum())
+        for terms, gain, n_knots in found:
+            self.monitor.check()
+            grid, variance = make_grid(design, terms, n_knots), max(error * max(gain, 0.01), 1e-20)
+            self.pair_blocks.append(block := PairBlock(design, grid, variance, self.monitor))
+            self.coefficients = torch.nn.functional.pad(
+                self.coefficients, (0, 0, 0, len(block.profiles))
+            )
 
     def weigh(self, weights: Tensor, exactly: bool = True) -> None:
-        """Set the rows' weights W, and with them the posterior's precision.
+        """Set the rows' weights W, and with them the posterior's precision."""
+        self._weights = weights
+        for block in self.blocks:
+            block.weigh(weights, exactly)
 
-        Unless it is wanted ``exactly``, a long table's precision is estimated from a sample.
+    def follow_evidence(self, n_free: float, n_steps: int) -> None:
+        """Fellner-Schall steps on the prior's strengths, for ``n_free`` independent outputs.
+
+        They take no pass over the rows, whose sums follow at the next ``minimise``.
         """
-        prior = self.prior
-        self._information = (prior.squares_t @ self.design.gather(weights[:, None]))[:, 0]
-        mobility = (self._information * prior.variances(self.strengths))[: len(prior.terms)]
-        least = mobility.topk(min(_MOST_COUPLED, len(mobility))).values[-1].clamp_min(_STILL)
-        self._coupled = coupled = (mobility >= least).nonzero()[:, 0]
-        design = self.design
-        if self._thinned is not None and not exactly:
-            design, keep, stands_for = self._thinned
-            weights = weights[keep] * stands_for
-        if len(coupled) < _DENSE_BELOW * len(design.layout.joint_terms):
-            self._gram = design.project(
-                weights, prior.joint_basis[:, coupled], prior.terms[coupled]
-            )
-        else:
-            self._gram = prior.contract(prior.contract(design.gram(weights))[coupled].T)[coupled]
-        self._information[coupled] = self._gram.diagonal()
-        self._factorise()
+        self._see_groups()
+        n_terms = sum(len(block.strengths) for block in self.blocks)
+        for _ in range(n_steps):
+            for block, part in self._parts(self.coefficients):
+                part += block.follow_evidence(part, n_free, n_terms, self.design.n_effective)
 
-    def _factorise(self) -> None:
-        self._precision = 1 / self.prior.variances(self.strengths) + _JITTER * self._information
-        matrix = self._gram.clone()
-        matrix.diagonal().add_(self._precision[self._coupled])
-        factor, failed = torch.linalg.cholesky_ex(matrix)
-        self.monitor.check(float("nan") if failed else 0.0)
-        self._inverse = torch.cholesky_inverse(factor)
-        self._variance = 1 / (self._information + self._precision)
-        self._variance[self._coupled] = self._inverse.diagonal()
+    def allow_for_groups(self) -> None:
+        """The last step, if rows come in groups: the covariance no longer serves for solving."""
+        if self.problem.groups is not None:
+            self._see_groups()
+            for block in self.blocks:
+                block.widen_for_groups()
+
+    def _see_groups(self) -> None:
+        if (groups := self.problem.groups) is not None:
+            for block in self.blocks:
+                block.see_groups(groups, self._slope, self._weights)
+
+    def _parts(self, coefficients: Tensor) -> list[tuple[Block, Tensor]]:
+        sizes = [len(block.profiles) for block in self.blocks]
+        return list(zip(self.blocks, coefficients.split(sizes), strict=True))
+
+    def _spread(self, coefficients: Tensor) -> Tensor:
+        first, *others = (b.rows.spread(b.expand(part)) for b, part in self._parts(coefficients))
+        return sum(others, first)
+
+    def _gather(self, slope: Tensor) -> Tensor:
+        return torch.cat([block.contract(block.rows.gather(slope)) for block in self.blocks])
 
     def _solve(self, gradient: Tensor) -> Tensor:
-        solved = self._variance[:, None] * gradient
-        return solved.index_copy_(0, self._coupled, self._inverse @ gradient[self._coupled])
-
-    def follow_evidence(self, n_free: float) -> None:
-        """One Fellner-Schall step on the prior's strengths, for ``n_free`` independent outputs.
-
-        The coefficients move as they would if the loss were quadratic, which takes no pass over
-        the rows; the rows' sums follow at the next ``minimise``.
-        """
-        prior, before = self.prior, self._precision
-        asked = self.coefficients.square().sum(1) * before**2
-        # Among many terms and few rows some will fit by luck, so each must then show more.
-        n_terms, n_values = prior.n_groups, self.design.n_rows * n_free
-        scepticism = 1 + 2 * math.log(n_terms) * n_terms / (n_terms + n_values)
-        expected = scepticism * n_free * (before - before**2 * self._variance).clamp_min(0)
-
-        def by_group(per_coefficient: Tensor) -> Tensor:
-            parts = prior.profiles * per_coefficient[:, None]
-            return torch.zeros_like(self.strengths).index_add_(0, prior.groups, parts)
-
-        inertia = _INERTIA * min(1, (n_values / n_terms / 10) ** 2)
-        wanted, spent = (self.strengths * by_group(part) + inertia for part in (asked, expected))
-        self.strengths[1:] *= (wanted / spent)[1:].clamp(1e-2, 1e2)
-        self._factorise()
-        self.coefficients += self._solve((before - self._precision)[:, None] * self.coefficients)
+        return torch.cat([block.solve(part) for block, part in self._parts(gradient)])
 
     def minimise(self, row_loss: RowLoss, most_steps: int) -> float:
-        """Move the coefficients to the posterior's mode, and return the rows' mean loss there.
+        """Move the coefficients to the posterior's mode, and return the rows' mean loss there."""
+        loss = self._descend(row_loss, most_steps)
+        if self._monotone is None:
+            return loss
+        for attempt in range(_MOST_PROJECTIONS):
+            if attempt:
+                self._descend(row_loss, most_steps)
+            part = self._parts(self.coefficients)[0][1]
+            part[:], distance = self._monotone.project(part)
+            if distance < _TOLERANCE:
+                break
+        return self._descend(row_loss, 0)
 
-        L-BFGS, preconditioned by the posterior covariance: for a weighted squared error, the
-        first step is all but exact. It stops when a step promises less than
-        ``_TOLERANCE`` nats.
+    def _descend(self, row_loss: RowLoss, most_steps: int) -> float:
+        """L-BFGS, preconditioned by the posterior covariance.
+
+        For a weighted squared error and no pairs, the first step is all but exact. It stops when
+        a step promises less than ``_TOLERANCE`` nats.
         """
-        precision = self._precision[:, None]
+        precision = torch.cat([block.precision for block in self.blocks])[:, None]
+        push = torch.zeros_like(self.coefficients)
+        if self._monotone:
+            self._parts(push)[0][1].copy_(self._monotone.push)
 
         def evaluate(coefficients: Tensor, sums: Tensor) -> tuple[float, float, Tensor]:
             loss, slope = row_loss(sums)
-            return loss + 0.5 * float((precision * coefficients.square()).sum()), loss, slope
+            return loss + _dot(coefficients, precision * coefficients / 2 - push), loss, slope
 
-        self.sums = self.design.spread(self.table)
+        self.sums = self._spread(self.coefficients)
         value, loss, slope = evaluate(self.coefficients, self.sums)
         history: list[tuple[Tensor, Tensor, float]] = []
         last: tuple[Tensor, Tensor] | None = None
         for _ in range(most_steps):
             self.monitor.check(value)
-            gradient = (
-                self.prior.basis_t @ self.design.gather(slope) + precision * self.coefficients
-            )
+            gradient = self._gather(slope) + precision * self.coefficients - push
             if last is not None and (curvature := _dot(last[0], gradient - last[1])) > 0:
                 history = [*history[1 - _MEMORY :], (last[0], gradient - last[1], curvature)]
             direction = -self._two_loop(gradient, history)
             if (promised := -_dot(gradient, direction)) < 2 * _TOLERANCE:
                 break
-            moved = self.design.spread(self.prior.basis @ direction)
+            moved = self._spread(direction)
             for size in (0.3**shrinks for shrinks in range(8)):
                 coefficients = self.coefficients.add(direction, alpha=size)
                 sums = self.sums.add(moved, alpha=size)
@@ -168,6 +186,7 @@ class Posterior:
                 break
             self.coefficients, self.sums, (value, loss, slope) = coefficients, sums, trial
             last = (size * direction, gradient)
+        self._slope = slope
         return loss / self.design.n_rows
 
     def _two_loop(self, gradient: Tensor, history: list[tuple[Tensor, Tensor, float]]) -> Tensor:
@@ -179,21 +198,6 @@ class Posterior:
         for (step, change, curvature), amount in zip(history, reversed(amounts), strict=True):
             direction.add_(step, alpha=amount - _dot(change, direction) / curvature)
         return direction
-
-    def covariance(self) -> Covariance:
-        """Σ over the knots. An unseen level is as uncertain as the seen ones are varied."""
-        n_joint = len(self.prior.terms)
-        joint = self._inverse.new_zeros(n_joint, n_joint)
-        joint.diagonal().copy_(self._variance[:n_joint])
-        joint[self._coupled[:, None], self._coupled] = self._inverse
-        for _ in range(2):
-            joint = self.prior.expand(joint).T
-        diagonal = self._variance.clone()
-        diagonal[:n_joint] = 0
-        diagonal = (self.prior.basis @ diagonal[:, None])[:, 0]
-        groups = self.prior.level_groups
-        diagonal[list(groups)] = self.strengths[list(groups.values()), 0]
-        return Covariance(((joint + joint.T) / 2).contiguous(), diagonal)
 
 
 def _dot(a: Tensor, b: Tensor) -> float:

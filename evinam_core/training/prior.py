@@ -16,7 +16,7 @@ from torch import Tensor
 
 from evinam_core.model.knots import Term
 from evinam_core.model.layout import Layout
-from evinam_core.training.design import csr
+from evinam_core.training.sparse import csr
 
 # A line (or a level's effect), a smooth curve and a random walk, in the proportions they start in.
 _FIRST_STRENGTHS = (1.0, 1.0, 0.1)
@@ -39,21 +39,18 @@ class Prior:
     """For each of their columns, the position of the term in ``layout.spans``."""
     profiles: Tensor
     """(P, N_PROFILES): each coefficient's variance per unit of strength."""
-    groups: Tensor
-    """(P,): which coefficients share their strengths. Group 0 is the unpenalised intercept."""
-    n_groups: int
-    level_groups: dict[int, int]
-    """For the last knot of each categorical term, the group of its levels."""
+    families: Tensor
+    """(P,): which coefficients share their strengths. Family 0 is the unpenalised intercept."""
+    n_families: int
+    level_families: dict[int, int]
+    """For the last knot of each categorical term, the family of its levels."""
 
     def first_strengths(self, variance: float) -> Tensor:
-        """Strengths (groups, N_PROFILES) by which the terms share out ``variance`` evenly."""
-        strengths = self.profiles.new_tensor(_FIRST_STRENGTHS).repeat(self.n_groups, 1)
-        strengths *= variance / max(self.n_groups - 1, 1)
+        """Strengths (families, N_PROFILES) by which the terms share out ``variance`` evenly."""
+        strengths = self.profiles.new_tensor(_FIRST_STRENGTHS).repeat(self.n_families, 1)
+        strengths *= variance / max(self.n_families - 1, 1)
         strengths[0] = _FLAT
         return strengths
-
-    def variances(self, strengths: Tensor) -> Tensor:
-        return (self.profiles * strengths[self.groups]).sum(1)
 
     def expand(self, matrix: Tensor) -> Tensor:
         """``joint_basis @ matrix``, one term's block at a time."""
@@ -78,17 +75,17 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
     rows_at = counts.cpu().numpy()
     blocks = [scipy.sparse.coo_array(np.eye(2, 1))]
     profiles = [np.eye(1, N_PROFILES)]
-    level_groups, terms = {}, [0]
+    level_families, terms = {}, [0]
     for index in sorted(range(len(layout.terms)), key=lambda index: layout.spans[1 + index].start):
         term, span = layout.terms[index], layout.spans[1 + index]
         share = rows_at[span] / rows_at[0]
         if term.is_category:
-            level_groups[span.stop - 1] = len(profiles)
+            level_families[span.stop - 1] = len(profiles)
         if not layout.joint[index]:
             blocks.append(scipy.sparse.eye_array(term.size, term.size - 1))
             profiles.append(_level_profiles(term.size - 1))
             continue
-        basis, parts = _levels(term) if term.is_category else _curve(term, share)
+        basis, parts = level_basis(term.size - 1) if term.is_category else curve_basis(term, share)
         basis[:-1] -= share @ basis / max(share.sum(), 1e-9)
         blocks.append(scipy.sparse.coo_array(basis))
         profiles += parts
@@ -102,7 +99,7 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
         return csr(starts, columns, values, matrix.shape).to(counts.device)
 
     stacked = scipy.sparse.block_diag(blocks, format="csr")
-    groups = np.repeat(np.arange(len(profiles)), [len(part) for part in profiles])
+    families = np.repeat(np.arange(len(profiles)), [len(part) for part in profiles])
     return Prior(
         basis=sparse(stacked),
         basis_t=sparse(stacked.T),
@@ -113,9 +110,9 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
         ],
         terms=torch.tensor(terms, device=counts.device),
         profiles=torch.from_numpy(np.concatenate(profiles)).to(counts.device),
-        groups=torch.from_numpy(groups).to(counts.device),
-        n_groups=len(profiles),
-        level_groups=level_groups,
+        families=torch.from_numpy(families).to(counts.device),
+        n_families=len(profiles),
+        level_families=level_families,
     )
 
 
@@ -123,15 +120,14 @@ def _level_profiles(n_levels: int) -> np.ndarray:
     return np.repeat(np.eye(1, N_PROFILES), n_levels, axis=0)
 
 
-def _levels(term: Term) -> tuple[np.ndarray, list[np.ndarray]]:
+def level_basis(n_levels: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """A ridge: levels are exchangeable. A constant belongs to the intercept, so it is left out."""
-    n_levels = term.size - 1
     contrasts = scipy.linalg.helmert(n_levels).T
     basis = np.vstack([contrasts, np.zeros(contrasts.shape[1])])
     return basis, [_level_profiles(contrasts.shape[1])]
 
 
-def _curve(term: Term, share: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+def curve_basis(term: Term, share: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """A line, plus a smooth curve, plus a random walk; and a free offset for missing values."""
     n_knots = len(term.knots)
     n_steps = max(n_knots - 1, 0)

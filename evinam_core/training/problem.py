@@ -1,11 +1,13 @@
 """What every method is given to train on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from evinam_core.data.columns import Column
+from evinam_core.errors import InputError
 from evinam_core.progress import Monitor
 
 
@@ -20,3 +22,19 @@ class Problem:
     generator: torch.Generator
     device: torch.device
     monitor: Monitor
+    weights: Tensor | None = None
+    """Positive, with a mean of 1."""
+    groups: Tensor | None = None
+    """Each row's group, numbered from 0 in a random order."""
+
+    def weighted(self, weights: np.ndarray) -> "Problem":
+        if not np.ptp(weights):
+            return self
+        return replace(self, weights=torch.tensor(weights / weights.mean(), device=self.device))
+
+    def grouped(self, groups: np.ndarray) -> "Problem":
+        distinct, codes = np.unique(groups, return_inverse=True)
+        if len(distinct) < 2:
+            raise InputError("All rows are in one group, so nothing shows how groups differ.")
+        order = torch.randperm(len(distinct), generator=self.generator)
+        return replace(self, groups=order[codes].to(self.device))

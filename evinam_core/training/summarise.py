@@ -1,5 +1,6 @@
 """What a model keeps about its training rows, so that it can draw bands without them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from torch import Tensor
 from evinam_core.model.calibration import Calibration
 from evinam_core.model.fitted import Classification, Noise, Regression
 from evinam_core.training.design import Design
-from evinam_core.training.gradient import sample_mask
+from evinam_core.training.sampling import resample, sample_mask
+from evinam_core.training.target import Target
 
 _MOST_ROWS = 50_000
 
@@ -31,15 +33,28 @@ def aleatoric_at_knots(
         sample = sample_mask(design.n_rows, _MOST_ROWS, generator, design.device)
         design = design.select(sample, design.dtype)
     aleatoric = torch.cat([tables.aleatoric(rows) for rows in design.rows()])
-    means = design.gather(aleatoric[:, None])[:, 0] / design.counts
-    return torch.where(design.counts > 0, means, aleatoric.mean())
+    means = design.gather((design.weights * aleatoric)[:, None])[:, 0] / design.mass
+    return torch.where(design.mass > 0, means, design.mean(aleatoric))
 
 
-def calibrate(errors: Errors, at_knots: Tensor, bounds: tuple[float, float]) -> Noise:
-    residual, width, alpha = (part.cpu().numpy() for part in errors[1:])
-    nearby = torch.cat([rows.read(at_knots) for rows in errors.design.rows()], dim=1).cpu().numpy()
+def log_lift(tables: Regression, design: Design, y: np.ndarray) -> float:
+    """What to add to a log-scale γ, a median, so that the predictions add up to the total."""
+    plain = Target.of(y / np.median(y), design.device, design.weights)
+    gamma = torch.cat([tables.mean(rows) for rows in design.rows()]) - math.log(np.median(y))
+    return math.log(plain.tame_mean(plain.values) / plain.tame_mean(gamma.exp()))
+
+
+def calibrate(
+    errors: Errors, at_knots: Tensor, bounds: tuple[float, float], lift: float | None
+) -> Noise:
+    design, picks = errors.design, torch.arange(errors.design.n_rows, device=at_knots.device)
+    if design.is_weighted:
+        order = (errors.residual / errors.width).argsort()
+        picks = order[resample(design.weights[order], math.ceil(design.n_effective))]
+    residual, width, alpha = (part[picks].cpu().numpy() for part in errors[1:])
+    nearby = torch.cat([rows.read(at_knots) for rows in design.rows()], 1)[:, picks].cpu().numpy()
     calibration = Calibration.of(residual / width, alpha, bounds)
     typical = float(np.median(alpha))
     low, high = calibration.reach(0.9, np.array([typical]))[0]
     needed = np.abs(residual) / np.where(residual < 0, -low, high).clip(min=0.01) / nearby
-    return Noise(calibration, typical, np.quantile(needed, 0.9, axis=1, method="weibull"))
+    return Noise(calibration, typical, np.quantile(needed, 0.9, axis=1, method="weibull"), lift)

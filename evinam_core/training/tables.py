@@ -9,7 +9,7 @@ def term_means(design: Design, table: Tensor) -> Tensor:
     """Each term's mean over the training rows, (1 + J, C)."""
     means = table.new_zeros(len(design.layout.spans), table.shape[1])
     owners = design.layout.owners(design.device)
-    return means.index_add_(0, owners, table * design.counts[:, None] / design.n_rows)
+    return means.index_add_(0, owners, table * design.mass[:, None] / design.n_rows)
 
 
 def fill_unseen(design: Design, table: Tensor) -> Tensor:

@@ -26,19 +26,31 @@ class Target:
     scale: float
     wild: Tensor
     """Marks values so far from all others that they say nothing about the scale or the total."""
+    weights: Tensor | None = None
+    is_log: bool = False
 
     @classmethod
-    def of(cls, y: np.ndarray, device: torch.device) -> "Target":
+    def of(
+        cls, y: np.ndarray, device: torch.device, weights: Tensor | None = None, log: bool = False
+    ) -> "Target":
+        y = np.log(y) if log else y
         least, most = tame_range(np.sort(y))
         wild = (y < least) | (y > most)
         centre, scale = support.moments(y[~wild])
+        if weights is not None:
+            share, standard = weights.cpu().numpy()[~wild], (y[~wild] - centre) / scale
+            middle = float(np.average(standard, weights=share))
+            spread = float(np.average((standard - middle) ** 2, weights=share)) ** 0.5
+            centre, scale = centre + scale * middle, scale * max(spread, 1e-6)
         values = torch.tensor(y, device=device)
         standard = ((values - centre) / scale).clamp(-1e12, 1e12)
-        return cls(values, standard, centre, scale, torch.from_numpy(wild).to(device))
+        return cls(values, standard, centre, scale, torch.from_numpy(wild).to(device), weights, log)
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
         """A target that was never negative, such as a count or a price, is taken to stay so."""
+        if self.is_log:
+            return -math.inf, math.inf
         return (
             0.0 if self.values.min() >= 0 else -math.inf,
             0.0 if self.values.max() <= 0 else math.inf,
@@ -50,6 +62,14 @@ class Target:
         table[:BACKGROUND_SIZE] += self.centre
         return table
 
+    def tame_mean(self, per_row: Tensor) -> float:
+        """The weighted mean over the rows that are not wild."""
+        if self.weights is None:
+            return float(per_row[~self.wild].mean())
+        return float(
+            per_row[~self.wild] @ self.weights[~self.wild] / self.weights[~self.wild].sum()
+        )
+
     def is_missed_by(self, residual: Tensor) -> bool:
         """Whether predictions with these standard residuals fail to add up to the total."""
         allowed = (
@@ -57,4 +77,4 @@ class Target:
             if 0 in self.bounds
             else _MOST_BIAS
         )
-        return abs(float(residual[~self.wild].mean())) > allowed
+        return abs(self.tame_mean(residual)) > allowed

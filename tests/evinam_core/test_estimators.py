@@ -24,7 +24,8 @@ from tests import made_up
         estimator(evidence=evidence)
         for estimator in (EviNAMRegressor, EviNAMClassifier)
         for evidence in ("counted", "learned")
-    ]
+    ],
+    expected_failed_checks=lambda _: made_up.EXCUSED_CHECKS,
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

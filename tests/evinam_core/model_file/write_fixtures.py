@@ -19,7 +19,8 @@ KINDS = [
     f"{task}-{evidence}"
     for task in ("regressor", "classifier")
     for evidence in ("counted", "learned")
-]
+] + ["regressor-structured", "classifier-structured"]
+STRUCTURE = {"interactions": [("wave", "city")], "monotone": {"size": 1}}
 FEATURES = ["wave", "size", "city"]
 
 
@@ -46,10 +47,15 @@ def answers(model):
 def main():
     # There are rows enough for every optional record, the clusters among them.
     for kind in KINDS:
-        task, evidence = kind.split("-")
-        regression = task == "regressor"
-        X, y = made_up.regression(730) if regression else made_up.classification(730, 3)
-        model = (EviNAMRegressor if regression else EviNAMClassifier)(evidence=evidence)
+        task, variant = kind.split("-")
+        regression, structured = task == "regressor", variant == "structured"
+        X, y = (
+            made_up.regression(730) if regression else made_up.classification(730, 3 - structured)
+        )
+        settings = dict(STRUCTURE) if structured else {"evidence": variant}
+        if regression and structured:
+            y, settings["link"] = np.exp(y / 10), "log"
+        model = (EviNAMRegressor if regression else EviNAMClassifier)(**settings)
         model.set_params(device="cpu").fit(X[FEATURES][:700], y[:700])
         model.held_out_ = score_held_out(model, X[700:], y[700:], y[:700])
         model.save(path_of(kind))

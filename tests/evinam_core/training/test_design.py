@@ -11,6 +11,7 @@ from evinam_core.progress import Monitor
 from evinam_core.training.design import Design
 from evinam_core.training.posterior import Posterior
 from evinam_core.training.prior import make_prior
+from evinam_core.training.problem import Problem
 from tests import made_up
 
 CPU = torch.device("cpu")
@@ -92,14 +93,15 @@ def test_both_ways_to_the_precision_matrix_agree(problem):
 
 def test_a_long_table_is_gathered_without_a_transposed_copy(problem, monkeypatch):
     design, dense = problem
-    monkeypatch.setattr("evinam_core.training.design._MOST_ROWS_TO_TRANSPOSE", 0)
+    monkeypatch.setattr("evinam_core.training.sparse._MOST_ROWS_TO_TRANSPOSE", 0)
     torch.testing.assert_close(design.counts, dense.sum(0))
 
 
 def test_the_posterior_mode_equals_a_direct_solve(problem, monkeypatch):
     design, dense = problem
     y, weights = draw(len(dense), 1) + dense[:, 5:9].sum(1, keepdim=True), 1 + draw(len(dense))
-    posterior = Posterior(design, 1, 1.0, torch.Generator(), Monitor())
+    given = Problem((), [], y.numpy(), 0, torch.Generator(), CPU, Monitor())
+    posterior = Posterior(design, 1, 1.0, given)
     posterior.weigh(weights)
 
     def loss(sums):
@@ -108,8 +110,8 @@ def test_the_posterior_mode_equals_a_direct_solve(problem, monkeypatch):
 
     monkeypatch.setattr("evinam_core.training.posterior._TOLERANCE", 1e-14)
     posterior.minimise(loss, 100)
-    features = dense @ posterior.prior.basis.to_dense()
-    penalty = torch.diag(1 / posterior.prior.variances(posterior.strengths))
+    features = dense @ posterior.singles.prior.basis.to_dense()
+    penalty = torch.diag(1 / posterior.singles.prior_variance)
     weighted = features.T * weights
     expected = features @ torch.linalg.solve(weighted @ features + penalty, weighted @ y)
     torch.testing.assert_close(posterior.sums, expected, atol=1e-5, rtol=0)

@@ -1,0 +1,143 @@
+"""Find the pairs of features whose two-way means explain most of a model's errors."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evinam_core.model.fitted import Fitted
+from evinam_core.model.layout import Layout, Rows
+from evinam_core.model.pooling import pool
+from evinam_core.progress import Monitor
+
+MOST_ROWS = 20_000
+# For each number of bins at which a pair can show best, the knots that its table then gets.
+_KNOTS = {3: 7, 6: 10, 12: 16, 24: 32}
+_SCREENING_BINS = 6
+_MOST_FEATURES = 80
+_MOST_SCREENED_CELLS = 100_000_000
+
+
+class Found(NamedTuple):
+    terms: tuple[int, int]
+    """Positions in ``layout.spans``."""
+    gain: float
+    """The share of the weighted squared error that the pair removes, beyond chance."""
+    n_knots: int
+
+
+def rank(
+    fitted: Fitted, values: Sequence[np.ndarray], errors: np.ndarray, weights: np.ndarray, most: int
+) -> list[Found]:
+    """The search, for a fitted model's ``errors`` (n, C) on the rows with these encoded values."""
+    if not len(errors):
+        return []
+    layout, device = fitted.layout, fitted.device
+    # Training discounts outliers, and so must a forecast of what it would gain.
+    limit = np.quantile(np.abs(errors), 0.99) if errors.shape[1] == 1 else 1.0
+    standard = errors.clip(-limit, limit) / (limit or 1.0)
+    rows, sizes = (
+        layout.locate(values, device),
+        fitted.tables.shapes().abs().mean(1) * fitted.weights,
+    )
+    search = Search(
+        layout, fitted.counts, rows, *(sizes.new_tensor(a) for a in (standard, weights))
+    )
+    return search.best(most, torch.stack([sizes[span].sum() for span in layout.spans]), Monitor())
+
+
+class Search:
+    """``residual`` is (n, C) and ``weights`` (n,), for ``rows``; ``counts`` set the bins."""
+
+    def __init__(
+        self, layout: Layout, counts: Tensor, rows: Rows, residual: Tensor, weights: Tensor
+    ) -> None:
+        self._layout, self._weights = layout, weights.double()
+        self._residual = residual.double().clone()
+        self._total = max(float(self._weights @ self._residual.square().sum(1)), 1e-300)
+        at_knots = counts.cpu().numpy()
+        self._bins = {
+            n: torch.from_numpy(pool(layout, at_knots, n, 4 * n)).to(counts.device)[rows.nearest]
+            for n in _KNOTS
+        }
+        self._sizes = {n: (bins.amax(1) + 1).tolist() for n, bins in self._bins.items()}
+        self._prepare()
+
+    def best(self, most: int, importance: Tensor, monitor: Monitor) -> list[Found]:
+        """Each pair is judged on what the earlier ones left. ``importance`` is (1 + J,)."""
+        free = [
+            index
+            for index, term in enumerate(self._layout.terms, start=1)
+            if term.size > 2 and not term.monotone
+        ]
+        free = sorted(sorted(free, key=lambda index: -float(importance[index]))[:_MOST_FEATURES])
+        pairs = [(a, b) for place, a in enumerate(free) for b in free[place + 1 :]]
+        # Among many pairs some will fit by luck, so each must then show more.
+        least = 3 + math.log(max(len(pairs), 1))
+        if len(pairs) > (n_kept := 4 * most + 10):
+            n_rows = max(_MOST_SCREENED_CELLS // (len(pairs) * self._parts.shape[1]), 2_000)
+            every = slice(None, None, math.ceil(len(self._parts) / n_rows))
+            pairs.sort(key=lambda pair: -self._judge(pair, _SCREENING_BINS, every)[0])
+        queue = [(-math.inf, -1, pair, 0) for pair in pairs[:n_kept]]
+        found: list[Found] = []
+        heapq.heapify(queue)
+        while queue and len(found) < most:
+            monitor.check()
+            loss, judged_at, pair, n_bins = heapq.heappop(queue)
+            if judged_at == len(found):
+                found.append(Found(pair, -loss, _KNOTS[n_bins]))
+                self._remove(pair, n_bins)
+            elif (verdict := self._at_best(pair))[1] > least and verdict[0] > 0:
+                heapq.heappush(queue, (-verdict[0], len(found), pair, verdict[2]))
+        return found
+
+    def named(self, pairs: Sequence[tuple[int, int]]) -> list[Found]:
+        verdicts = map(self._at_best, pairs)
+        return [
+            Found(pair, max(gain, 0.0), _KNOTS[n_bins])
+            for pair, (gain, _, n_bins) in zip(pairs, verdicts, strict=True)
+        ]
+
+    def _prepare(self) -> None:
+        """Each row's weight, the square of its pull, and that pull."""
+        pull = self._weights[:, None] * self._residual
+        self._parts = torch.column_stack([self._weights, pull.square().sum(1), pull])
+
+    def _at_best(self, pair: tuple[int, int]) -> tuple[float, float, int]:
+        gains, evidence = zip(*(self._judge(pair, n_bins) for n_bins in _KNOTS), strict=True)
+        return max(gains), max(evidence), [*_KNOTS][gains.index(max(gains))]
+
+    def _cells(
+        self, pair: tuple[int, int], n_bins: int, rows: slice = slice(None)
+    ) -> tuple[Tensor, Tensor]:
+        """Each row's cell, and each cell's sums of ``_parts``."""
+        (a, b), bins, sizes = pair, self._bins[n_bins], self._sizes[n_bins]
+        cells = bins[a, rows] * sizes[b] + bins[b, rows]
+        sums = self._parts.new_zeros(self._parts.shape[1], sizes[a] * sizes[b])
+        return cells, sums.index_add_(1, cells, self._parts[rows].T)
+
+    def _judge(
+        self, pair: tuple[int, int], n_bins: int, rows: slice = slice(None)
+    ) -> tuple[float, float]:
+        """The gain, and the log of the evidence for it. Each cell is its own measure of noise."""
+        sums = self._cells(pair, n_bins, rows)[1].cpu().numpy()
+        sums = sums[:, sums[1] > 0]
+        weight, noise, signal = sums[0], sums[1], (sums[2:] ** 2).sum(0)
+        # The single shapes have taken up part of what each row and column of cells could show.
+        df = len(weight) - (sum(self._sizes[n_bins][index] for index in pair) - 1) / 2
+        if df < 1 or (ratio := float((signal / noise).sum()) / df) <= 1:
+            return 0.0, 0.0
+        gain = float(((signal - noise * df / len(weight)) / weight).sum()) * (1 - 1 / ratio)
+        n_free = max(len(sums) - 3, 1) ** 0.5
+        return gain / self._total, n_free * df * (ratio - 1 - math.log(ratio)) / 2
+
+    def _remove(self, pair: tuple[int, int], n_bins: int) -> None:
+        cells, sums = self._cells(pair, n_bins)
+        signal = sums[2:].square().sum(0).clamp_min(1e-300)
+        means = sums[2:] / sums[0].clamp_min(1e-300) * (1 - sums[1] / signal).clamp_min(0)
+        self._residual -= means.T[cells]
+        self._prepare()

@@ -1,0 +1,112 @@
+"""A sparse matrix B with a fixed number of entries in each row, and its products with tables."""
+
+import warnings
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+# torch says once per process that sparse CSR is in beta. Users can do nothing about that.
+with warnings.catch_warnings(action="ignore", category=UserWarning):
+    torch.zeros(1, 1).to_sparse_csr()
+
+# A transposed copy of B doubles its memory, which the few passes over a long table do not repay.
+_MOST_ROWS_TO_TRANSPOSE = 200_000
+
+
+def csr(row_starts: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:
+    return torch.sparse_csr_tensor(
+        row_starts.int(), columns.int(), values, shape, check_invariants=False
+    )
+
+
+class _Block:
+    """Consecutive rows of B: ``index`` and ``weight`` are (n, entries)."""
+
+    def __init__(self, index: Tensor, weight: Tensor, n_knots: int) -> None:
+        self.index, self.weight, self.n_knots = index, weight, n_knots
+
+    @cached_property
+    def matrix(self) -> Tensor:
+        n, width = self.index.shape
+        starts = torch.arange(0, n * width + 1, width, device=self.index.device)
+        return csr(starts, self.index.view(-1), self.weight.view(-1), (n, self.n_knots))
+
+    @cached_property
+    def transposed(self) -> Tensor:
+        n, width = self.index.shape
+        # Levels, and values that sit on a knot, fill one of their two places only.
+        used = self.weight.view(-1).nonzero()[:, 0]
+        knots, order = self.index.view(-1).index_select(0, used).sort(stable=True)
+        used = used.index_select(0, order)
+        starts = torch.searchsorted(knots, torch.arange(self.n_knots + 1).to(knots))
+        return csr(starts, used // width, self.weight.view(-1)[used], (self.n_knots, n))
+
+
+class Sparse:
+    """B (n, ``size``), held in blocks of rows that fit the processor's cache."""
+
+    def __init__(self, size: int, parts: Iterable[tuple[Tensor, Tensor]]) -> None:
+        self.size = size
+        self._blocks = [_Block(index, weight, size) for index, weight in parts if len(index)]
+        self._sizes = [len(block.index) for block in self._blocks]
+        self.n_rows = sum(self._sizes)
+        self.device, self.dtype = self._blocks[0].weight.device, self._blocks[0].weight.dtype
+
+    def spread(self, table: Tensor) -> Tensor:
+        """``B @ table``: (K, C) to (n, C), in the design's precision."""
+        table = table.to(self.dtype).contiguous()
+        return torch.cat([block.matrix @ table for block in self._blocks])
+
+    def gather(self, per_row: Tensor) -> Tensor:
+        """``Bᵀ @ per_row``: (n, C) to (K, C), in float64."""
+        parts = per_row.to(self.dtype).contiguous().split(self._sizes)
+        total = per_row.new_zeros(self.size, per_row.shape[1], dtype=torch.float64)
+        for block, part in zip(self._blocks, parts, strict=True):
+            if part.shape[1] == 1 and self.n_rows > _MOST_ROWS_TO_TRANSPOSE:
+                products = (block.weight * part).double()
+                total[:, 0].index_add_(0, block.index.view(-1), products.view(-1))
+            else:
+                total += block.transposed @ part
+        return total
+
+    def __matmul__(self, table: Tensor) -> Tensor:
+        """``spread``, with a gradient."""
+        return _Spread.apply(table, self)
+
+    def products(self, weights: Tensor) -> Tensor:
+        """``BᵀWB`` in float64, for a B with few entries in each row."""
+        total = weights.new_zeros(self.size**2, dtype=torch.float64)
+        for block, part in zip(self._blocks, weights.double().split(self._sizes), strict=True):
+            index, weight = block.index.T.long(), block.weight.T.double()
+            for a in range(len(index)):
+                both = weight[a:] * (weight[a] * part)
+                both[0] /= 2
+                total.scatter_add_(
+                    0, (index[a] * self.size + index[a:]).reshape(-1), both.reshape(-1)
+                )
+        half = total.view(self.size, self.size)
+        return half + half.T
+
+    def by_group(self, groups: Tensor, n_groups: int) -> "Sparse":
+        """The same rows with a table for each group: column k becomes ``k * n_groups + group``."""
+        parts = (
+            (block.index * n_groups + part[:, None].int(), block.weight)
+            for block, part in zip(self._blocks, groups.split(self._sizes), strict=True)
+        )
+        return Sparse(self.size * n_groups, parts)
+
+
+class _Spread(torch.autograd.Function):
+    """torch's own backward pass would transpose B at every step."""
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, design: Sparse) -> Tensor:
+        ctx.design = design
+        return design.spread(table)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return ctx.design.gather(gradients[0]).to(gradients[0].dtype), None

@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+from evinam_core import EviNAMClassifier, EviNAMRegressor, InputError
+from evinam_core.baselines import METHODS
+
+
+def two_sources(n=2000):
+    """The same rows, with a slope of 2 in one half and of −2 in the other."""
+    rng = np.random.default_rng(0)
+    X, trusted = pd.DataFrame({"x": rng.uniform(-1, 1, n)}), np.arange(n) % 2 == 0
+    return X, np.where(trusted, 2, -2) * X["x"] + rng.normal(0, 0.3, n), trusted
+
+
+@pytest.mark.parametrize("name", ["evinam", "learned", "namlss", "bnn", "boosted"])
+def test_weights_reach_the_loss_and_the_intervals(name):
+    X, y, trusted = two_sources()
+    weights = np.where(trusted, 1, 1e-4)
+    model = METHODS[name].make("regression").fit(X, y, weights)
+    assert np.abs(model.predict(X) - 2 * X["x"]).mean() < 0.1
+    assert np.diff(model.predict_interval(X)).mean() == pytest.approx(2 * 1.645 * 0.3, rel=0.2)
+    classifier = METHODS[name].make("classification").fit(X, y > 0, weights)
+    assert classifier.score(X[trusted], y[trusted] > 0) > 0.88
+
+
+def test_only_the_weights_proportions_matter_and_zero_drops_a_row():
+    X, y, trusted = two_sources(400)
+    weights = np.random.default_rng(1).uniform(0.2, 5, len(X))
+
+    def answers(*data):
+        return EviNAMRegressor().fit(*data).predict_uncertainty(X)
+
+    pd.testing.assert_frame_equal(answers(X, y, weights), answers(X, y, weights * 2**20))
+    pd.testing.assert_frame_equal(answers(X, y, 7.0 * trusted), answers(X[trusted], y[trusted]))
+
+
+def test_weights_reach_the_centring_and_the_evidence_but_not_the_domain():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"side": ["left", "right"] * 500, "x": rng.normal(size=1000)})
+    right = (X["side"] == "right").to_numpy()
+    y, weights = 3 * right + X["x"] + rng.normal(size=1000), np.where(right, 9.0, 1.0)
+    model = EviNAMRegressor().fit(X, y, weights)
+    why = model.explain(X)
+    np.testing.assert_allclose(weights @ why.contributions, 0, atol=1e-7)
+    assert why.base == pytest.approx(np.average(y, weights=weights), abs=0.03)
+    light, heavy = model.predict_uncertainty(X[:2].assign(x=0))["epistemic"]
+    assert light > 1.5 * heavy
+    assert not model.column_shifts(X)["shifted"].any()
+    classifier = EviNAMClassifier().fit(X, y > 1.5, weights)
+    assert classifier.explain(X).base == pytest.approx(np.average(y > 1.5, weights=weights))
+
+
+def patients(seed, n_groups=60, visits=20):
+    rng = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(n_groups), visits)
+    X = pd.DataFrame({"age": rng.uniform(-1, 1, n_groups)[groups]})
+    X["age"] += rng.normal(0, 0.02, len(X))
+    X["dose"] = rng.uniform(-1, 1, len(X))
+    own = rng.normal(size=n_groups)[groups]
+    return X, 2 * X["age"] + X["dose"] + own + rng.normal(0, 0.3, len(X)), groups
+
+
+def test_bands_allow_for_groups():
+    held = {"apart": [], "grouped": []}
+    for seed in range(6):
+        X, y, groups = patients(seed)
+        for name, given in (("apart", None), ("grouped", groups)):
+            shape = EviNAMRegressor().fit(X, y, groups=given).shape("age")
+            error = shape["contribution"] - 2 * (shape["value"] - X["age"].mean())
+            held[name].append(np.mean(error.abs() < 1.645 * shape["epistemic"]))
+    assert np.mean(held["apart"]) < 0.6 < 0.8 < np.mean(held["grouped"])
+
+
+def test_a_group_level_effect_has_the_cluster_robust_error():
+    X, y, groups = patients(0, n_groups=200, visits=8)
+    X = pd.DataFrame({"treated": groups % 2 == 0})
+    y = y + 3 * X["treated"]
+    reference = sm.OLS(y, sm.add_constant(X.astype(float)))
+    error = reference.fit(cov_type="cluster", cov_kwds={"groups": groups}).bse["treated"]
+    shape = EviNAMRegressor().fit(X, y, groups=groups).shape("treated")
+    assert 2 * shape["epistemic"][0] == pytest.approx(error, rel=0.15)
+    apart, grouped = (
+        EviNAMClassifier().fit(X, y > 1.5, groups=given).shape("treated")["epistemic"][0]
+        for given in (None, groups)
+    )
+    assert grouped > 1.7 * apart
+
+
+def test_groups_that_mean_nothing_change_little():
+    X, y, _ = patients(0, n_groups=1500, visits=1)
+    settings = {"interactions": [("age", "dose")], "monotone": None}
+    apart, grouped = (
+        EviNAMRegressor(**settings).fit(X, y, groups=given).predict_uncertainty(X)["epistemic"]
+        for given in (None, [None, *np.arange(1499) % 200])
+    )
+    assert grouped.mean() == pytest.approx(apart.mean(), rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sample_weight": [-1, np.nan, *[1] * 18]}, "2 of the sample weights are negative"),
+        ({"sample_weight": ["heavy"] * 20}, "must hold numbers"),
+        ({"sample_weight": [0] * 20}, "all zero"),
+        ({"sample_weight": [1] * 19}, r"shape \(19,\), for 20 rows"),
+        ({"groups": ["a"] * 20}, "All rows are in one group"),
+        ({"groups": "patient"}, r"shape \(\), for 20 rows"),
+    ],
+)
+def test_bad_weights_and_groups_are_named(options, message):
+    with pytest.raises(InputError, match=message):
+        EviNAMRegressor().fit(*two_sources(20)[:2], **options)
