@@ -79,7 +79,7 @@ class Workspace:
     """One visitor's work. ``trained`` and ``job`` always belong to the current ``dataset``.
 
     ``trained`` is the model that the pages explain. ``others`` are the earlier models and the
-    baselines of the same data, oldest first.
+    baselines of the same data, oldest first. ``advising`` looks for ways to improve ``trained``.
 
     While a model from a file is open there is no ``dataset``: it waits, with its own models, in
     ``put_aside``. ``review`` is the Out of domain page's own, and outlasts any change of model.
@@ -90,6 +90,7 @@ class Workspace:
         self.trained: Trained | None = None
         self.others: tuple[Trained, ...] = ()
         self.job: Job | None = None
+        self.advising: Job | None = None
         self.selected_row: int | None = None
         self.put_aside: tuple[Dataset, Trained | None, tuple[Trained, ...]] | None = None
         self.review: Any = None
@@ -138,10 +139,21 @@ class Workspace:
                 self.job = job
                 QUEUE.submit(job)
 
-    def cancel_job(self) -> None:
+    def start_advising(self, job: Job, trained: Trained) -> Job | None:
+        """Queue a job about ``trained`` unless one is under way, and give the one that is."""
         with self._lock:
-            if self.job is not None:
-                QUEUE.cancel(self.job)
+            if trained is not self.trained or (self.job is not None and self.job.active):
+                return None
+            if self.advising is None or not self.advising.active:
+                self.advising = job
+                QUEUE.submit(job)
+            return self.advising
+
+    def cancel_job(self) -> None:
+        """Stop training, and any advising."""
+        with self._lock:
+            for job in filter(None, [self.job, self.advising]):
+                QUEUE.cancel(job)
 
     def deliver(self, job: Job, trained: Trained, *, beside: bool = False) -> None:
         """Take a job's model, unless the job was cancelled or replaced while it ran.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from threading import Event
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import evinam_core
 from dashboard import comparison, warmup
@@ -11,6 +11,11 @@ from dashboard.jobs import Job
 from dashboard.state import Dataset, Recipe, Trained, Workspace
 from evinam_core.data.split import Split, hold_out
 from evinam_core.progress import Progress
+
+if TYPE_CHECKING:
+    from evinam_core.diagnostics.advice import Advice
+
+TUNING = "Tuning"
 
 
 def train(
@@ -111,5 +116,27 @@ def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
     workspace.start_job(Job(work, f"{_doing(tuned)} {METHODS[method].title}"), dataset)
 
 
+def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice | None]":
+    """Ways to improve a model if they are known, and otherwise the job that looks for them."""
+    from evinam_core.diagnostics import advice
+
+    dataset, split = trained.dataset, trained.split
+    if "advice" in trained.cache or dataset is None or split is None:
+        return None, trained.cache.get("advice")
+
+    def work(job: Job) -> None:
+        found = None
+        try:
+            found = advice.advise(
+                trained.model, dataset.table, dataset.roles, split.train, job.cancel
+            )
+        finally:
+            # After a failure there is no advice, rather than one attempt after another.
+            if not job.cancel.is_set():
+                trained.cache["advice"] = found
+
+    return workspace.start_advising(Job(work, "Advising"), trained), None
+
+
 def _doing(tuned: bool) -> str:
-    return "Tuning" if tuned else "Training"
+    return TUNING if tuned else "Training"

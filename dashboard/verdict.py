@@ -21,7 +21,8 @@ def show(trained: Trained) -> None:
 def show_summary(trained: Trained) -> None:
     assert trained.scores is not None
     target = trained.model.target_name_
-    st.markdown(quality.summary(trained.scores, target, lambda text: f"**{ui.literal(text)}**"))
+    text = quality.summary(trained.scores, target, lambda text: f"**{ui.literal(text)}**")
+    st.markdown(text + f" :gray[{ui.literal(trained.scores.how)}]" * bool(trained.scores.how))
 
 
 def show_caveats(trained: Trained) -> None:

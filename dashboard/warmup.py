@@ -48,6 +48,7 @@ def _warm_up() -> None:
         libraries_ready.set()
         _tiny_fit()
         import_module("evinam_core.baselines")
+        import_module("evinam_core.diagnostics.advice")
         # Streamlit collects garbage after every click. Spare it the libraries' million objects.
         gc.freeze()
     except Exception:

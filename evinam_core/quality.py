@@ -148,12 +148,25 @@ def tuned_settings(model: Any) -> str:
 def written_settings(settings: Mapping[str, Any]) -> list[str]:
     """An estimator's settings, each as a few words.
 
-    >>> written_settings({"learning_rate": 0.012345, "link": "log"})
-    ['learning rate 0.0123', 'link log']
+    >>> written_settings({"learning_rate": 0.012345, "link": "log", "interactions": 10})
+    ['learning rate 0.0123', 'log link', 'up to 10 pairs']
+    >>> written_settings({"monotone": {"age": 1, "dose": -1}})
+    ['rising with age and falling with dose']
     """
-    return [
-        f"{name.replace('_', ' ')} {format_value(value, 3)}" for name, value in settings.items()
-    ]
+    return [_setting(name, value) for name, value in settings.items()]
+
+
+def _setting(name: str, value: Any) -> str:
+    if name == "link":
+        return f"{value} link"
+    if name == "monotone":
+        ways = [f"{'rising' if sign > 0 else 'falling'} with {key}" for key, sign in value.items()]
+        return listed(ways, most=len(ways))
+    if name == "interactions":
+        if isinstance(value, int):
+            return f"up to {value} pair{'s' * (value != 1)}"
+        return listed([f"{first} × {second}" for first, second in value], most=len(value))
+    return f"{name.replace('_', ' ')} {format_value(value, 3)}"
 
 
 def _written(name: str, value: float) -> str:

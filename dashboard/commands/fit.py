@@ -9,6 +9,7 @@ import click
 
 import evinam_core
 from dashboard.commands import options
+from dashboard.commands.fit_effects import Effects, report_effects
 from dashboard.commands.terminal import progress, remark, say, writing
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
     from evinam_core.data.roles import Roles, Task
     from evinam_core.data.split import Split
+    from evinam_core.diagnostics.advice import Advice
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
 _MOST_CONCERNS = 10
@@ -47,6 +49,30 @@ _MOST_CONCERNS = 10
     help="Predict a number or a class.  [default: whichever suits the target]",
 )
 @click.option(
+    "--groups",
+    metavar="COLUMN",
+    help="Rows that share its value, such as one patient's, are held out together.",
+)
+@click.option("--time", metavar="COLUMN", help="Hold out the latest rows by this column.")
+@click.option("--weights", metavar="COLUMN", help="How much each row counts; 0 leaves it out.")
+@click.option(
+    "--interactions",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Add up to N pairs of features that act together.",
+)
+@click.option("--pair", multiple=True, metavar="A,B", help="Add this pair. May be repeated.")
+@click.option("--rising", multiple=True, metavar="A,B", help="Features whose shape may only rise.")
+@click.option("--falling", multiple=True, metavar="A,B", help="Features whose shape may only fall.")
+@click.option(
+    "--link",
+    type=click.Choice(["identity", "log"]),
+    default="identity",
+    show_default=True,
+    help="Effects add up, or multiply as percentages. The log link needs a target above 0.",
+)
+@click.option(
     "--evidence",
     type=click.Choice(["counted", "learned"]),
     default="counted",
@@ -74,6 +100,14 @@ def fit(
     ignore: tuple[str, ...],
     blank_isolated: tuple[str, ...],
     task: "Task | None",
+    groups: str | None,
+    time: str | None,
+    weights: str | None,
+    interactions: int,
+    pair: tuple[str, ...],
+    rising: tuple[str, ...],
+    falling: tuple[str, ...],
+    link: str,
     evidence: str,
     tune: bool,
     seed: int,
@@ -90,19 +124,29 @@ def fit(
         raise click.UsageError(
             "Counted evidence has nothing to tune. Leave out --tune, or add --evidence learned."
         )
+    effects = Effects(
+        interactions, [_names((each,)) for each in pair], _names(rising), _names(falling), link
+    )
+    effects.check(evidence)
     ignored = _names(ignore)
     with writing(output, table) as file:
-        from evinam_core.data.split import hold_out
+        from evinam_core.data.split import classes_left_out, hold_out
         from evinam_core.data.tables import ReadOptions, read_with_notes
+        from evinam_core.wording import listed
 
         with progress("Reading"):
             read = read_with_notes(table, ReadOptions(ignore=ignored, **reading))
         remark([*read.notes, *read.set_aside])
-        roles = _roles(read.table, target, task, ignored)
+        roles = _roles(read.table, target, task, ignored, groups=groups, time=time, weights=weights)
+        settings = effects.settings(read.table, roles)
         rows = _blanked(read.table, _names(blank_isolated))
         split = hold_out(rows, roles, seed)
+        if lacking := classes_left_out(rows, roles, split):
+            remark([f"Only the latest rows have {listed(lacking)}, so the test counts them wrong."])
         _point_out(rows, roles, read.row_numbers)
-        model = _train(rows, roles, split, tune, evidence=evidence, random_state=seed)
+        model, advice = _train(
+            rows, roles, split, tune, evidence=evidence, random_state=seed, **settings
+        )
 
         from evinam_core import model_file, quality
 
@@ -112,15 +156,20 @@ def fit(
         say(f"Left out, as asked: {', '.join(map(repr, ignored))}.")
     if split.without_target:
         say(f"Rows left out, having no target: {split.without_target:,}.")
+    used = len(split.train) + len(split.test)
+    if weightless := len(rows) - split.without_target - used:
+        say(f"Rows left out, having a weight of 0: {weightless:,}.")
     if tune:
         say(quality.tuned_settings(model))
     say(quality.summary(model.held_out_, roles.target))
+    say(model.held_out_.how)
     for caveat in filter(None, quality.caveats(model.held_out_)):
         say(caveat)
+    report_effects(model, advice)
     count = len(roles.features)
     say(
         f"Saved {output}: {roles.task} from {count:,} feature{'s' * (count != 1)}, "
-        f"trained on all {len(split.train) + len(split.test):,} rows."
+        f"trained on all {used:,} rows."
     )
 
 
@@ -160,31 +209,49 @@ def _point_out(table: "pd.DataFrame", roles: "Roles", row_numbers: "np.ndarray")
 
 
 def _roles(
-    table: "pd.DataFrame", target: str, task: "Task | None", ignored: tuple[str, ...]
+    table: "pd.DataFrame",
+    target: str,
+    task: "Task | None",
+    ignored: tuple[str, ...],
+    **special: str | None,
 ) -> "Roles":
     from evinam_core.data.columns import match_columns
     from evinam_core.data.roles import columns_to_leave_out, suggest_roles
 
     names = list(table.columns)
-    try:
-        target = names[match_columns([target], names, "There is no column {} to predict.")[0]]
-    except evinam_core.InputError as error:
-        listed = ", ".join(map(repr, names[:30])) + ", ..." * (len(names) > 30)
-        which = "not ignored " * bool(ignored)
-        raise evinam_core.InputError(f"{error} The columns {which}are {listed}.") from error
+
+    def column(name: str, purpose: str) -> str:
+        try:
+            return names[match_columns([name], names, f"There is no column {{}} {purpose}.")[0]]
+        except evinam_core.InputError as error:
+            listed = ", ".join(map(repr, names[:30])) + ", ..." * (len(names) > 30)
+            which = "not ignored " * bool(ignored)
+            raise evinam_core.InputError(f"{error} The columns {which}are {listed}.") from error
+
+    target = column(target, "to predict")
+    given: dict[str, Any] = {
+        role: column(name, f"for --{role}") for role, name in special.items() if name is not None
+    }
     left_out = columns_to_leave_out(table)
     for name, reason in left_out.items():
-        if name != target:
+        if name not in (target, *given.values()):
             say(f"Left out {name!r}. {reason}")
     roles = suggest_roles(table, target, left_out=left_out)
-    return replace(roles, task=task or roles.task)
+    # A time may carry a trend, but held-out groups would all be new to the model.
+    others = {given.get("weights"), None if "time" in given else given.get("groups")}
+    features = tuple(name for name in roles.features if name not in others)
+    return replace(roles, features=features, task=task or roles.task, **given)
 
 
 def _train(
     table: "pd.DataFrame", roles: "Roles", split: "Split", tuned: bool, **settings: Any
-) -> Any:
-    """A model of all rows, with the held-out scores of its twin."""
+) -> "tuple[Any, Advice]":
+    """A model of all rows, with the held-out scores of its twin, and advice on that twin."""
     with progress("Tuning" if tuned else "Measuring") as move:
+        import numpy as np
+
+        from evinam_core.data.examples import Examples
+        from evinam_core.diagnostics.advice import advise
         from evinam_core.diagnostics.trial import fit_and_score
 
         regression = roles.task == "regression"
@@ -197,8 +264,10 @@ def _train(
             tuned=tuned,
             progress=lambda point: move(point.fraction),
         )
-    X, y, scores = table[list(roles.features)], table[roles.target], model.held_out_
+    with progress("Looking for gains"):
+        advice = advise(model, table, roles, split.train)
+    rows, scores = Examples.of(table, roles, np.union1d(split.train, split.test)), model.held_out_
     with progress("Training on all rows") as move:
-        model.fit(X, y, progress=lambda point: move(point.fraction))
-    model.held_out_ = scores
-    return model
+        model.fit(rows.X, rows.y, progress=lambda point: move(point.fraction), **rows.fit_options)
+    model.held_out_, model.n_rows_without_target_ = scores, split.without_target
+    return model, advice

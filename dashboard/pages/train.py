@@ -6,72 +6,39 @@ import streamlit as st
 
 from dashboard import state, training, ui, verdict
 from dashboard.jobs import Job
-from dashboard.panels import train_files
+from dashboard.panels import train_advice, train_files, train_options
 from dashboard.panels.data_loading import facts_of
 from evinam_core.plots.training import loss_curve, loss_table
 from evinam_core.quality import tuned_settings
 from evinam_core.wording import listed
 
-EVIDENCE = {
-    "counted": (
-        "Counted (recommended)",
-        "Our addition to the paper. The model is surer where more rows support it, and less sure "
-        "in gaps and beyond the data. Usually faster, and better with many classes.",
-    ),
-    "learned": (
-        "Learned (as in the EviNAM paper)",
-        "The networks learn how sure to be, along with the prediction. Their doubt need not rise "
-        "where data is missing.",
-    ),
-}
-
 
 def start() -> None:
-    evidence = st.session_state["train-evidence"]
-    training.start(
-        state.workspace(),
-        evidence=evidence,
-        tuned=evidence == "learned" and st.session_state["train-tune"],
-        random_state=st.session_state["train-seed"],
-    )
-
-
-def show_options(trained: state.Trained | None) -> None:
-    # After a refresh, the options are again those of the model on show.
-    st.session_state.setdefault("train-evidence", trained.model.evidence if trained else "counted")
-    st.session_state.setdefault("train-seed", trained.model.random_state if trained else 0)
-    st.session_state.setdefault("train-tune", bool(trained and trained.recipe.tuned))
-    with st.expander("Options", icon=":material/tune:"):
-        evidence = st.radio(
-            "Evidence: how the model judges what it does not know",
-            EVIDENCE,
-            format_func=lambda name: EVIDENCE[name][0],
-            captions=[caption for _, caption in EVIDENCE.values()],
-            key="train-evidence",
-            persist_state="session",
-        )
-        st.toggle(
-            "Tune the settings",
-            help=f"{ui.TUNING} Counted evidence has nothing to tune.",
-            disabled=evidence != "learned",
-            key="train-tune",
-            persist_state="session",
-        )
-        st.number_input(
-            "Random seed",
-            min_value=0,
-            max_value=2**31 - 1,
-            help="Picks the held-out rows and the networks' starting point. "
-            "The same seed gives the same model.",
-            key="train-seed",
-            persist_state="session",
-            width=200,
-        )
+    workspace = state.workspace()
+    if (dataset := workspace.dataset) is not None:
+        training.start(workspace, **train_options.chosen(dataset, workspace.trained))
 
 
 def show_live_loss(job: Job) -> None:
     if job.history:
-        ui.chart(loss_curve([point.loss for point in job.history]), "train-live-loss")
+        figure = loss_curve([point.loss for point in job.history])
+        if job.title == training.TUNING:
+            figure.update_xaxes(title="Trial")
+            figure.update_yaxes(title="Best loss so far (lower is better)")
+            figure.update_traces(hovertemplate="Trial %{x}: %{y:.4g}<extra></extra>")
+        ui.chart(figure, "train-live-loss")
+
+
+def held_out_words(dataset: state.Dataset) -> str:
+    roles = dataset.roles
+    words = "A fifth of the rows is held out to test the model."
+    if roles.time is not None:
+        words = f"The latest fifth by **{ui.literal(roles.time)}** is held out to test the model."
+    elif roles.groups is not None:
+        words = f"A fifth of the groups in **{ui.literal(roles.groups)}** is held out to test it."
+    if roles.weights is not None:
+        words += f" Rows are weighted by **{ui.literal(roles.weights)}**."
+    return words
 
 
 def show_result(trained: state.Trained) -> None:
@@ -92,6 +59,8 @@ def show_result(trained: state.Trained) -> None:
         if trained.scores and st.button("Check its quality", icon=":material/fact_check:"):
             st.switch_page(ui.QUALITY)
         train_files.offer_to_save(trained)
+    if trained.dataset is not None:
+        train_advice.show(state.workspace(), trained)
     show_loss(trained)
 
 
@@ -113,7 +82,7 @@ def show_loss(trained: state.Trained) -> None:
 
 def offer_to_train(dataset: state.Dataset, trained: state.Trained | None, running: bool) -> None:
     count, facts = len(dataset.roles.features), facts_of(dataset)
-    size = f"{len(dataset.table) - facts.without_target:,} rows"
+    size = f"{len(dataset.table) - facts.without_target - facts.without_weight:,} rows"
     if facts.without_target:
         size += f", leaving out {facts.without_target:,} with no target"
     with st.container(border=True):
@@ -121,7 +90,7 @@ def offer_to_train(dataset: state.Dataset, trained: state.Trained | None, runnin
             st.markdown(
                 f"Predict **{ui.literal(dataset.roles.target)}** from {count:,} "
                 f"{'feature' if count == 1 else 'features'} of **{ui.literal(dataset.title)}** "
-                f"({size}). A fifth of the rows is held out to test the model.",
+                f"({size}). {held_out_words(dataset)}",
                 width="stretch",
             )
             st.button(
@@ -140,7 +109,7 @@ def offer_to_train(dataset: state.Dataset, trained: state.Trained | None, runnin
                 "may be too good to be true. The Data page says why.",
                 icon=":material/warning:",
             )
-        show_options(trained)
+        train_options.show(dataset, trained)
 
 
 st.title("Train")

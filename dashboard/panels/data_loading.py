@@ -13,6 +13,7 @@ from evinam_core.data.openml_sets import About
 from evinam_core.data.reader.options import ReadOptions, SetAside
 from evinam_core.data.roles import Roles, columns_to_leave_out, kind_of, suggest_roles
 from evinam_core.data.samples import SAMPLES, Sample
+from evinam_core.data.split import classes_left_out, hold_out, trainable_rows
 from evinam_core.data.summary import summarise
 from evinam_core.data.tables import Reading, read_frame, read_with_notes
 from evinam_core.errors import InputError
@@ -32,8 +33,9 @@ class Facts:
     """What the Data page shows about a dataset, worked out once so that no click scans the rows.
 
     ``asked`` holds the user's overrides and ``used`` what the reader went by. ``problem`` says
-    why the current roles cannot be trained on. ``isolated`` holds the result for each column
-    searched so far, and ``blanked`` the cells treated as missing, with their column as it was.
+    why the current roles cannot be trained on, and ``held_out`` what a split by group or time
+    takes. ``isolated`` holds the result for each column searched so far, and ``blanked`` the cells
+    treated as missing, with their column as it was.
     """
 
     left_out: dict[str, str]
@@ -46,6 +48,9 @@ class Facts:
     set_aside: tuple[SetAside, ...] = ()
     problem: str | None = None
     without_target: int = 0
+    without_weight: int = 0
+    held_out: str = ""
+    classes_left_out: tuple[str, ...] = ()
     concerns: Concerns = field(default_factory=Concerns)
     isolated: dict[str, Isolated | None] = field(default_factory=dict)
     blanked: dict[str, tuple[Isolated, pd.Series]] = field(default_factory=dict)
@@ -130,6 +135,7 @@ def _carried_over(before: Dataset, table: pd.DataFrame, left_out: dict[str, str]
         name for name in table.columns if name in (fresh if name in changed else old).features
     )
     retyped = kind_of(table[old.target]) != kind_of(before.table[old.target])
+    features = tuple(name for name in features if name != old.weights)
     return replace(old, features=features, task=fresh.task if retyped else old.task)
 
 
@@ -137,7 +143,15 @@ def _checked(facts: Facts, table: pd.DataFrame, roles: Roles) -> Facts:
     new = {roles.target, *roles.features} - facts.isolated.keys()
     isolated = facts.isolated | {name: find_isolated(table[name]) for name in table if name in new}
     facts = replace(facts, isolated=isolated, without_target=int(table[roles.target].isna().sum()))
+    facts = replace(facts, without_weight=0, held_out="", classes_left_out=())
     try:
+        if roles.weights is not None:
+            weightless = len(table) - facts.without_target - len(trainable_rows(table, roles))
+            facts = replace(facts, without_weight=weightless)
+        if roles.groups is not None or roles.time is not None:
+            split = hold_out(table, roles)
+            lacking = tuple(classes_left_out(table, roles, split))
+            facts = replace(facts, held_out=split.how, classes_left_out=lacking)
         return replace(facts, problem=None, concerns=find_concerns(table, roles, isolated=isolated))
     except InputError as error:
         return replace(facts, problem=str(error), concerns=Concerns())

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard import state, ui
+from dashboard.panels import data_split
 from dashboard.panels.data_loading import Facts, facts_of, with_roles
 from evinam_core.data.roles import infer_task
 
@@ -38,7 +39,9 @@ def show(dataset: state.Dataset, facts: Facts) -> None:
         **bound("row_names", roles.row_names),
     )
     st.multiselect(
-        "Features: the columns to predict from", others, **bound("features", list(roles.features))
+        "Features: the columns to predict from",
+        [name for name in others if name != roles.weights],
+        **bound("features", list(roles.features)),
     )
 
     unused = [name for name in others if name in facts.left_out and name not in roles.features]
@@ -52,6 +55,7 @@ def show(dataset: state.Dataset, facts: Facts) -> None:
         lines.append(f"Rows left out because they have no target: {facts.without_target:,}.")
     if lines:
         st.caption("  \n".join(lines))
+    data_split.show(dataset, facts, bound)
 
 
 def _change(role: str, token: str) -> None:
@@ -67,9 +71,18 @@ def _change(role: str, token: str) -> None:
         features |= {old.target} - facts.left_out.keys()
     elif role == "row_names":
         features.discard(value)
+    elif role in ("groups", "weights"):
+        busy = {roles.row_names, roles.groups, roles.weights}
+        features |= {getattr(old, role)} - facts.left_out.keys() - busy
+        features.discard(value)
+    taken: dict[str, Any] = {
+        name: None
+        for name in ("row_names", *data_split.ROLES)
+        if getattr(roles, name) == roles.target
+    }
     roles = replace(
         roles,
         features=tuple(name for name in dataset.table if name in features and name != roles.target),
-        row_names=None if roles.row_names == roles.target else roles.row_names,
+        **taken,
     )
     workspace.set_dataset(with_roles(dataset, roles))

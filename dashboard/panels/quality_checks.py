@@ -10,8 +10,9 @@ from dashboard import comparison, ui, verdict
 from dashboard.panels.picks import cached
 from dashboard.state import Trained
 from evinam_core import quality
+from evinam_core.data.roles import Roles
 from evinam_core.diagnostics import confusion, promises, slices
-from evinam_core.diagnostics.outcomes import trend
+from evinam_core.diagnostics.outcomes import mean_miss, trend
 from evinam_core.plots import quality as plots
 from evinam_core.plots.confusion import MOST_CLASSES, confusion_figure
 from evinam_core.plots.scales import outcome
@@ -63,16 +64,18 @@ def show_slices(trained: Trained) -> None:
     """Where the model misses more than chance explains."""
 
     def find() -> tuple[pd.DataFrame, float, int]:
-        X, _, rows = comparison.distinct(trained)
-        found = slices.weak_slices(trained.model.columns_, X, rows["miss"].to_numpy())
-        return found, float(rows["miss"].mean()), len(rows)
+        (X, _, weights, groups), rows = comparison.distinct(trained)
+        columns, miss = trained.model.columns_, rows["miss"].to_numpy()
+        found = slices.weak_slices(columns, X, miss, weights=weights, groups=groups)
+        return found, mean_miss(rows), len(rows if groups is None else set(groups))
 
     st.subheader("Where is it weakest?")
     found, overall, rows = _once(trained, "slices", find)
     if found.empty:
+        pieces = "rows" if _roles(trained).groups is None else "groups"
         st.markdown(
             "No range or level of any one feature stands out from chance. "
-            + "With so few held-out rows, only a glaring weakness would." * (rows < 300)
+            + f"With so few held-out {pieces}, only a glaring weakness would." * (rows < 300)
         )
         return
     worst = found.iloc[0]
@@ -89,7 +92,7 @@ def show_slices(trained: Trained) -> None:
         "weak-slices",
         data=found,
         below="Only slices that chance does not explain, given how many were tried. They may "
-        "overlap, and may be noisier rather than badly modelled." + _copies_note(trained),
+        "overlap, and may be noisier rather than badly modelled." + _rows_note(trained),
     )
 
 
@@ -131,7 +134,7 @@ def _show_coverage(trained: Trained) -> None:
         data=curve,
         below="Interval coverage: a 90% interval should hold 90% of the true values."
         + f" Measured on {rows:,} of {held_out:,} rows." * bool(rows < held_out)
-        + _copies_note(trained),
+        + _rows_note(trained),
     )
 
 
@@ -146,13 +149,22 @@ def _show_reliability(trained: Trained) -> None:
         "reliability",
         data=curve,
         below="Reliability diagram: of the rows given a 70% chance, 70% should come true. Larger "
-        "dots stand for more rows." + _copies_note(trained),
+        "dots stand for more rows." + _rows_note(trained),
     )
 
 
-def _copies_note(trained: Trained) -> str:
-    groups = comparison.copies(trained)
-    return " Copies of a row count once." * bool(groups.max() + 1 < len(groups))
+def _rows_note(trained: Trained) -> str:
+    copies, roles = comparison.copies(trained), _roles(trained)
+    return (
+        " Copies of a row count once." * bool(copies.max() + 1 < len(copies))
+        + " Chance allows for rows of one group being alike." * (roles.groups is not None)
+        + " Rows are weighted." * (roles.weights is not None)
+    )
+
+
+def _roles(trained: Trained) -> Roles:
+    assert trained.dataset is not None
+    return trained.dataset.roles
 
 
 def _promise_kept(curve: pd.DataFrame, words: str) -> str:
@@ -189,6 +201,7 @@ def _show_confusion(trained: Trained) -> None:
         "confusion",
         data=matrix,
         below="Confusion matrix: green counts the right answers, and red the wrong ones."
+        + " Counts are weighted, and rounded." * (_roles(trained).weights is not None)
         + f" The {MOST_CLASSES} most confused of {count} classes; the download has all."
         * (count > MOST_CLASSES),
     )

@@ -1,5 +1,7 @@
 """The Quality page's models side by side, and the buttons that add more."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -7,7 +9,8 @@ from dashboard import comparison, training, ui
 from dashboard.panels.picks import cached, kept
 from dashboard.state import MOST_MODELS, Recipe, Trained, Workspace
 from evinam_core import quality
-from evinam_core.diagnostics.comparison import Difference, cost_of_intelligibility, difference
+from evinam_core.diagnostics.comparison import Difference, cost_of_intelligibility
+from evinam_core.diagnostics.outcomes import mean_miss
 from evinam_core.wording import format_number
 
 BLACK_BOX = "boosted"
@@ -32,12 +35,9 @@ def show_models(workspace: Workspace, current: Trained, models: dict[str, Traine
 
 
 def _difference(current: Trained, first: Trained, second: Trained) -> Difference:
-    def compare() -> Difference:
-        misses = [comparison.outcomes(each)["miss"].to_numpy() for each in (first, second)]
-        return difference(misses[0], misses[1], comparison.copies(current))
-
     # The recipes stand for the models, so that the key does not keep a dropped one in memory.
     key = repr((first.recipe, second.recipe))
+    compare = partial(comparison.compare, current, first, second)
     return cached(current, "difference", key, compare, most=2 * MOST_MODELS)
 
 
@@ -48,7 +48,7 @@ def _show_cost(current: Trained, models: dict[str, Trained], readable: dict[str,
             "box to see **what intelligibility costs here**."
         )
         return
-    ranked = sorted(models, key=lambda name: comparison.outcomes(models[name])["miss"].mean())
+    ranked = sorted(models, key=lambda name: mean_miss(comparison.outcomes(models[name])))
     ours = next(name for name in ranked if readable[name])
     theirs = next(name for name in ranked if not readable[name])
     found = _difference(current, models[ours], models[theirs])
@@ -67,6 +67,7 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
         return ":blue-badge[better]" if found.high < 0 else ":red-badge[worse]"
 
     scores = {name: each.scores for name, each in models.items() if each.scores is not None}
+    grouped = current.dataset is not None and current.dataset.roles.groups is not None
     facts = pd.DataFrame(
         {
             "Against yours": {name: against_yours(each) for name, each in models.items()},
@@ -83,7 +84,8 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
         st.caption(
             "All were trained on the same rows, and tested on the same; the best scores are bold. "
             f"*Against yours* compares {'right answers' if current.is_classifier else 'misses'} "
-            "row by row. It allows for the luck of the held-out rows, not for that of training.",
+            f"{'group by group' if grouped else 'row by row'}. It allows for the luck of the "
+            "held-out rows, not for that of training.",
             width="stretch",
         )
         numbers = quality.score_table(scores).assign(seconds=seconds)

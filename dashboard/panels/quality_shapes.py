@@ -13,7 +13,12 @@ from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.scales import effect_title
 from evinam_core.plots.view import MOST_LEVELS, view_of
 
-_SCALES = {"target": "The target", "log_odds": "The odds", "probability": "The chance"}
+_SCALES = {
+    "target": "Amounts",
+    "log": "Percentages",
+    "log_odds": "The odds",
+    "probability": "The chance",
+}
 
 
 def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
@@ -27,7 +32,8 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
 
     st.subheader("Do they agree on the shapes?")
     st.markdown("Trust a pattern more where models of different kinds all find it.")
-    features = cached(current, "ranking", None, lambda: list(current.model.importance().index))
+    terms = cached(current, "overlay order", None, current.model.importance).index
+    features = [name for name in terms if name not in current.model.pairs_]
     scale = max(by_scale, key=lambda scale: len(by_scale[scale]))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         feature = st.selectbox(
@@ -38,7 +44,7 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
             if choices(current).get("scale") not in by_scale:
                 choices(current).pop("scale", None)
             scale = st.segmented_control(
-                "Models that add up effects on",
+                "Models whose effects are on" if current.is_classifier else "Effects as",
                 list(by_scale),
                 format_func=_SCALES.__getitem__,
                 required=True,
@@ -57,7 +63,10 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
     if view.hidden_levels:
         notes.append(f"The {MOST_LEVELS} commonest levels are shown; the download has all.")
     if len(by_scale) > 1:
-        notes.append("Effects on the odds and on the chance cannot share an axis.")
+        kinds = "Effects on the odds and on the chance" if current.is_classifier else None
+        notes.append(f"{kinds or 'Amounts and percentages'} cannot share an axis.")
+    if any(getattr(each.model, "pairs_", None) for each in by_scale[scale].values()):
+        notes.append("Pairs are not drawn.")
     ui.chart(
         overlay_figure(view, shapes, scale, effect_title(bands, current.model.target_name_)),
         f"shapes-{feature}",

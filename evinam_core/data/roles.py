@@ -27,12 +27,19 @@ _AXIS_WORDS |= {"second", "period", "step", "age", "dose", "depth", "distance", 
 
 @dataclass(frozen=True)
 class Roles:
-    """What each column of a table is used for. Columns not named here are ignored."""
+    """What each column of a table is used for. Columns not named here are ignored.
+
+    Rows that share a value of ``groups`` are not independent, and are held out together. Given
+    ``time``, the latest rows are held out instead. ``weights`` says how much each row counts.
+    """
 
     target: str
     features: tuple[str, ...]
     task: Task
     row_names: str | None = None
+    groups: str | None = None
+    time: str | None = None
+    weights: str | None = None
 
 
 def suggest_roles(
@@ -44,8 +51,9 @@ def suggest_roles(
     that can be predicted. Pass the result of `columns_to_leave_out` as ``left_out`` to reuse it.
 
     >>> table = pd.DataFrame({"name": list("abcdef"), "age": [3, 9, 4, 7, 9, 2], "ill": [0, 1] * 3})
-    >>> suggest_roles(table)
-    Roles(target='ill', features=('age',), task='classification', row_names='name')
+    >>> roles = suggest_roles(table)
+    >>> roles.target, roles.features, roles.task, roles.row_names
+    ('ill', ('age',), 'classification', 'name')
     """
     if table.shape[1] < 2:
         raise InputError(
@@ -90,6 +98,12 @@ def columns_to_leave_out(table: pd.DataFrame) -> dict[str, str]:
     table = _without_copies(table)
     reasons = {name: _reason(table[name]) for name in table.columns}
     return {name: reason for name, reason in reasons.items() if reason}
+
+
+def allows_log_link(table: pd.DataFrame, roles: Roles) -> bool:
+    """Whether the target is a number that is always above 0."""
+    target = table[roles.target]
+    return roles.task == "regression" and is_number(target) and not (target <= 0).any()
 
 
 def is_number(column: pd.Series) -> bool:

@@ -21,11 +21,12 @@ class Sample:
     load: Callable[[], pd.DataFrame]
     row_names: str | None = None
     features: tuple[str, ...] | None = None
+    groups: str | None = None
 
     def roles(self, table: pd.DataFrame) -> Roles:
         """The roles of the columns of ``table``, which came from ``load()``."""
         others = tuple(name for name in table.columns if name not in (self.target, self.row_names))
-        return Roles(self.target, self.features or others, self.task, self.row_names)
+        return Roles(self.target, self.features or others, self.task, self.row_names, self.groups)
 
 
 def cubic_1d(
@@ -157,6 +158,7 @@ SAMPLES: dict[str, Sample] = {
         load=_gapminder,
         row_names="Country",
         features=("GDP per head ($)", "Year", "Continent"),
+        groups="Country",
     ),
     "diabetes": Sample(
         title="Diabetes progression",

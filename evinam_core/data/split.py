@@ -6,67 +6,156 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
+from evinam_core.data.columns import Column
 from evinam_core.data.copies import copy_groups
+from evinam_core.data.examples import group_numbers
 from evinam_core.data.limits import MAX_CLASSES, MAX_FEATURES, MIN_ROWS
 from evinam_core.data.roles import Roles, is_number
 from evinam_core.errors import InputError
+from evinam_core.wording import format_value
 
 HELD_OUT_SHARE = 0.2
+FEWEST_GROUPS = 5
+AT_RANDOM = "The held-out rows were drawn at random."
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Row positions to train on and to test on, ascending. Rows without a target are in neither."""
+    """Row positions to train on and to test on, ascending, and a sentence on ``how`` they came.
+
+    Rows without a target, or of weight 0, are in neither.
+    """
 
     train: np.ndarray
     test: np.ndarray
     without_target: int
+    how: str = AT_RANDOM
 
 
 def hold_out(table: pd.DataFrame, roles: Roles, seed: int = 0) -> Split:
-    """Hold out a fifth of the rows, of each class for a classifier.
+    """Hold out about a fifth: the latest rows, or else whole groups, or else rows at random.
 
-    Copies of a row stay on one side, and every class keeps a row to train on.
+    Copies of a row stay on one side, and so do rows of the same time. Unless time decides, classes
+    keep their shares as far as they can, and each keeps a row to train on.
 
     >>> table = pd.DataFrame({"x": range(21), "y": [*range(20), None]})
     >>> split = hold_out(table, Roles("y", ("x",), "regression"))
     >>> len(split.train), len(split.test), split.without_target
     (16, 4, 1)
+    >>> hold_out(table, Roles("y", ("x",), "regression", time="x")).test.tolist()
+    [16, 17, 18, 19]
     """
     rows = trainable_rows(table, roles)
     used = table[[*roles.features, roles.target]].iloc[rows]
-    groups = copy_groups(used)
-    strata = np.zeros(groups.max() + 1, dtype=np.intp)
-    if len(strata) < MIN_ROWS:
+    copies, target = copy_groups(used), used[roles.target]
+    if (distinct := copies.max() + 1) < MIN_ROWS:
         raise InputError(
-            f"Only {len(strata)} of the rows differ from each other; training needs {MIN_ROWS}."
+            f"Only {distinct} of the rows differ from each other; training needs {MIN_ROWS}."
         )
+    classes = np.zeros(len(rows), dtype=np.intp)
     if roles.task == "classification":
-        strata[groups] = pd.factorize(used[roles.target])[0]
+        classes = pd.factorize(target)[0]
+    if roles.time is not None:
+        held, how = _latest(table[roles.time].iloc[rows])
+    elif roles.groups is not None:
+        held, how = _whole_groups(table[roles.groups].iloc[rows], classes, seed)
+    else:
+        held, how = _every_fifth(copies, classes, seed), AT_RANDOM
+    if how != AT_RANDOM:
+        # A copy of a training row would test nothing, and teaches nothing new.
+        held &= np.bincount(copies, ~held)[copies] == 0
+        _check_sides(target, held, roles.time or roles.groups)
+    return Split(rows[~held], rows[held], int(np.sum(~_has_target(table, roles))), how)
 
+
+def _every_fifth(units: np.ndarray, classes: np.ndarray, seed: int) -> np.ndarray:
+    """Mark the rows of a random fifth of the ``units``, spread over their rarest classes."""
+    rarest_first = np.argsort(np.bincount(classes)[classes], kind="stable")
+    strata = classes[rarest_first[np.unique(units[rarest_first], return_index=True)[1]]]
     shuffled = np.random.default_rng(seed).permutation(len(strata))
     by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
-    # Every fifth group along the classes, so that small classes share the rounding.
-    held = np.diff(np.floor(np.arange(len(strata) + 1) * HELD_OUT_SHARE + 0.5)) > 0
-    held &= np.bincount(strata)[strata[by_stratum]] > 1
-    in_test = np.zeros(len(strata), dtype=bool)
-    in_test[by_stratum[held]] = True
-    return Split(rows[~in_test[groups]], rows[in_test[groups]], len(table) - len(rows))
+    by_stratum = by_stratum[np.bincount(units)[by_stratum] <= len(units) / 2]
+    # Counting on along the classes lets the small ones share the rounding.
+    chosen = np.diff(np.floor(np.arange(len(by_stratum) + 1) * HELD_OUT_SHARE + 0.5)) > 0
+    held = np.isin(units, by_stratum[chosen])
+    for lacking in np.flatnonzero(np.bincount(classes, ~held) == 0):
+        if held[own := classes == lacking].all():
+            held &= units != units[own][0]
+    return held
+
+
+def _whole_groups(labels: pd.Series, classes: np.ndarray, seed: int) -> tuple[np.ndarray, str]:
+    groups = group_numbers(labels)
+    if (count := groups.max() + 1) < FEWEST_GROUPS:
+        raise InputError(
+            f"Holding out whole groups needs at least {FEWEST_GROUPS} of them, and "
+            f"{labels.name!r} has {count}. Choose a finer column, or none."
+        )
+    held = _every_fifth(groups, classes, seed)
+    return held, (
+        f"The held-out rows are whole groups: {len(np.unique(groups[held])):,} of the {count:,} "
+        f"in {labels.name!r}."
+    )
+
+
+def _latest(cells: pd.Series) -> tuple[np.ndarray, str]:
+    column, name = Column.of(cells), repr(cells.name)
+    if column.kind == "category" and not column.ordered:
+        raise InputError(
+            f"{name} holds labels that have no order, so it cannot say which rows are the latest. "
+            "Choose a column of dates or numbers."
+        )
+    times = column.encode(cells)
+    if missing := int(np.sum(np.isnan(times))):
+        raise InputError(
+            f"{name} is missing in {missing:,} of the rows, so they cannot be put in order of "
+            "time. Fill them in, remove them, or choose another column."
+        )
+    moments, first, counts = np.unique(times, return_index=True, return_counts=True)
+    if len(moments) < 2:
+        raise InputError(f"{name} is the same in every row, so no rows are the latest.")
+    later = len(times) - np.cumsum(counts)[:-1]
+    cut = 1 + np.argmin(np.abs(later - HELD_OUT_SHARE * len(times)))
+    since = format_value(cells.iloc[first[cut]], 10)
+    return times >= moments[cut], f"The held-out rows are the latest: {name} from {since} on."
+
+
+def _check_sides(target: pd.Series, held: np.ndarray, by: str | None) -> None:
+    opening, left = f"Holding out by {by!r} leaves", int(np.sum(~held))
+    if not held.any():
+        raise InputError(
+            f"{opening} no rows to test on: those it could take are copies of training rows, or "
+            "the only ones of their class. Choose another column, or none."
+        )
+    if left < MIN_ROWS * (1 - HELD_OUT_SHARE):
+        raise InputError(f"{opening} only {left} of the rows to train on, which is too few.")
+    if target[~held].nunique() == 1:
+        raise InputError(
+            f"{opening} only rows where {target.name!r} is {format_value(target[~held].iloc[0])} "
+            "to train on, so there is nothing to learn."
+        )
+
+
+def classes_left_out(table: pd.DataFrame, roles: Roles, split: Split) -> list[str]:
+    """The classes that only held-out rows have, written out. Only a split by time has any."""
+    if roles.task != "classification":
+        return []
+    target = table[roles.target]
+    tested = target.iloc[split.test].drop_duplicates()
+    return [format_value(label) for label in tested[~tested.isin(target.iloc[split.train])]]
 
 
 def trainable_rows(table: pd.DataFrame, roles: Roles) -> np.ndarray:
-    """Positions of the rows with a target. Raises `InputError` if no model can be trained."""
+    """Positions of the rows with a target and some weight.
+
+    Raises `InputError` if no model can be trained.
+    """
     _check_columns(table, roles)
     target, name = table[roles.target], repr(roles.target)
-    if is_datetime64_any_dtype(target):
-        raise InputError(f"{name} holds dates. Choose a number or a category to predict.")
-    if is_number(target):
-        known = np.isfinite(target.to_numpy(dtype=float, na_value=np.nan))
-    elif roles.task == "regression":
-        raise InputError(f"{name} holds labels, not numbers, so it needs classification.")
-    else:
-        known = target.notna().to_numpy()
-    rows = np.flatnonzero(known)
+    rows = np.flatnonzero(_has_target(table, roles))
+    if roles.weights is not None:
+        rows = rows[_checked_weights(table[roles.weights].iloc[rows]) > 0]
+        name += " and a weight above 0" * (len(rows) < MIN_ROWS)
     if len(rows) < MIN_ROWS:
         raise InputError(
             f"Training needs at least {MIN_ROWS} rows with a value of {name}; "
@@ -84,14 +173,47 @@ def trainable_rows(table: pd.DataFrame, roles: Roles) -> np.ndarray:
     return rows
 
 
+def _has_target(table: pd.DataFrame, roles: Roles) -> np.ndarray:
+    target, name = table[roles.target], repr(roles.target)
+    if is_datetime64_any_dtype(target):
+        raise InputError(f"{name} holds dates. Choose a number or a category to predict.")
+    if is_number(target):
+        return np.isfinite(target.to_numpy(dtype=float, na_value=np.nan))
+    if roles.task == "regression":
+        raise InputError(f"{name} holds labels, not numbers, so it needs classification.")
+    return target.notna().to_numpy()
+
+
+def _checked_weights(cells: pd.Series) -> np.ndarray:
+    name = repr(cells.name)
+    if not is_number(cells) and cells.notna().any():
+        example = format_value(cells.dropna().iloc[0])
+        raise InputError(f"Weights must be numbers, and {name} holds values such as {example!r}.")
+    weights = cells.to_numpy(dtype=float, na_value=np.nan)
+    for fault, wrong in (("missing or infinite", ~np.isfinite(weights)), ("negative", weights < 0)):
+        if wrong.any():
+            raise InputError(
+                f"The weight {name} is {fault} in {wrong.sum():,} of the rows. Each row needs a "
+                "weight of 0 or more; 0 leaves it out."
+            )
+    return weights
+
+
 def _check_columns(table: pd.DataFrame, roles: Roles) -> None:
-    for name in (roles.target, *roles.features):
+    special = {"groups": roles.groups, "time": roles.time, "weights": roles.weights}
+    special = {role: name for role, name in special.items() if name is not None}
+    for name in (roles.target, *roles.features, *special.values()):
         if name not in table.columns:
             raise InputError(f"The table has no column called {name!r}.")
     if not roles.features:
         raise InputError("Choose at least one feature to predict from.")
     if roles.target in roles.features:
         raise InputError(f"{roles.target!r} is the target, so it cannot also be a feature.")
+    for role, name in special.items():
+        if name == roles.target:
+            raise InputError(f"{name!r} is the target, so it cannot also give the {role}.")
+    if roles.weights in roles.features:
+        raise InputError(f"{roles.weights!r} gives the weights, so it cannot also be a feature.")
     if len(roles.features) > MAX_FEATURES:
         raise InputError(
             f"{len(roles.features):,} features are chosen; the limit is {MAX_FEATURES:,}."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from evinam_core.metrics import effective_rows
 from evinam_core.wording import format_number, format_percent
 
 _FEWEST_ROWS = 10
@@ -26,7 +27,10 @@ class Difference(NamedTuple):
 
 
 def difference(
-    first: np.ndarray, second: np.ndarray, groups: np.ndarray | None = None
+    first: np.ndarray,
+    second: np.ndarray,
+    groups: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
 ) -> Difference:
     """Compare two models' misses row by row, with a paired t interval.
 
@@ -37,16 +41,18 @@ def difference(
     >>> difference(misses, misses[::-1]).within_chance, difference(misses, misses / 2).within_chance
     (True, False)
     """
-    gaps = first - second
-    mean = float(gaps.mean())
-    sums = gaps - mean
+    shares = np.full(len(first), 1 / len(first)) if weights is None else weights / weights.sum()
+    mean = float(shares @ (first - second))
+    sums = shares * (first - second - mean)
     if groups is not None:
-        sums = np.bincount(groups, sums)[np.bincount(groups) > 0]
-    reach, count = math.inf, len(sums)
+        sums = np.bincount(groups, sums)
+    # Uneven weights, or groups of uneven size, leave fewer pieces than there seem to be.
+    pieces = shares if groups is None else np.bincount(groups, shares)
+    reach, count = math.inf, round(effective_rows(pieces), 6)
     if count >= _FEWEST_ROWS:
-        error = math.sqrt(np.sum(sums**2) * count / (count - 1)) / len(gaps)
+        error = math.sqrt(np.sum(sums**2) * count / (count - 1))
         reach = float(stats.t.ppf(0.975, count - 1)) * error
-    return Difference(float(first.mean()), float(second.mean()), mean - reach, mean + reach)
+    return Difference(float(shares @ first), float(shares @ second), mean - reach, mean + reach)
 
 
 def cost_of_intelligibility(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from evinam_core.diagnostics.outcomes import UNSEEN
+from evinam_core.diagnostics.outcomes import UNSEEN, weights_of
 
 UNSEEN_LABEL = "(not in training)"
 OTHERS_LABEL = "(all others)"
@@ -14,7 +14,8 @@ OTHERS_LABEL = "(all others)"
 def confusion(rows: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
     """Counts of a classifier's `outcomes`, with the actual class down and the predicted across.
 
-    Classes that training lacked share one last line.
+    Classes that training lacked share one last line. Weighted counts are scaled to the number of
+    rows and rounded, though never down to none.
 
     >>> rows = pd.DataFrame({"actual": [0, 0, 1], "predicted": [0, 1, 1]})
     >>> confusion(rows, ["no", "yes"]).to_numpy().tolist()
@@ -23,7 +24,8 @@ def confusion(rows: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
     actual, size = rows["actual"].to_numpy(), len(classes)
     lines = [*classes, *[UNSEEN_LABEL] * bool((actual == UNSEEN).any())]
     cells = np.where(actual == UNSEEN, size, actual) * size + rows["predicted"].to_numpy()
-    counts = np.bincount(cells, minlength=len(lines) * size).reshape(len(lines), size)
+    sums = np.bincount(cells, weights_of(rows), len(lines) * size).reshape(len(lines), size)
+    counts = np.maximum(sums.round(), sums > 0).astype(int)
     return pd.DataFrame(counts, pd.Index(lines, name="actual"), pd.Index(classes, name="predicted"))
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import sparse, special, stats
 
 from evinam_core.data.columns import Column
+from evinam_core.diagnostics import relatives
 from evinam_core.wording import format_values
 
 FEWEST_ROWS = 10
@@ -26,21 +27,30 @@ class _Binned(NamedTuple):
 
 
 def weak_slices(
-    columns: Sequence[Column], X: pd.DataFrame, miss: np.ndarray, most: int = 8
+    columns: Sequence[Column],
+    X: pd.DataFrame,
+    miss: np.ndarray,
+    most: int = 8,
+    *,
+    weights: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """Where the ``miss`` of the rows of ``X`` is larger than chance explains, worst first.
 
     A slice is one level of a feature, its missing values, or a run of its tenths. It is listed if
     it has ten rows, its mean miss is 1.2 times that ``elsewhere``, and a one-sided test passes at
     5% after Bonferroni's correction for all slices tried: Fisher's for misses of 0 or 1, otherwise
-    Mann and Whitney's, which one wild row cannot sway. Rows must be independent, so drop copies.
+    Mann and Whitney's, which one wild row cannot sway. Drop copies first.
+
+    ``weights`` enter the means. The tests are discounted as far as rows of one of the ``groups``
+    miss alike.
 
     >>> X = pd.DataFrame({"age": np.arange(200)})
     >>> found = weak_slices([Column("age", "number")], X, np.where(X["age"] >= 160, 3.0, 1.0))
     >>> found[["feature", "values", "rows", "miss", "elsewhere"]].to_numpy().tolist()
     [['age', '160 to 199', 40, 3.0, 1.0]]
     """
-    tested = tested_slices(columns, X, miss)
+    tested = tested_slices(columns, X, miss, weights, groups)
     tested = tested[
         (tested["log_p"] <= np.log(_FALSE_ALARM_RATE / max(len(tested), 1)))
         & (tested["miss"] >= LEAST_RATIO * tested["elsewhere"])
@@ -60,19 +70,28 @@ def weak_slices(
     return pd.DataFrame(found, columns=["feature", "values", "rows", "miss", "elsewhere"])
 
 
-def tested_slices(columns: Sequence[Column], X: pd.DataFrame, miss: np.ndarray) -> pd.DataFrame:
+def tested_slices(
+    columns: Sequence[Column],
+    X: pd.DataFrame,
+    miss: np.ndarray,
+    weights: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
+) -> pd.DataFrame:
     """Every slice that `weak_slices` tries, with the logarithm of its uncorrected p-value."""
     ranks, total = stats.rankdata(miss), len(miss)
-    parts = []
+    weights = np.ones(total) if weights is None else weights / weights.mean()
+    amounts, parts = (None, miss, ranks, weights, weights * miss), []
     for position, column in enumerate(columns):
         _, bins, missing = _binned(column, X.iloc[:, position])
-        sums = [np.bincount(bins, weights, missing + 1) for weights in (None, miss, ranks)]
+        sums = [np.bincount(bins, amount, missing + 1) for amount in amounts]
         below = np.cumsum(np.pad(sums, [(0, 0), (1, 0)]), axis=1)
         start, stop = np.array(list(_runs(column, below[0], missing))).T
         inside = below[:, stop] - below[:, start]
-        parts.append(np.vstack([np.full(len(start), position), start, stop, inside]).T)
+        shared = np.zeros(len(start)) if groups is None else _shared(bins, start, stop, groups)
+        parts.append(np.vstack([np.full(len(start), position), start, stop, inside, shared]).T)
     whole = ["position", "start", "stop", "rows"]
-    frame = pd.DataFrame(np.vstack(parts), columns=[*whole, "misses", "ranks"])
+    names = [*whole, "misses", "ranks", "weight", "weighted", "shared"]
+    frame = pd.DataFrame(np.vstack(parts), columns=names)
     frame = frame[frame["rows"].between(FEWEST_ROWS, total - FEWEST_ROWS)]
     frame = frame.astype(dict.fromkeys(whole, int))
     rows, misses = frame["rows"].to_numpy(float), frame["misses"].to_numpy()
@@ -83,8 +102,30 @@ def tested_slices(columns: Sequence[Column], X: pd.DataFrame, miss: np.ndarray) 
     else:
         spread = np.sqrt(ranks.var() * rows * (total - rows) / (total - 1))
         log_p = special.log_ndtr((rows * ranks.mean() - frame["ranks"].to_numpy()) / spread)
-    elsewhere = (miss.sum() - misses) / (total - rows)
-    return frame[whole].assign(miss=misses / rows, elsewhere=elsewhere, log_p=log_p)
+    if groups is not None:
+        alike = relatives.correlation(*relatives.likeness(ranks - ranks.mean(), groups))
+        inflation = 1 + alike * frame["shared"].to_numpy()
+        log_p = special.log_ndtr(special.ndtri_exp(log_p.clip(max=0)) / np.sqrt(inflation))
+    elsewhere = (weights @ miss - frame["weighted"]) / (total - frame["weight"])
+    here = frame["weighted"] / frame["weight"]
+    return frame[whole].assign(miss=here, elsewhere=elsewhere, log_p=log_p)
+
+
+def _shared(
+    bins: np.ndarray, start: np.ndarray, stop: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """How much more each slice's contrast would vary if the rows of a group missed identically.
+
+    It is 0 for slices that cut through the groups, and a group's size less 1 for whole groups.
+    """
+    total, lengths = len(bins), stop - start
+    counts = sparse.csr_array((np.ones(total), (groups, bins)), (groups.max() + 1, stop.max()))
+    members = np.concatenate([np.arange(*run) for run in zip(start, stop, strict=True)])
+    runs = sparse.csc_array((np.ones(len(members)), members, np.r_[0, np.cumsum(lengths)]))
+    inside, sizes = counts @ runs, np.bincount(groups).astype(float)
+    share = inside.sum(0) / total
+    by_group = (inside**2).sum(0) - 2 * share * (sizes @ inside) + share**2 * (sizes @ sizes)
+    return np.maximum(by_group / np.maximum(total * share * (1 - share), 1e-9) - 1, 0)
 
 
 def _fisher(misses: np.ndarray, rows: np.ndarray, all_misses: int, total: int) -> np.ndarray:

@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from threading import Event
 from typing import Any
 
 import pandas as pd
 
 from evinam_core.baselines import tune
+from evinam_core.data.examples import Examples
 from evinam_core.data.roles import Roles
 from evinam_core.data.split import Split
-from evinam_core.metrics import score_held_out
+from evinam_core.metrics import effective_rows, score_held_out
 from evinam_core.progress import Progress
 
 
@@ -28,13 +30,22 @@ def fit_and_score(
 
     If ``tuned``, it is the best clone of ``model``. Tuning never sees the held-out rows.
     """
-    X, y = table[list(roles.features)], table[roles.target]
-    X_train, y_train = X.iloc[split.train], y.iloc[split.train]
+    train, test = (Examples.of(table, roles, rows) for rows in (split.train, split.test))
+    options = {"progress": progress, "cancel": cancel, **train.fit_options}
     started = time.perf_counter()
     if tuned:
-        model = tune(model, X_train, y_train, progress=progress, cancel=cancel)
+        model = tune(model, train.X, train.y, **options)
     else:
-        model.fit(X_train, y_train, progress=progress, cancel=cancel)
+        model.fit(train.X, train.y, **options)
     seconds = time.perf_counter() - started
-    model.held_out_ = score_held_out(model, X.iloc[split.test], y.iloc[split.test], y_train)
+    scores = score_held_out(
+        model, test.X, test.y, train.y, sample_weight=test.weights, train_weight=train.weights
+    )
+    how = split.how
+    if test.weights is not None:
+        how += (
+            f" They are weighted by {roles.weights!r}, which makes them worth about "
+            f"{effective_rows(test.weights):,.0f} equal ones."
+        )
+    model.held_out_ = replace(scores, how=how)
     return model, seconds

@@ -19,6 +19,7 @@ def workspace(visitor):
     work = state.VISITORS.visit(visitor)
     yield work
     work.close()
+    assert work.advising is None or work.advising.ended.wait(120)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from sklearn import metrics as reference
 
 import evinam_core
 from evinam_core import InputError, metrics
+from tests import made_up
 
 
 def test_nll_equals_the_density_written_out():
@@ -87,3 +89,62 @@ def test_a_class_that_training_lacked_counts_as_wrong(labels):
     assert scores.model["brier"] == pytest.approx(2 / 3, abs=0.1)
     assert scores.trivial["accuracy"] == pytest.approx(1 / 3)
     assert scores.trivial["auroc"] == 0.5
+
+
+def test_weighted_scores_equal_scikit_learns():
+    rng = np.random.default_rng(0)
+    (y, guess), w = rng.normal(size=(2, 300)), rng.exponential(size=300)
+    codes, chances = rng.integers(0, 3, 300), rng.dirichlet([1, 1, 1], 300)
+    for ours, theirs in [
+        (metrics.mae, reference.mean_absolute_error),
+        (metrics.rmse, reference.root_mean_squared_error),
+        (metrics.r_squared, reference.r2_score),
+    ]:
+        assert ours(y, guess, w) == pytest.approx(theirs(y, guess, sample_weight=w))
+    assert [
+        score(codes, chances, w) for score in (metrics.accuracy, metrics.brier, metrics.auroc)
+    ] == (
+        pytest.approx(
+            [
+                reference.accuracy_score(codes, chances.argmax(1), sample_weight=w),
+                reference.brier_score_loss(codes, chances, sample_weight=w),
+                reference.roc_auc_score(codes, chances, sample_weight=w, multi_class="ovr"),
+            ]
+        )
+    )
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_whole_weights_score_as_repeated_rows_do(classes):
+    X, y = (made_up.classification if classes else made_up.regression)(900)
+    kind = evinam_core.EviNAMClassifier if classes else evinam_core.EviNAMRegressor
+    model, times = kind().fit(X, y), np.where(y.rank() > 450, 4, np.arange(900) % 2)
+    again = np.repeat(np.arange(900), times)
+    weighted = metrics.score_held_out(model, X, y, y, sample_weight=times, train_weight=times)
+    repeated = metrics.score_held_out(model, X.iloc[again], y.iloc[again], y.iloc[again])
+    assert weighted.model == pytest.approx(repeated.model)
+    if not classes:  # Weighted quantiles are not interpolated.
+        ends = np.quantile(y.iloc[again], [0.05, 0.95], method="inverted_cdf")
+        repeated.trivial["width"] = np.ptp(ends)
+    assert weighted.trivial == pytest.approx(repeated.trivial, rel=5e-3, abs=1e-9)
+    with pytest.raises(InputError, match="finite weight of 0 or more"):
+        metrics.score_held_out(model, X, y, y, sample_weight=-times)
+
+
+@pytest.mark.parametrize(("scale", "df"), [(0.1, 4.0), (0.3, 8.0), (0.8, 50.0)])
+@pytest.mark.parametrize("y", [60.0, 100.0, 250.0])
+def test_log_link_scores_are_those_of_the_target_itself(y, scale, df):
+    law = {"location": [math.log(100)], "scale": [scale], "df": [df]}
+    model = SimpleNamespace(link="log", predict_distribution=lambda X: pd.DataFrame(law))
+    found = metrics.row_scores(model, None, [y]).iloc[0]
+
+    def cdf(x):
+        return stats.t.cdf(np.log(x), df, math.log(100), scale)
+
+    assert math.exp(-found["nll"]) == pytest.approx(
+        (cdf(y + 1e-3) - cdf(y - 1e-3)) / 2e-3, rel=1e-5
+    )
+    below = integrate.quad(lambda x: cdf(x) ** 2, 1e-9, y)[0]
+    above = integrate.quad(lambda x: (1 - cdf(x)) ** 2, y, 1e4)[0]
+    assert found["crps"] == pytest.approx(below + above, rel=2e-3)
+    assert metrics.row_scores(model, None, [-1.0])["nll"].item() == math.inf

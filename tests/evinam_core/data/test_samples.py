@@ -13,7 +13,11 @@ def test_every_sample_is_ready_to_train_on(sample):
     table = sample.load()
     assert not columns_to_leave_out(table)
     assert infer_task(table[sample.target]) == sample.task
-    assert len(hold_out(table, sample.roles(table)).test) == pytest.approx(len(table) / 5, abs=3)
+    held_out = table.iloc[hold_out(table, sample.roles(table)).test]
+    if sample.groups:
+        assert held_out[sample.groups].nunique() == round(table[sample.groups].nunique() / 5)
+    else:
+        assert len(held_out) == pytest.approx(len(table) / 5, abs=3)
 
 
 def test_gapminder_comes_first_and_countries_only_name_rows():

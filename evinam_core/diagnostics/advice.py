@@ -1,0 +1,107 @@
+"""Whether pairs or the log link are likely to help a fitted model, judged on its training rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from evinam_core.data.examples import Examples
+from evinam_core.data.roles import Roles, allows_log_link
+from evinam_core.data.split import hold_out
+from evinam_core.diagnostics.comparison import difference
+from evinam_core.errors import InputError, TrainingDivergedError
+from evinam_core.metrics import row_scores
+from evinam_core.wording import format_percent, listed
+
+PAIRS = 10
+"""How many pairs are ranked, and so the ``interactions`` that the advice stands for."""
+
+_LEAST_GAIN = 0.02
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1000, 200_000
+
+
+@dataclass(frozen=True)
+class Advice:
+    """``pairs`` is the result of ``rank_pairs``, or None if the model cannot be given any.
+
+    ``log_gain`` is the share by which the log link lowered the CRPS, or 0 if it is not advised.
+    """
+
+    pairs: pd.DataFrame | None = None
+    log_gain: float = 0.0
+
+    @property
+    def pairs_help(self) -> bool:
+        return self.pairs is not None and float(self.pairs["gain"].sum()) >= _LEAST_GAIN
+
+    def on_pairs(self, strong: Callable[[str], str] = str) -> str:
+        """A sentence or two, or nothing. ``strong`` marks up the verdict and the names."""
+        if self.pairs is None:
+            return ""
+        if not self.pairs_help:
+            return "Pairs are unlikely to help: no two features clearly act together."
+        names = [strong(f"{each.first} × {each.second}") for each in self.pairs.itertuples()]
+        gain = format_percent(round(min(self.pairs["gain"].sum(), 0.99), 2))
+        return (
+            f"{strong('Pairs are likely to help.')} What one feature does depends on another, "
+            f"most of all for {listed(names[:2])}. Pairs could remove about {gain} of the "
+            "remaining squared error."
+        )
+
+    def on_log_link(self, strong: Callable[[str], str] = str) -> str:
+        """A sentence or two, or nothing."""
+        if not self.log_gain:
+            return ""
+        return (
+            f"{strong('Percentages fit better than amounts.')} With effects that multiply (the "
+            f"log link), a trial within the training rows had "
+            f"{format_percent(round(self.log_gain, 2))} less error (CRPS)."
+        )
+
+
+def advise(
+    model: Any, table: pd.DataFrame, roles: Roles, rows: np.ndarray, cancel: Event | None = None
+) -> Advice:
+    """Advice for a ``model`` that was trained on these ``rows`` of the table.
+
+    Of the other rows it asks only whether the log link could take their targets.
+    """
+    pairs, gain = None, 0.0
+    free = len(roles.features) - len(model.monotone or {})
+    if model.evidence == "counted" and not model.interactions and free > 1:
+        train = Examples.of(table, roles, rows)
+        pairs = model.rank_pairs(train.X, train.y, most=PAIRS, sample_weight=train.weights)
+    if allows_log_link(table, roles) and model.link != "log":
+        gain = _log_gain(model, table, roles, rows, cancel)
+    return Advice(pairs, gain)
+
+
+def _log_gain(
+    model: Any, table: pd.DataFrame, roles: Roles, rows: np.ndarray, cancel: Event | None
+) -> float:
+    """Fit both links on most of a sample of the rows, and compare them on the rest."""
+    most = int(np.clip(_MOST_CELLS // len(roles.features), _FEWEST_ROWS, _MOST_ROWS))
+    if len(rows) > most:
+        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    sample, scores = table.iloc[rows], []
+    try:
+        inner = hold_out(sample, roles)
+        train, test = (Examples.of(sample, roles, side) for side in (inner.train, inner.test))
+        for link in ("identity", "log"):
+            trial = clone(model).set_params(link=link)
+            trial.fit(train.X, train.y, cancel=cancel, **train.fit_options)
+            scores.append(row_scores(trial, test.X, test.y))
+    except (InputError, TrainingDivergedError):
+        return 0.0  # Too few rows or groups are left for a trial, or it failed.
+    # A few large values sway the CRPS, so the steadier likelihood may supply the evidence.
+    plain, log = scores
+    nll, crps = (
+        difference(plain[name].to_numpy(), log[name].to_numpy(), test.groups, test.weights)
+        for name in ("nll", "crps")
+    )
+    gain = 1 - crps.second / crps.first
+    return gain if gain >= _LEAST_GAIN and max(nll.low, crps.low) > 0 else 0.0
