@@ -83,6 +83,25 @@ def score_rows(model: Any, typed: pd.DataFrame, false_alarm_rate: float = 0.01) 
     return pd.concat(parts, axis=1)
 
 
+def effects_of(model: Any, typed: pd.DataFrame) -> pd.DataFrame:
+    """Why each row has its prediction: ``base``, then ``effect_<name>`` for each feature and pair.
+
+    They add up to the prediction, or to the chance of the predicted class. With the log link the
+    columns are ``factor_<name>``, and multiply up to it.
+    """
+    X = typed[[column.name for column in model.columns_]].reset_index(drop=True)
+    groups = X.groupby(model.predict(X)) if hasattr(model, "classes_") else [(None, X)]
+    parts = []
+    for target_class, rows in groups:
+        why = model.explain(rows, target_class)
+        if why.factors is None:
+            terms = why.contributions.add_prefix("effect_")
+        else:
+            terms = why.factors.add_prefix("factor_")
+        parts.append(pd.concat([pd.Series(why.base, rows.index, name="base"), terms], axis=1))
+    return pd.concat(parts).sort_index().set_axis(typed.index)
+
+
 def with_results(written: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     """The input's columns under their own names, then ``results``, numbered if a name is taken.
 

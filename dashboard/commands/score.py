@@ -21,11 +21,19 @@ if TYPE_CHECKING:
 @click.argument("model_path", metavar="MODEL", type=options.INPUT)
 @click.argument("table", type=options.INPUT)
 @options.output("OUT", "The table to write: .csv, .xlsx or .parquet.")
+@click.option(
+    "--explain", is_flag=True, help="Add each feature's and pair's part of the prediction."
+)
 @options.false_alarm_rate
 @options.column_types
 @options.reading
 def score(
-    model_path: Path, table: Path, output: Path, false_alarm_rate: float, **reading: Any
+    model_path: Path,
+    table: Path,
+    output: Path,
+    explain: bool,
+    false_alarm_rate: float,
+    **reading: Any,
 ) -> None:
     """Predict each row of TABLE with MODEL, and flag the rows unlike its training data.
 
@@ -49,10 +57,14 @@ def score(
         def scored() -> Iterator["pd.DataFrame"]:
             nonlocal flagged
             width = written.shape[1] + len(getattr(model, "classes_", ()))
+            width += explain * (len(model.columns_) + len(model.pairs_))
             with progress("Scoring") as move:
                 for rows in export.row_chunks(len(written), width):
                     results = screening.score_rows(model, typed.iloc[rows], false_alarm_rate)
                     flagged += int(results["flagged"].sum())
+                    if explain:
+                        effects = screening.effects_of(model, typed.iloc[rows])
+                        results = pd.concat([results, effects], axis=1)
                     yield screening.with_results(written.iloc[rows], results)
                     move(min(1, rows.stop / len(written)))
 

@@ -1,17 +1,19 @@
-"""Features: what matters, a gallery of all shapes, and one shape large."""
+"""Features: what matters, a gallery of all shapes, and one shape or pair large."""
 
 import streamlit as st
 
 from dashboard import ui
 from dashboard.panels.features_gallery import show_gallery, show_importance
-from dashboard.panels.features_guide import show_guide
+from dashboard.panels.features_guide import show_guide, show_pair_guide
+from dashboard.panels.features_pair import show_pair
 from dashboard.panels.features_shape import show_shape
-from dashboard.panels.picks import cached, pick_class
+from dashboard.panels.picks import cached, kept, pick_class, take_carried_picks
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 titles = heading.container(gap=None)
 titles.title("Features")
 trained = ui.need_model()
+take_carried_picks(trained)
 titles.markdown(
     f"How each feature moves **{ui.literal(trained.model.target_name_)}**, and how sure the model "
     f"is of that. :gray[{'Data' if trained.dataset else 'Saved model'}: "
@@ -25,8 +27,14 @@ importance = cached(
 
 left, right = st.columns([3, 7], gap="medium")
 with right.container(border=True, key="large-shape"):
-    bands = show_shape(trained, list(importance.index), target_class)
+    controls = st.container(horizontal=True, vertical_alignment="center")
+    terms = list(importance.index)
+    term = controls.selectbox(
+        "Feature", terms, label_visibility="collapsed", **kept(trained, "feature", terms[0])
+    )
+    is_pair = term in trained.model.pairs_
+    (show_pair if is_pair else show_shape)(trained, term, target_class, controls)
 with left:
-    show_importance(trained, importance, bands)
-    show_guide(trained, bands, expanded=len(importance) <= 5)
+    show_importance(trained, importance, term)
+    (show_pair_guide if is_pair else show_guide)(trained, expanded=len(importance) <= 5)
 show_gallery(trained, importance, target_class)

@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard import ui
 from dashboard.panels import rows_answer, rows_source, rows_verdict
 from dashboard.panels.domain_review import review
-from dashboard.panels.picks import cached, choices, kept, pick_class
+from dashboard.panels.picks import choices, kept, pick_class, ranked_features
 from dashboard.panels.rows_finder import dataset_of, pick_row, row_labels, row_uses
 from dashboard.panels.rows_table import show_table
 from dashboard.panels.rows_what_if import edits_of, row_values, show_editor
@@ -23,7 +23,7 @@ USE_NOTES = {
 st.title("Rows")
 trained = rows_source.choose(ui.need_model())
 model, roles, table = trained.model, dataset_of(trained).roles, dataset_of(trained).table
-features = cached(trained, "features", None, lambda: list(model.importance().index))
+features = ranked_features(trained)
 
 picks = choices(trained)
 row, open_row = rows_source.selected_row(trained), partial(rows_source.open_row, trained)

@@ -13,10 +13,8 @@ from dashboard.panels.domain_summary import progress
 from dashboard.panels.domain_tables import Screened
 from dashboard.panels.picks import choices, kept, showing, widget_key
 from dashboard.panels.rows_finder import row_labels
-from evinam_core.plots.screening import uncertainty_scatter
-from evinam_core.wording import shorten
+from evinam_core.plots.screening import MOST_FLAGGED_DOTS, uncertainty_scatter
 
-MOST_FLAGGED_DOTS = 2000
 PAGE = 200
 FLAGGED, ALL, MARKED, SELECTED = "Flagged", "All", "Marked", "Selected"
 
@@ -110,9 +108,8 @@ def show_scatter(screened: Screened) -> None:
     flagged, others = screened.ranking.to_draw(rate, MOST_FLAGGED_DOTS)
     current = screened.ranked([*focus.selected, *([] if focus.row is None else [focus.row])])
     dots = _described(screened, np.unique(np.r_[flagged, others, current]))
-    target = shorten(source.model.target_name_, 30)
-    unit = "from 0 to 1" if source.is_classifier else f"in units of {target}"
-    figure = uncertainty_scatter(dots, unit, chosen=focus.selected, current=focus.row)
+    target = None if source.is_classifier else source.model.target_name_
+    figure = uncertainty_scatter(dots, target, chosen=focus.selected, current=focus.row)
     figure.update_layout(dragmode="lasso" if tool == "Lasso" else "pan")
     key = widget_key(source, ("scatter", focus.turn))
 

@@ -1,6 +1,5 @@
 """The row under review: its verdict, the analyst's mark, and its place in the training data."""
 
-import re
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,7 @@ from dashboard.panels.domain_tables import Screened
 from dashboard.panels.picks import cached, kept, showing
 from dashboard.panels.rows_finder import row_labels
 from dashboard.panels.rows_verdict import show_verdict
-from evinam_core.plots.placement import place, placement_figure
+from evinam_core.plots.placement import place_row, placement_figure
 from evinam_core.wording import format_value, shorten
 
 _FEW_FEATURES, _MOST_FEATURES = 6, 50
@@ -67,13 +66,7 @@ def _show_placement(screened: Screened, row: int, reason: str) -> None:
     source, cells = screened.source, screened.dataset.table.iloc[[row]]
     columns = source.model.columns_
     shapes = cached(source, "counts", None, lambda: [source.model.shape(c.name) for c in columns])
-    # The reason also names the other column of a clashing pair.
-    names = (str(column.name) for column in columns)
-    blamed = {name for name in names if re.search(rf"(^| ){re.escape(name)} is ", reason)}
-    placements = sorted(
-        (place(c, shape, cells[c.name]) for c, shape in zip(columns, shapes, strict=True)),
-        key=lambda placement: (placement.feature not in blamed, placement.rarity),
-    )
+    placements, blamed = place_row(columns, shapes, cells, reason)
     most = _FEW_FEATURES
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Where its values fall in the training data**", width="stretch")

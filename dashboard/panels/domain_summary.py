@@ -89,11 +89,11 @@ def show_hand_off(screened: Screened) -> None:
         )
         return
     written: Callable[[float], str]
-    if classifier := screened.source.is_classifier:
-        title, written = "Wrong, of the rows kept", format_percent
+    if screened.source.is_classifier:
+        target, written = None, format_percent
         what, doubt = "share of wrong answers", "the chance it gives to being wrong"
     else:
-        title, written = f"Mean error in {model.target_name_}", format_number
+        target, written = model.target_name_, format_number
         what, doubt = "mean absolute error", "both uncertainties together, √(noise² + gaps²)"
     point = curve.iloc[(curve["share_handed_off"] - 0.2).abs().argmin()]
     st.markdown(
@@ -102,7 +102,7 @@ def show_hand_off(screened: Screened) -> None:
         f"**{ui.literal(written(point['error']))}**."
     )
     ui.chart(
-        hand_off_figure(curve, title, percent=classifier),
+        hand_off_figure(curve, target),
         "hand-off",
         curve,
         config={"displayModeBar": False},

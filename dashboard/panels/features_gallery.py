@@ -8,23 +8,23 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import ui
-from dashboard.panels.features_shape import bands_of, is_ordered, open_feature
+from dashboard.panels.features_shape import bands_of, open_feature
 from dashboard.panels.picks import cached, choices, confidence_level, widget_key
 from dashboard.state import Trained
-from evinam_core.explain.results import Bands
 from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.scales import IMPORTANCE_TITLES
-from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shared_limits, thumbnail_figure
-from evinam_core.plots.view import View, view_of
+from evinam_core.plots.shapes import THUMBNAIL_LEVELS
+from evinam_core.plots.style import TIMES
+from evinam_core.plots.terms import DIRECTIONS, direction, small_views, thumbnails
 from evinam_core.wording import shorten
 
 MOST_BARS = 15
 PER_PAGE = 12
 
 
-def show_importance(trained: Trained, importance: pd.Series, bands: Bands) -> None:
-    """The features by importance, with that of ``bands`` picked out. A click on one opens it."""
-    scale, chosen = bands.scale, bands.feature
+def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -> None:
+    """The features and pairs by importance, with one picked out. A click on one opens it."""
+    scale = trained.model.shape_scale
     title = IMPORTANCE_TITLES[scale]
 
     def open_clicked() -> None:
@@ -33,7 +33,8 @@ def show_importance(trained: Trained, importance: pd.Series, bands: Bands) -> No
 
     st.subheader("What matters most")
     some = f"The top {MOST_BARS} of {len(importance):,}. " if len(importance) > MOST_BARS else ""
-    st.caption(f"{some}Click a bar to see that feature's shape.")
+    what = "it. A pair is named a × b" if trained.model.pairs_ else "that feature's shape"
+    st.caption(f"{some}Click a bar to see {what}.")
     ui.chart(
         importance_figure(importance, scale, title, chosen, MOST_BARS),
         "importance",
@@ -48,10 +49,12 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
     """Every shape, small, a page at a time. A click on one opens it."""
     features, level = list(importance.index), confidence_level(trained)
     st.subheader("All shapes")
-    banded = bands_of(trained, features[0], target_class).scale != "probability"
+    model = trained.model
+    banded = model.shape_scale != "probability"
     st.caption(
         "Most important first, on one vertical scale: a flat line is a feature that hardly matters."
         + f" Purple marks gaps in the model's knowledge (epistemic, {level:.0%})." * banded
+        + " Pairs are heat maps on one scale of colours, blank without data." * bool(model.pairs_)
         + f" Curves show the central 99% of the rows, and categories their {THUMBNAIL_LEVELS}"
         " commonest levels. Click one to open it."
     )
@@ -64,15 +67,11 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         )
     shown = features[(page - 1) * PER_PAGE :][:PER_PAGE]
 
-    def view(feature: Hashable) -> View:
-        bands, ordered = bands_of(trained, feature, target_class), is_ordered(trained, feature)
-        return view_of(bands, ordered=ordered, most_levels=THUMBNAIL_LEVELS)
-
     def draw() -> list[Any]:
         # The first page's shapes set the scale for later pages too, so that pages compare.
-        views = {feature: view(feature) for feature in {*features[:PER_PAGE], *shown}}
-        limits = shared_limits(views.values())
-        return [thumbnail_figure(views[feature], limits) for feature in shown]
+        terms = list({*features[:PER_PAGE], *shown})
+        bands = partial(bands_of, trained, target_class=target_class)
+        return thumbnails(small_views(model, terms, target_class, bands), shown)
 
     figures = cached(trained, "gallery", (page, target_class, level), draw, most=4)
     across = 3 if len(features) in (1, 2, 3, 5, 6, 9) else 4
@@ -80,11 +79,14 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         cards = zip(st.columns(across), shown[start:], figures[start:], strict=False)
         for column, feature, figure in cards:
             with column.container(border=True, gap=None):
-                _card(trained, feature, features.index(feature), figure)
+                _card(trained, feature, features.index(feature), figure, target_class)
 
     def numbers() -> pd.DataFrame:
         frames = {
-            feature: trained.model.bands(feature, target_class, level).frame for feature in shown
+            term: model.shape(term, target_class)
+            if term in model.pairs_
+            else model.bands(term, target_class, level).frame
+            for term in shown
         }
         return pd.concat(frames, names=["feature"]).reset_index(level=0).reset_index(drop=True)
 
@@ -92,10 +94,14 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
     _scroll_to_shape(trained)
 
 
-def _card(trained: Trained, feature: Hashable, rank: int, figure: Any) -> None:
+def _card(trained: Trained, feature: Hashable, rank: int, figure: Any, target_class: Any) -> None:
+    pair = trained.model.pairs_.get(feature)
     name = shorten(str(feature), 28)
+    if pair and name != feature:
+        name = TIMES.join(shorten(str(each), 14) for each in pair)
+    way = direction(trained.model, feature, target_class)
     st.button(
-        f"**{ui.literal(name)}**",
+        f"**{ui.literal(name)}**" + f" :gray[{DIRECTIONS[way]}]" * bool(way),
         key=f"open-{rank}",
         type="tertiary",
         help=None if name == str(feature) else ui.literal(feature),

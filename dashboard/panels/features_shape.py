@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import state, ui
 from dashboard.panels.data_loading import facts_of
+from dashboard.panels.features_direction import pick_direction, show_direction
 from dashboard.panels.picks import (
     cached,
     choices,
@@ -20,12 +22,12 @@ from dashboard.panels.picks import (
 from dashboard.panels.rows_finder import row_labels
 from dashboard.state import Trained
 from evinam_core.explain.results import Bands
-from evinam_core.plots.scales import format_effect, outcome
-from evinam_core.plots.shapes import shape_figure
+from evinam_core.plots.scales import REGRESSION_SCALES, format_effect, subject
+from evinam_core.plots.shapes import MOST_DOTS, shape_figure
+from evinam_core.plots.terms import is_ordered
 from evinam_core.plots.view import MOST_LEVELS, View, view_of
 from evinam_core.wording import MISSING, listed, shorten
 
-MOST_DOTS = 1000
 SPAN = 0.3
 
 
@@ -35,25 +37,16 @@ def bands_of(trained: Trained, feature: Hashable, target_class: Any, span: float
     return cached(trained, "bands", asked, lambda: trained.model.bands(*asked), most=128)
 
 
-def is_ordered(trained: Trained, feature: Hashable) -> bool:
-    """Whether a feature's levels have an order of their own."""
-    return any(column.ordered for column in trained.model.columns_ if column.name == feature)
-
-
 def open_feature(trained: Trained, feature: Hashable) -> None:
     """Make ``feature`` the one that is drawn large."""
     choices(trained)["feature"] = feature
 
 
-def show_shape(trained: Trained, features: list[Hashable], target_class: Any) -> Bands:
-    """Draw the chosen feature large, and return its bands."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        feature = st.selectbox(
-            "Feature",
-            features,
-            label_visibility="collapsed",
-            **kept(trained, "feature", features[0]),
-        )
+def show_shape(
+    trained: Trained, feature: Hashable, target_class: Any, controls: DeltaGenerator
+) -> None:
+    """Draw a feature large, with its options in the row of ``controls``."""
+    with controls:
         bands = bands_of(trained, feature, target_class, choices(trained).get("span", SPAN))
         dots = st.toggle(
             "Show rows",
@@ -66,7 +59,7 @@ def show_shape(trained: Trained, features: list[Hashable], target_class: Any) ->
         with st.popover("Bands", icon=":material/tune:"):
             shares = _band_options(trained)
 
-    view = view_of(bands, tails=tails, ordered=is_ordered(trained, feature))
+    view = view_of(bands, tails=tails, ordered=is_ordered(trained.model, feature))
     residuals = _residuals(trained, feature, target_class) if dots else None
     st.markdown(_headline(view, trained.model.target_name_))
     _warn_of_alike(trained, feature)
@@ -82,12 +75,14 @@ def show_shape(trained: Trained, features: list[Hashable], target_class: Any) ->
             state.workspace().selected_row = point["customdata"]
             st.switch_page(ui.ROWS)
     st.caption(_notes(trained, view, tails, residuals))
-    with st.container(horizontal=True, horizontal_alignment="right"):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pick_direction(trained, feature, target_class)
+        st.space("stretch")
         if residuals is not None:
             numbers = residuals.rename(columns={"label": "row"}).reset_index(drop=True)
             ui.download(numbers, f"dots-{feature}", "Download the dots")
         ui.download(bands.frame, f"shape-{feature}")
-    return bands
+    show_direction(trained, view)
 
 
 def _warn_of_alike(trained: Trained, feature: Hashable) -> None:
@@ -165,11 +160,7 @@ def _headline(view: View, target: str) -> str:
     name, scale = ui.literal(view.bands.feature), view.bands.scale
     if low["contribution"] == high["contribution"]:
         return f"The model makes no use of **{name}**."
-    subject = {
-        "target": "predicted **{}** is",
-        "log_odds": "odds of **{}** are",
-        "probability": "chance of **{}** is",
-    }[scale].format(ui.literal(outcome(target, view.bands.target_class)))
+    what = subject(view.bands, target, lambda text: f"**{ui.literal(text)}**")
     near = "about " if view.bands.style == "curve" else ""
     most, least = (
         f"{near * (label != MISSING)}**{ui.literal(shorten(label, 60))}** "
@@ -178,13 +169,20 @@ def _headline(view: View, target: str) -> str:
     )
     among = "Of the levels shown, and other" if view.hidden_levels else "Other"
     return (
-        f"{among} things equal, the {subject} highest where **{name}** is {most}, "
+        f"{among} things equal, the {what} highest where **{name}** is {most}, "
         f"and lowest where it is {least}."
     )
 
 
 def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | None) -> str:
-    notes = ["A pattern in this data, not a proven cause. The bands assume that effects add up."]
+    combine = "multiply" if view.bands.scale == "log" else "add up"
+    notes = [
+        f"A pattern in this data, not a proven cause. The bands assume that effects {combine}."
+    ]
+    pairs = [label for label, pair in trained.model.pairs_.items() if view.bands.feature in pair]
+    if pairs:
+        names = listed([f"**{ui.literal(label)}**" for label in pairs], most=3)
+        notes.append(f"This is its average effect; it also acts through {names}.")
     if view.bands.style == "curve" and not tails:
         notes.append("The central 99% of the training rows is shown.")
     if view.hidden_levels:
@@ -195,7 +193,7 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
         held_out = len(trained.split.test)
         some = f"a random {len(residuals):,} of " if len(residuals) < held_out else ""
         notes.append(f"Dots are {some}the {held_out:,} held-out rows: click one to open it.")
-        if view.bands.scale != "target":
+        if view.bands.scale not in REGRESSION_SCALES:
             notes.append(
                 "Rows of this class lie above the shape and others below it, the further the "
                 "more they surprised the model."

@@ -1,7 +1,7 @@
 """What the visitor has picked on the pages about a model, and what was worked out for it.
 
 Both are kept with the model. So they outlast a page switch or a refresh, and a new model starts
-with none.
+with none, unless `carry_picks` hands some on.
 """
 
 import secrets
@@ -10,17 +10,34 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from dashboard import ui
+from dashboard import state, ui
+from dashboard.jobs import Job
 from dashboard.state import Trained
 from evinam_core.wording import format_value
 
 T = TypeVar("T")
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+_CARRIED = ("feature", "class", "level", "span", "shares", "dots", "tails")
 
 
 def choices(trained: Trained) -> dict[Hashable, Any]:
     """The picks made so far, by name."""
     return trained.cache.setdefault("choices", {})
+
+
+def carry_picks(trained: Trained, job: Job | None) -> None:
+    """Keep the Features page as it is for the model that ``job`` is about to deliver."""
+    st.session_state["carried picks"] = job, choices(trained)
+
+
+def take_carried_picks(trained: Trained) -> None:
+    """Give a new model the picks that were carried over for it."""
+    if "choices" not in trained.cache:
+        job, picks = st.session_state.pop("carried picks", (None, {}))
+        if job is state.workspace().job:
+            choices(trained).update({name: picks[name] for name in _CARRIED if name in picks})
+            if picks.get("feature") not in trained.model.importance():
+                choices(trained).pop("feature", None)
 
 
 def widget_key(trained: Trained, name: Hashable) -> str:
@@ -58,6 +75,14 @@ def cached(trained: Trained, kind: str, key: Hashable, make: Callable[[], T], mo
     for old in list(results)[:-most]:
         results.pop(old, None)
     return result
+
+
+def ranked_features(trained: Trained) -> list[Any]:
+    """The model's features without its pairs, most important first."""
+    model = trained.model
+    return cached(
+        trained, "features", None, lambda: list(model.importance().drop(list(model.pairs_)).index)
+    )
 
 
 def pick_class(trained: Trained, name: Hashable, default: int | None = None) -> Any:

@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import ui
-from dashboard.panels.features_shape import bands_of, is_ordered
-from dashboard.panels.picks import cached, choices, kept, pick_class
+from dashboard.panels.features_shape import bands_of
+from dashboard.panels.picks import choices, kept, pick_class, ranked_features
 from dashboard.state import Trained
 from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.scales import effect_title
+from evinam_core.plots.terms import is_ordered
 from evinam_core.plots.view import MOST_LEVELS, view_of
 
 _SCALES = {
@@ -32,8 +33,7 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
 
     st.subheader("Do they agree on the shapes?")
     st.markdown("Trust a pattern more where models of different kinds all find it.")
-    terms = cached(current, "overlay order", None, current.model.importance).index
-    features = [name for name in terms if name not in current.model.pairs_]
+    features = ranked_features(current)
     scale = max(by_scale, key=lambda scale: len(by_scale[scale]))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         feature = st.selectbox(
@@ -52,7 +52,7 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
             )
 
     bands = replace(bands_of(current, feature, target_class), scale=scale)  # type: ignore[arg-type]
-    view = view_of(bands, ordered=is_ordered(current, feature))
+    view = view_of(bands, ordered=is_ordered(current.model, feature))
     shapes = {
         name: each.model.shape(feature, target_class)[["value", "contribution"]]
         for name, each in by_scale[scale].items()

@@ -12,9 +12,9 @@ from dashboard.state import Trained
 from evinam_core.explain.results import Explanation, Shares
 from evinam_core.plots import style
 from evinam_core.plots.bars import BACKGROUND, probabilities_figure, shares_figure
-from evinam_core.plots.interval import interval_figure
+from evinam_core.plots.prediction import interval_figure
 from evinam_core.plots.scales import outcome
-from evinam_core.plots.waterfall import comparison_steps, row_steps, waterfall_figure
+from evinam_core.plots.steps import comparison_steps, row_steps, waterfall_figure
 from evinam_core.wording import (
     format_number,
     format_percent,
@@ -48,13 +48,21 @@ def show_prediction(
 def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
     """The steps from the average row to this one."""
     steps = row_steps(explanation, values)
+    note = (
+        "Each bar is what this row's value adds or takes away. They add up exactly."
+        if explanation.factors is None
+        else "Each bar changes the total so far by a percentage, whatever their order. Together "
+        "they lead exactly to the prediction."
+    )
+    if explanation.pairs:
+        note += " A pair (a × b) is what two values do together, beyond their own bars."
     target, target_class = trained.model.target_name_, explanation.target_class
     ui.chart(
         waterfall_figure(steps, target, target_class),
         "waterfall",
         steps,
         config=_STILL,
-        below="Each bar is what this row's value adds or takes away. They add up exactly.",
+        below=note,
     )
 
 
@@ -92,13 +100,14 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
         if regression
         else "on a scale from 0 to 1"
     )
+    assumed = f"the features' effects {'add up' if explanation.factors is None else 'multiply'}"
+    assumed += ", apart from the model's pairs" * bool(explanation.pairs)
     noise, gaps = st.columns(2, border=True)
-    for column, kind, name, colour, meaning in (
+    for column, kind, name, meaning in (
         (
             noise,
             "aleatoric",
             style.NOISE,
-            style.ALEATORIC,
             "Rows like this one differ in ways that the features do not capture. More rows would "
             "not shrink it.",
         ),
@@ -106,23 +115,19 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
             gaps,
             "epistemic",
             style.GAPS,
-            style.EPISTEMIC,
             "With learned evidence this is the network's own claim. The bars show which features "
             "supply its evidence, not which cause the doubt."
             if learned
             else "The model has seen only so many rows like this one. More rows would shrink it. "
-            "It assumes that the features' effects add up.",
+            f"It assumes that {assumed}.",
         ),
     ):
         shares = getattr(explanation, kind)
-        title = "Share of its variance" if regression else "Amount added or taken away"
-        if learned and kind == "epistemic":
-            title = "Share, by the evidence supplied"
         with column:
             st.markdown(f"**{name}** :gray[({kind})]: **{format_number(sizes[kind], 2)}** {unit}")
             st.caption(meaning)
             ui.chart(
-                shares_figure(shares, colour, title, relative=regression),
+                shares_figure(explanation, kind, learned=learned),
                 kind,
                 _share_numbers(shares),
                 config=_STILL,

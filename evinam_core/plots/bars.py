@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from evinam_core.explain.results import Shares
+from evinam_core.explain.results import Explanation, Shares
 from evinam_core.plots import style
 from evinam_core.plots.scales import format_effect
-from evinam_core.plots.style import escape, translucent
+from evinam_core.plots.style import escape, term_label, translucent
 from evinam_core.wording import format_number, format_percent, format_value
 
 BACKGROUND = "Common to all rows"
@@ -67,14 +67,19 @@ def share_amounts(shares: Shares, *, relative: bool) -> tuple[pd.Series, float]:
 
 
 def shares_figure(
-    shares: Shares, colour: str, title: str, *, relative: bool, most: int = 8
+    explanation: Explanation, kind: str, *, learned: bool, most: int = 8
 ) -> go.Figure:
-    """Where the first row's uncertainty comes from, as signed bars.
+    """Where the first row's "aleatoric" or "epistemic" uncertainty comes from, as signed bars.
 
-    ``relative`` shows percentages of the whole, which suits a regressor's squared amounts.
+    A regressor's amounts are squares, so they are shown as percentages of the whole.
     """
-    terms, background = share_amounts(shares, relative=relative)
-    large, rest = fold(terms, most)
+    relative = explanation.target_class is None
+    colour = style.ALEATORIC if kind == "aleatoric" else style.EPISTEMIC
+    title = "Share of its variance" if relative else "Amount added or taken away"
+    if learned and kind == "epistemic":
+        title = "Share, by the evidence supplied"
+    terms, background = share_amounts(getattr(explanation, kind), relative=relative)
+    large, rest = fold(terms, most, "terms" if explanation.pairs else "features")
     amounts = pd.concat([large, rest, *([pd.Series({BACKGROUND: background})] * bool(background))])
     colours = [colour if amount >= 0 else translucent(colour, 0.45) for amount in amounts]
     if background:
@@ -127,9 +132,10 @@ def _bars(
     )
     low, high = min(x.min(), 0.0), max(x.max(), 0.0)
     span = (high - low) or 1.0
+    labels = [term_label(name, width) for name in amounts.index]
     return style.finish(
         go.Figure([bars, bar_texts(np.maximum(x, 0), [escape(text) for text in texts])]),
-        height=56 + 30 * len(amounts),
+        height=56 + (36 if any("<br>" in label for label in labels) else 30) * len(amounts),
         showlegend=False,
         hovermode="y",
         margin={"t": 4, "r": max(24, 6 * max(map(len, texts)) - 30)},
@@ -141,7 +147,7 @@ def _bars(
             "zeroline": True,
             "fixedrange": True,
         },
-        yaxis=label_axis([escape(name, width) for name in amounts.index]),
+        yaxis=label_axis(labels),
     )
 
 

@@ -1,6 +1,7 @@
 """Where one row's values fall among the training rows, read from a model's counts per knot."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +66,17 @@ def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
         words = _as_in(rarity) if rarity else "never missing in training"
     value = format_value(cell.iloc[0], 5)
     return Placement(str(column.name), value, bars, width, ticks, at, words, float(rarity))
+
+
+def place_row(
+    columns: Sequence[Column], shapes: Sequence[pd.DataFrame], row: pd.DataFrame, reason: str
+) -> tuple[list[Placement], set[str]]:
+    """A row's values, and the features that ``reason`` blames: those, then the rarest."""
+    # The reason also names the other column of a clashing pair.
+    names = (str(column.name) for column in columns)
+    blamed = {name for name in names if re.search(rf"(^| ){re.escape(name)} is ", reason)}
+    placements = [place(c, shape, row[c.name]) for c, shape in zip(columns, shapes, strict=True)]
+    return sorted(placements, key=lambda each: (each.feature not in blamed, each.rarity)), blamed
 
 
 def _as_in(share: float) -> str:

@@ -1,36 +1,44 @@
-"""The report's charts: importance and every shape, for each class that has its own."""
+"""The report's charts: importance, and every shape and pair, for each class that has its own."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
 from plotly.io.json import to_json_plotly
 
 from evinam_core.plots.bars import importance_figure
+from evinam_core.plots.pairs import pair_figure
 from evinam_core.plots.scales import IMPORTANCE_TITLES, outcome
-from evinam_core.plots.shapes import (
-    THUMBNAIL_LEVELS,
-    shape_figure,
-    shared_limits,
-    thumbnail_figure,
+from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shape_figure
+from evinam_core.plots.terms import (
+    DIRECTIONS,
+    direction,
+    is_ordered,
+    pair_grid,
+    small_views,
+    thumbnails,
 )
-from evinam_core.plots.view import MOST_LEVELS, view_of
+from evinam_core.plots.view import MOST_LEVELS, View, view_of
 
 MOST_LARGE = 200
 """With more shapes than this, they are drawn small."""
+_PAIR_WEIGHT = 4
+"""A pair's two large heat maps take about as much of the file as this many shapes."""
 MOST_SHAPES = 4000
 MOST_BARS = 25
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure as JSON that is safe inside a script element."""
+    """A figure as JSON that is safe inside a script element. A pair has its ``doubt`` too."""
 
     json: str
     height: int
     name: str = ""
     note: str = ""
+    doubt: "Chart | None" = None
 
 
 @dataclass(frozen=True)
@@ -52,40 +60,59 @@ class Charts:
     leading: list[str]
     training_rows: float
     bars: int
+    terms: int
+    held: dict[str, str]
+    """The direction of each monotone shape, in words."""
 
 
 def charts_of(model: Any, progress: Callable[[float], None]) -> Charts:
     """Draw them. Of two classes, the first only mirrors the second and is left out."""
     classes = model.classes_.tolist() if hasattr(model, "classes_") else [None]
     classes = classes[1:] if len(classes) == 2 else classes
-    ordered = {column.name: column.ordered for column in model.columns_}
-    each = min(len(ordered), MOST_SHAPES // len(classes))
-    small = each * len(classes) > MOST_LARGE
-    levels = THUMBNAIL_LEVELS if small else MOST_LEVELS
+    overall, scale = model.importance(), model.shape_scale
+    each = min(len(overall), MOST_SHAPES // len(classes))
+    small = (each + (_PAIR_WEIGHT - 1) * len(model.pairs_)) * len(classes) > MOST_LARGE
 
     outcomes: list[Outcome] = []
     for target_class in classes:
         importance = model.importance(target_class)
-        views = [
-            view_of(model.bands(name, target_class), ordered=ordered[name], most_levels=levels)
-            for name in importance.index[:each]
-        ]
-        scale, limits = views[0].bands.scale, shared_limits(views)
         shapes: list[Chart] = []
-        for view in views:
-            figure = (
-                thumbnail_figure(view, limits) if small else shape_figure(view, model.target_name_)
-            )
-            note = f"The {levels} commonest of {levels + view.hidden_levels:,} levels."
-            shapes.append(_chart(figure, str(view.bands.feature), note * bool(view.hidden_levels)))
+        for chart in (_small if small else _large)(model, importance.index[:each], target_class):
+            shapes.append(chart)
             progress((len(outcomes) + len(shapes) / each) / len(classes))
         bars = importance_figure(importance, scale, IMPORTANCE_TITLES[scale], most=MOST_BARS)
         outcomes.append(Outcome(outcome(model.target_name_, target_class), _chart(bars), shapes))
 
-    overall = model.importance()
-    rows = model.shape(overall.index[0])["count"].sum()
+    rows = model.shape(model.columns_[0].name)["count"].sum()
     leading = [str(name) for name in overall.index[:3] if overall[name] > 0]
-    return Charts(outcomes, scale, small, leading, rows, MOST_BARS)
+    held = {str(name): DIRECTIONS[way] for name in overall.index if (way := direction(model, name))}
+    return Charts(outcomes, scale, small, leading, rows, MOST_BARS, len(overall), held)
+
+
+def _large(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
+    target = model.target_name_
+    for term in terms:
+        if term in model.pairs_:
+            grid = pair_grid(model, term, target_class)
+            note = "What the two do together, beyond their own shapes; and how far that may be off."
+            doubt = _chart(pair_figure(grid, target, uncertainty=True))
+            yield replace(_chart(pair_figure(grid, target), term, note), doubt=doubt)
+        else:
+            view = view_of(model.bands(term, target_class), ordered=is_ordered(model, term))
+            yield _chart(shape_figure(view, target), str(term), _note(model, view, MOST_LEVELS))
+
+
+def _small(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
+    views = small_views(model, terms, target_class, partial(model.bands, target_class=target_class))
+    for (term, view), figure in zip(views.items(), thumbnails(views, terms), strict=True):
+        note = _note(model, view, THUMBNAIL_LEVELS) if isinstance(view, View) else ""
+        yield _chart(figure, str(term), note)
+
+
+def _note(model: Any, view: View, levels: int) -> str:
+    way = direction(model, view.bands.feature)
+    hidden = f"The {levels} commonest of {levels + view.hidden_levels:,} levels."
+    return f"Constrained: it {DIRECTIONS[way]}. " * bool(way) + hidden * bool(view.hidden_levels)
 
 
 def _chart(figure: go.Figure, name: str = "", note: str = "") -> Chart:

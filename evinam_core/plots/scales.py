@@ -1,22 +1,35 @@
-"""How an effect on the prediction is written: in the target's units, as odds, or in points."""
+"""How an effect on the prediction is written: in units or percent, as odds, or in points."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from evinam_core.explain.results import Bands
+from evinam_core.explain.results import Bands, Surface
 from evinam_core.wording import format_number, format_value
 
 IMPORTANCE_TITLES = {
     "target": "Average size of its effect",
+    "log": "Typical change in the prediction",
     "log_odds": "Typical change in the odds",
     "probability": "Average change in the chance",
 }
+REGRESSION_SCALES = ("target", "log")
+"""The scales on which a row's noise can be drawn beside the effect."""
 _MOST_TICKS = 9
 _LARGEST_LOG_ODDS = 700.0
 _ROUND_ODDS = (
     *(10.0**power for power in sorted(range(-30, 31), key=abs)),
     *(2, 0.5, 5, 0.2, 3, 0.3, 30, 0.03, 1.5, 0.7, 1.2, 0.8, 1.1, 0.9, 1.05, 0.95, 1.01, 0.99),
+)
+_ROUND_PERCENTAGES = (
+    *(0, 100, -50, 50, 20, -20, 300, -75, 900, -90, 10, -10, 200, 30, -30, 40, -40, -60, -95, -99),
+    *(10.0**power for power in range(4, 30)),
+    *(
+        sign * digit * 10.0**-power
+        for power in range(10)
+        for digit in (5, 2, 1)
+        for sign in (1, -1)
+    ),
 )
 
 
@@ -27,7 +40,12 @@ def format_effect(amount: float, scale: str, *, signed: bool = True) -> str:
     ('+1.5', '−12.5 points')
     >>> [format_effect(math.log(odds), "log_odds") for odds in (2, 1, 0.1)]
     ['×2', '×1', '×0.1']
+    >>> [format_effect(math.log(factor), "log") for factor in (1.2, 1, 0.5)]
+    ['+20%', '0%', '−50%']
     """
+    if scale == "log":
+        percent = 100 * math.expm1(min(amount, _LARGEST_LOG_ODDS))
+        return format_number(percent, signed=signed) + "%"
     if scale == "log_odds":
         ratio = math.exp(min(amount, _LARGEST_LOG_ODDS))
         return "×" + format_number(ratio, 3 if 1 < ratio < 10 else 2)
@@ -45,10 +63,17 @@ def outcome(target: str, target_class: Any = None) -> str:
     return target if target_class is None else f"{target} = {format_value(target_class)}"
 
 
-def effect_title(bands: Bands, target: str) -> str:
-    """What a shape's vertical axis measures."""
-    prefix = {"target": "", "log_odds": "the odds of ", "probability": "the chance of "}
-    return f"Effect on {prefix[bands.scale]}{outcome(target, bands.target_class)}"
+def effect_title(bands: Bands | Surface, target: str) -> str:
+    """What a shape's vertical axis, or a pair's colour, measures."""
+    prefix = {"log_odds": "the odds of ", "probability": "the chance of "}.get(bands.scale, "")
+    return f"Effect on {prefix}{outcome(target, bands.target_class)}"
+
+
+def subject(bands: Bands | Surface, target: str, strong: Callable[[str], str] = str) -> str:
+    """What an effect moves, with its verb: "predicted price is", or "odds of churn = yes are"."""
+    words = {"log_odds": "odds of {} are", "probability": "chance of {} is"}
+    what = strong(outcome(target, bands.target_class))
+    return words.get(bands.scale, "predicted {} is").format(what)
 
 
 def spread_ticks(candidates: Iterable[float], low: float, high: float, most: int) -> list[float]:
@@ -76,7 +101,8 @@ def effect_axis(scale: str, low: float, high: float, most: int = _MOST_TICKS) ->
         return {"range": [low, high], "tickformat": "+.2~%", "nticks": most}
     if scale == "target":
         return number_axis(low, high) | {"nticks": most}
-    ticks = spread_ticks(map(math.log, _ROUND_ODDS), low, high, most)
+    factors = [1 + step / 100 for step in _ROUND_PERCENTAGES] if scale == "log" else _ROUND_ODDS
+    ticks = spread_ticks(map(math.log, factors), low, high, most)
     return {
         "range": [low, high],
         "tickvals": ticks,

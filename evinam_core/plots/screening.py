@@ -10,8 +10,9 @@ import plotly.graph_objects as go
 from evinam_core.plots import style
 from evinam_core.plots.scales import spread_ticks
 from evinam_core.plots.style import escape, translucent
-from evinam_core.wording import format_number
+from evinam_core.wording import format_number, shorten
 
+MOST_FLAGGED_DOTS = 2000
 _KINDS: dict[str, dict[str, Any]] = {
     "Not flagged": {"color": translucent(style.NEUTRAL, 0.5), "size": 6},
     "Dismissed": {"color": style.MAIN, "size": 9, "symbol": "diamond-open", "line_width": 1.5},
@@ -24,14 +25,19 @@ _CROWD = 200
 
 
 def uncertainty_scatter(
-    dots: pd.DataFrame, unit: str, *, chosen: Collection[int] = (), current: int | None = None
+    dots: pd.DataFrame,
+    target: str | None,
+    *,
+    chosen: Collection[int] = (),
+    current: int | None = None,
 ) -> go.Figure:
     """Epistemic against aleatoric uncertainty, with the ``current`` row ringed.
 
     ``dots`` has ``aleatoric``, ``epistemic``, a ``label`` and a ``status``: "Not flagged",
     "Flagged", "Confirmed" or "Dismissed". Its index becomes each dot's ``customdata``. If any rows
-    are ``chosen``, the others fade.
+    are ``chosen``, the others fade. Leave ``target`` out for classes.
     """
+    unit = "from 0 to 1" if target is None else f"in units of {shorten(target, 30)}"
     (x, x_axis), (y, y_axis) = _placed(dots["aleatoric"]), _placed(dots["epistemic"])
     opacity = np.where(dots.index.isin(chosen), 1, 0.25 if len(chosen) else 1)
     figure = go.Figure()
@@ -88,8 +94,10 @@ def _placed(amounts: pd.Series) -> tuple[np.ndarray, dict[str, Any]]:
     return values, {"type": "log", "tickvals": ticks.tolist(), "ticktext": texts}
 
 
-def hand_off_figure(curve: pd.DataFrame, title: str, *, percent: bool) -> go.Figure:
-    """``ranking.hand_off_curve``, beside random hand-off. ``title`` names the error."""
+def hand_off_figure(curve: pd.DataFrame, target: str | None) -> go.Figure:
+    """``ranking.hand_off_curve``, beside random hand-off. Leave ``target`` out for classes."""
+    percent = target is None
+    title = "Wrong, of the rows kept" if percent else f"Mean error in {target}"
     figure, digits = go.Figure(), ".1%" if percent else ",.3~r"
     for column, name, line in (
         ("error_at_random", "Rows picked at random", {"color": style.NEUTRAL, "dash": "dash"}),

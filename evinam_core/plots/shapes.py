@@ -9,12 +9,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.plots import style
-from evinam_core.plots.scales import effect_axis, effect_title, format_effect
+from evinam_core.plots.scales import REGRESSION_SCALES, effect_axis, effect_title, format_effect
 from evinam_core.plots.style import escape, translucent
 from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View
 from evinam_core.wording import format_number, format_percent
 
 THUMBNAIL_LEVELS = 12
+MOST_DOTS = 1000
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def shape_figure(
         title = "Share" if shares else "Noise"
         layout["yaxis2"] = small | {"domain": [0.16, 0.3], "title_text": title}
     if view.missing:
-        layout["xaxis2"] = _missing_axis(view.missing, 0.92) | {"anchor": f"y{floors}"}
+        layout["xaxis2"] = missing_axis(view.missing, 0.92) | {"anchor": f"y{floors}"}
     if isinstance(view.main, Curve):
         _shade_beyond(figure, view.main)
         layout[f"yaxis{floors}"] |= _cut_spikes(figure, view, f"y{floors}")
@@ -114,7 +115,7 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
         yaxis=effect_axis(view.bands.scale, *limits, most=5) | fixed | {"zeroline": True},
     )
     if view.missing:
-        figure.update_layout(xaxis2=_missing_axis(view.missing, 0.86) | fixed)
+        figure.update_layout(xaxis2=missing_axis(view.missing, 0.86) | fixed)
     style.finish(figure, height=200, showlegend=False, hovermode="x", barmode="overlay")
     # A fixed foot keeps neighbours' axes level, whatever their labels need.
     figure.update_xaxes(automargin=False)
@@ -129,7 +130,7 @@ def _bands(view: View, shares: bool) -> list[_Band]:
             _Band(f"{style.NOISE} (aleatoric), {level}", *noise, ("noise_low", "noise_high")),
             _Band(f"{style.GAPS} (epistemic), {level}", *gaps, ("epistemic_low", "epistemic_high")),
         ]
-    elif view.bands.scale == "target":
+    elif view.bands.scale in REGRESSION_SCALES:
         bands = [
             _Band("Own share of the noise (aleatoric)", *noise, share="aleatoric_share"),
             _Band("Own share of the gaps (epistemic)", *gaps, share="epistemic_share"),
@@ -145,7 +146,7 @@ def _thumbnail_bands(view: View) -> list[_Band]:
 
 def _strips(view: View, shares: bool) -> list[tuple[str, str, str]]:
     """A classifier's uncertainties are not on the shape's scale, so they go beneath it."""
-    if view.bands.scale == "target":
+    if view.bands.scale in REGRESSION_SCALES:
         return []
     if not shares:
         return [("noise", f"{style.NOISE} (aleatoric), 0 to 1", style.ALEATORIC)]
@@ -160,7 +161,8 @@ def _edges(view: View, bands: list[_Band]) -> list[np.ndarray]:
     return [edge for band in bands for edge in band.edges(points)]
 
 
-def _missing_axis(missing: Separate, start: float) -> dict[str, Any]:
+def missing_axis(missing: Separate, start: float) -> dict[str, Any]:
+    """Plotly's settings for the narrow axis of missing values, from ``start`` to the far edge."""
     return missing.axis(1, 9) | {"domain": [start, 1], "zeroline": False, "fixedrange": True}
 
 

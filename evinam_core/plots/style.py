@@ -22,6 +22,8 @@ NEUTRAL = "#858C97"
 
 NOISE = "Noise in the data"
 GAPS = "Gaps in the model's knowledge"
+TIMES = " × "
+"""What joins the two names in a pair's label."""
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -41,6 +43,18 @@ def escape(text: Any, width: int | None = None) -> str:
     """
     text = str(text) if width is None else shorten(str(text), width)
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def term_label(name: Any, width: int) -> str:
+    """A term's name, escaped, for a tick. A pair that is too long for one line takes two.
+
+    >>> term_label("age × dose", 12), term_label("latitude × longitude", 12)
+    ('age × dose', 'latitude<br>× longitude')
+    """
+    first, times, second = str(name).partition(TIMES)
+    if not times or len(str(name)) <= width:
+        return escape(name, width)
+    return f"{escape(first, width)}<br>× {escape(second, width)}"
 
 
 def finish(figure: go.Figure, *, height: int = 380, **layout: Any) -> go.Figure:

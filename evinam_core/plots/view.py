@@ -112,18 +112,19 @@ class Curve:
         pairs = [(start, end) for start, end in ((low, first), (last, high)) if start < end]
         return [tuple(self._drawn(np.array(pair)).tolist()) for pair in pairs]
 
-    def density(self) -> pd.DataFrame:
-        """The training rows in bins of one drawn width: ``x``, ``count`` and ``label``.
+    def density(self, bins: int = _BINS) -> pd.DataFrame:
+        """The training rows in bins of one drawn width: ``x``, ``count``, ``label`` and ``number``.
 
         Each knot's rows are spread over the values nearer to it than to any other knot.
         """
         knots = self.knots["number"].to_numpy()
         borders = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
-        steps = self.stretch.evenly(self._ends, 2 * _BINS + 1)
+        steps = self.stretch.evenly(self._ends, 2 * bins + 1)
         edges, middles = steps[::2], steps[1::2]
         below = np.interp(edges, borders, np.r_[0, self.knots["count"].cumsum()])
         labels = _labels(middles, self.dates)
-        return pd.DataFrame({"x": self._drawn(middles), "count": np.diff(below), "label": labels})
+        columns = {"x": self._drawn(middles), "count": np.diff(below), "label": labels}
+        return pd.DataFrame(columns | {"number": middles})
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from evinam_core.explain.results import Explanation, Shares
 from evinam_core.plots.bars import probabilities_figure, shares_figure
-from evinam_core.plots.interval import interval_figure
-from evinam_core.plots.waterfall import comparison_steps, row_steps, waterfall_figure
+from evinam_core.plots.prediction import interval_figure
+from evinam_core.plots.steps import comparison_steps, row_steps, waterfall_figure
 
 
 def explanation(base, rows, target_class=None):
@@ -83,7 +83,8 @@ def test_a_comparison_leads_from_one_prediction_to_the_other():
 
 def test_shares_are_signed_and_make_up_the_whole():
     shares = Shares(pd.DataFrame([{"a": -1.0, "b": 3.0}]), pd.Series([2.0]), pd.Series([4.0]))
-    figure = shares_figure(shares, "#000000", "Share", relative=True)
+    why = Explanation(0.0, shares.terms, shares.total, shares, shares)
+    figure = shares_figure(why, "aleatoric", learned=False)
     drawn = dict(zip(figure.layout.yaxis.ticktext, figure.data[0].x, strict=True))
     assert drawn == {"b": 0.75, "a": -0.25, "Common to all rows": 0.5}
 

@@ -10,9 +10,16 @@ import plotly.graph_objects as go
 from evinam_core.explain.results import Explanation
 from evinam_core.plots import style
 from evinam_core.plots.bars import bar_texts, fold, label_axis
-from evinam_core.plots.scales import number_axis, outcome
-from evinam_core.plots.style import escape
-from evinam_core.wording import common_place, format_units, format_value, format_values, last_place
+from evinam_core.plots.scales import format_effect, number_axis, outcome
+from evinam_core.plots.style import TIMES, escape
+from evinam_core.wording import (
+    common_place,
+    format_together,
+    format_units,
+    format_value,
+    format_values,
+    last_place,
+)
 
 MOST_STEPS = 10
 
@@ -25,12 +32,14 @@ def row_steps(
     The frame has a row per line of the chart, with the start first and the end last: ``step``,
     ``value``, the exact ``amount``, the ``running`` total, and the amount as it is ``shown``.
     The shown amounts add up too, to the last digit.
+
+    With the log link each step multiplies the running total by its ``factor``, and is shown as a
+    percentage. Its ``amount`` is what that adds at its place in the chart.
     """
-    amounts = explanation.contributions.iloc[0]
-    texts = {name: format_value(values[name].iloc[0], 5) for name in amounts.index}
-    start = ("Average row", explanation.base)
+    texts = {name: format_value(cells.iloc[0], 5) for name, cells in values.items()}
+    start = ("Average row" if explanation.factors is None else "Typical row", explanation.base)
     end = ("Prediction", float(explanation.prediction.iloc[0]))
-    return _steps(start, amounts, texts, end, most, explanation.target_class is not None)
+    return _steps(explanation, start, _effects(explanation), texts, end, most)
 
 
 def comparison_steps(
@@ -41,13 +50,12 @@ def comparison_steps(
 ) -> pd.DataFrame:
     """The steps from one row's prediction to another's, as in ``row_steps``."""
     first, second = explanations
-    amounts = second.contributions.iloc[0] - first.contributions.iloc[0]
     texts = {}
-    for name in amounts.index:
+    for name in values[0]:
         before, after = format_values([row[name].iloc[0] for row in values], 5)
         texts[name] = f"{before} in both" if before == after else f"{before} → {after}"
     start, end = zip(names, [float(each.prediction.iloc[0]) for each in explanations], strict=True)
-    return _steps(start, amounts, texts, end, most, first.target_class is not None)
+    return _steps(first, start, _effects(second) - _effects(first), texts, end, most)
 
 
 def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None) -> go.Figure:
@@ -98,15 +106,18 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
         showlegend=False,
     )
     texts = [escape(shown) for shown in steps["shown"]]
-    labels = [
-        escape(step, 26) + (f": {escape(value, 26)}" * bool(value)) for step, value, _ in lines
-    ]
+    if "factor" in steps:
+        for row, total in enumerate(format_together(running.tolist())):
+            texts[row] += f" <span style='color:{style.NEUTRAL}'>→ {total}</span>"
+    labels = [_label(step, value) for step, value, _ in lines]
     for row in (0, last):
-        texts[row], labels[row] = f" <b>{texts[row]}</b>", f"<b>{escape(lines[row][0], 44)}</b>"
+        step, _, shown = lines[row]
+        texts[row], labels[row] = f" <b>{escape(shown)}</b>", f"<b>{escape(step, 44)}</b>"
     figure.add_trace(bar_texts(np.maximum(before, running), texts))
 
     span = np.ptp(running) or abs(running[0]) or 1.0
-    axis = number_axis(running.min() - 0.06 * span, running.max() + 0.16 * span)
+    room = 0.36 if "factor" in steps else 0.16
+    axis = number_axis(running.min() - 0.06 * span, running.max() + room * span)
     title = f"Predicted {target}"
     if target_class is not None:
         title, axis["tickformat"] = f"Chance of {outcome(target, target_class)}", ".2~%"
@@ -114,7 +125,7 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
             axis["range"][0] = -0.02 * span
     return style.finish(
         figure,
-        height=100 + 34 * len(steps),
+        height=100 + (38 if any("<br>" in label for label in labels) else 34) * len(steps),
         barmode="overlay",
         hovermode="y",
         margin={"r": 40},
@@ -126,23 +137,50 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
     )
 
 
+def _label(step: str, value: str) -> str:
+    if TIMES in step and value:
+        names = TIMES.join(escape(name, 22) for name in step.split(TIMES, 1))
+        return f"{names}:<br>{escape(value, 50)}"
+    return escape(step, 26) + f": {escape(value, 26)}" * bool(value)
+
+
+def _effects(explanation: Explanation) -> pd.Series:
+    """The first row's effects, on the scale where they add up."""
+    if explanation.factors is None:
+        return explanation.contributions.iloc[0]
+    return np.log(explanation.factors.iloc[0])
+
+
 def _steps(
+    explanation: Explanation,
     start: tuple[str, float],
     amounts: pd.Series,
     values: Mapping[Hashable, str],
     end: tuple[str, float],
     most: int,
-    percent: bool,
 ) -> pd.DataFrame:
-    large, rest = fold(amounts, most)
+    pairs = explanation.pairs
+    both = {label: f"{values[a]} and {values[b]}" for label, (a, b) in pairs.items()}
+    large, rest = fold(amounts, most, "terms" if pairs else "features")
     steps = np.r_[large.to_numpy(float), rest.to_numpy(float)]
+    if explanation.factors is None:
+        running, factors = start[1] + steps.cumsum(), {}
+        shown = _shown(start[1], steps, end[1], explanation.target_class is not None)
+    else:
+        running = start[1] * np.exp(steps.cumsum())
+        factors = {"factor": np.r_[np.nan, np.exp(steps), np.nan]}
+        first, *_, last = format_together([start[1], *running, end[1]])
+        shown = [first, *(format_effect(step, "log") for step in steps.round(4)), last]
+        steps = np.diff(running, prepend=start[1])
+    texts = [both[name] if name in both else values[name] for name in large.index]
     return pd.DataFrame(
         {
             "step": [start[0], *map(str, large.index), *rest.index, end[0]],
-            "value": ["", *(values[name] for name in large.index), *[""] * len(rest), ""],
+            "value": ["", *texts, *[""] * len(rest), ""],
             "amount": np.r_[start[1], steps, end[1]],
-            "running": np.r_[start[1], start[1] + steps.cumsum(), end[1]],
-            "shown": _shown(start[1], steps, end[1], percent),
+            "running": np.r_[start[1], running, end[1]],
+            "shown": shown,
+            **factors,
         }
     )
 

@@ -1,0 +1,88 @@
+"""The Features page's large heat map of a pair."""
+
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard import ui
+from dashboard.panels.picks import cached, confidence_level, kept
+from dashboard.state import Trained
+from evinam_core.plots.grid import Grid
+from evinam_core.plots.pairs import pair_figure
+from evinam_core.plots.scales import format_effect, subject
+from evinam_core.plots.terms import pair_grid
+from evinam_core.wording import MISSING, shorten
+
+ALONE, TOGETHER, UNCERTAINTY = "Pair alone", "With both shapes", "Uncertainty"
+
+
+def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGenerator) -> None:
+    """Draw a pair large, with its options in the row of ``controls``."""
+    model, level = trained.model, confidence_level(trained)
+    with controls:
+        showing = st.segmented_control(
+            "What the colours show",
+            [ALONE, TOGETHER, UNCERTAINTY],
+            required=True,
+            label_visibility="collapsed",
+            **kept(trained, "pair view", ALONE),
+        )
+        kinds = {column.kind for column in model.columns_ if column.name in model.pairs_[label]}
+        tails = kinds != {"category"} and st.toggle(
+            "Show extremes", help="The rarest 1% of values.", **kept(trained, "tails", False)
+        )
+    together = showing == TOGETHER
+    grid = cached(
+        trained,
+        "grid",
+        (label, target_class, together, tails),
+        lambda: pair_grid(model, label, target_class, with_shapes=together, tails=tails),
+        most=8,
+    )
+    if showing == UNCERTAINTY:
+        st.markdown(
+            f"How far the pair's true effect may lie from the fitted one, {level:.0%} of the time "
+            "(epistemic). **Darker is less sure**, and more rows there would help."
+        )
+    else:
+        st.markdown(_headline(grid, model.target_name_, together))
+    figure = pair_figure(
+        grid, model.target_name_, uncertainty=showing == UNCERTAINTY, confidence_level=level
+    )
+    central = not tails and "curve" in grid.surface.styles
+    ui.chart(
+        figure,
+        f"pair-{label}",
+        lambda: grid.numbers,
+        below="Blank where no training rows are near. A pattern in this data, not a proven cause."
+        + " The central 99% of the training rows is shown." * central,
+        config={"modeBarButtonsToRemove": ["autoScale2d"]},
+    )
+
+
+def _headline(grid: Grid, target: str, together: bool) -> str:
+    """The highest and lowest well-supported places, in a sentence."""
+    surface = grid.surface
+    names = [f"**{ui.literal(shorten(str(name), 60))}**" for name in surface.features]
+    extremes = grid.extremes()
+    if not extremes or extremes[0][2] == extremes[1][2]:
+        return f"The model makes no use of {names[0]} and {names[1]} together."
+
+    def place(first: str, second: str, effect: float) -> tuple[str, str, str]:
+        one, other = (
+            "about " * (style == "curve" and label != MISSING)
+            + f"**{ui.literal(shorten(label, 60))}**"
+            for style, label in zip(surface.styles, (first, second), strict=True)
+        )
+        return one, other, format_effect(effect, surface.scale)
+
+    high, low = (place(*cell) for cell in extremes)
+    what = subject(surface, target, lambda text: f"**{ui.literal(text)}**")
+    lead = (
+        f"With their own shapes, the {what}" if together else f"Beyond their own shapes, the {what}"
+    )
+    return (
+        f"{lead} highest where {names[0]} is {high[0]} and {names[1]} is {high[1]} ({high[2]}), "
+        f"and lowest at {low[0]} and {low[1]} ({low[2]}), of the places with many rows."
+    )

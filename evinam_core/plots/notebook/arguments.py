@@ -1,0 +1,56 @@
+"""What the calls take: rows as users have them, and the right kind of model."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import pandas as pd
+
+from evinam_core import inputs
+from evinam_core.errors import InputError
+from evinam_core.wording import format_value
+
+
+def features_of(model: Any, X: Any) -> pd.DataFrame:
+    """The model's features in ``X``, under the model's names."""
+    return model._features(X).set_axis([column.name for column in model.columns_], axis=1)
+
+
+def one_row(model: Any, row: Any) -> pd.DataFrame:
+    """A row given as a frame of one, a Series, a dict or an array."""
+    if isinstance(row, pd.Series):
+        row = row.to_frame().T.infer_objects()
+    elif isinstance(row, dict):
+        row = pd.DataFrame([row])
+    elif getattr(row, "ndim", 2) == 1:
+        row = row[None]
+    values = features_of(model, row)
+    if len(values) != 1:
+        raise InputError(f"This figure is of one row, such as X.iloc[0], not of {len(values):,}.")
+    return values
+
+
+def row_name(label: Hashable) -> str:
+    """What to call the row with this index label."""
+    return label if isinstance(label, str) else f"Row {format_value(label)}"
+
+
+def with_target(model: Any, X: Any, y: Any) -> tuple[pd.DataFrame, pd.Series]:
+    """The rows that have a target, and that target."""
+    X = features_of(model, X)
+    y = inputs.as_target(y, len(X)).set_axis(X.index)
+    if regression_target(model) is not None:
+        y = pd.Series(inputs.numeric_target(y), X.index)
+    if not (known := y.notna().to_numpy()).any():
+        raise InputError("This figure needs rows with a known target, and y has none.")
+    return X[known], y[known]
+
+
+def regression_target(model: Any) -> str | None:
+    """The target's name, or None for a classifier."""
+    return None if hasattr(model, "classes_") else model.target_name_
+
+
+def need(model: Any, kind: str, instead: str) -> None:
+    """Refuse a model that is no "regressor", or no "classifier", and name the right call."""
+    if hasattr(model, "classes_") != (kind == "classifier"):
+        raise InputError(f"This figure is for a {kind}. For this model, use plots.{instead}.")

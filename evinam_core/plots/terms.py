@@ -1,0 +1,67 @@
+"""From a model to what is shown of its features and pairs, for pages, reports and notebooks."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from evinam_core.explain.results import Bands
+from evinam_core.plots.grid import Grid, grid_of
+from evinam_core.plots.pairs import pair_thumbnail
+from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shared_limits, thumbnail_figure
+from evinam_core.plots.view import View, view_of
+
+DIRECTIONS = {1: "only rises", -1: "only falls", 0: "free"}
+_THUMBNAIL_CELLS = 32
+
+
+def is_ordered(model: Any, feature: Hashable) -> bool:
+    """Whether a feature's levels are drawn in their own order, rather than by effect."""
+    own = any(column.ordered for column in model.columns_ if column.name == feature)
+    return own or bool(direction(model, feature))
+
+
+def direction(model: Any, feature: Hashable, target_class: Any = None) -> int:
+    """The key of ``DIRECTIONS`` that a feature's shape was held to, as drawn for that class."""
+    return class_sign(model, target_class) * (getattr(model, "monotone", None) or {}).get(
+        feature, 0
+    )
+
+
+def class_sign(model: Any, target_class: Any) -> int:
+    """−1 for the first class, whose shapes mirror those that the ``monotone`` setting is about."""
+    return -1 if target_class is not None and target_class == model.classes_[0] else 1
+
+
+def pair_grid(
+    model: Any, pair: Any, target_class: Any = None, *, with_shapes: bool = False, **options: Any
+) -> Grid:
+    """A model's pair, alone or ``with_shapes`` of its two features. ``options`` go to `grid_of`."""
+    surface = model.surface(pair, target_class)
+    shapes = [model.shape(name, target_class) for name in surface.features] if with_shapes else None
+    ordered = [is_ordered(model, name) for name in surface.features]
+    return grid_of(surface, ordered, shapes=shapes, **options)
+
+
+def small_views(
+    model: Any, terms: Sequence[Hashable], target_class: Any, bands: Callable[[Hashable], Bands]
+) -> dict[Hashable, View | Grid]:
+    """What the thumbnails of features and pairs show. ``bands`` gives those of a feature."""
+    levels = THUMBNAIL_LEVELS
+    return {
+        term: pair_grid(model, term, target_class, cells=_THUMBNAIL_CELLS, most_levels=levels)
+        if term in model.pairs_
+        else view_of(bands(term), ordered=is_ordered(model, term), most_levels=levels)
+        for term in terms
+    }
+
+
+def thumbnails(views: Mapping[Hashable, View | Grid], shown: Sequence[Hashable]) -> list[go.Figure]:
+    """Those ``shown``, on one vertical scale and one scale of colours that suit all ``views``."""
+    shapes = [view for view in views.values() if isinstance(view, View)]
+    limits = shared_limits(shapes) if shapes else (0.0, 0.0)
+    reach = max((v.reach("effect") for v in views.values() if isinstance(v, Grid)), default=0.0)
+    return [
+        thumbnail_figure(view, limits) if isinstance(view, View) else pair_thumbnail(view, reach)
+        for view in map(views.__getitem__, shown)
+    ]
