@@ -35,7 +35,7 @@ def held_out_words(dataset: state.Dataset) -> str:
     if roles.time is not None:
         words = f"The latest fifth by **{ui.literal(roles.time)}** is held out to test the model."
     elif roles.groups is not None:
-        words = f"A fifth of the groups in **{ui.literal(roles.groups)}** is held out to test it."
+        words = f"A fifth of the groups in **{ui.literal(roles.groups)}** is held out for testing."
     if roles.weights is not None:
         words += f" Rows are weighted by **{ui.literal(roles.weights)}**."
     return words

@@ -157,7 +157,7 @@ def _rows_note(trained: Trained) -> str:
     copies, roles = comparison.copies(trained), _roles(trained)
     return (
         " Copies of a row count once." * bool(copies.max() + 1 < len(copies))
-        + " Chance allows for rows of one group being alike." * (roles.groups is not None)
+        + " One group's rows are not taken as independent." * (roles.groups is not None)
         + " Rows are weighted." * (roles.weights is not None)
     )
 

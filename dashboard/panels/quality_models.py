@@ -63,7 +63,7 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
             return "yours"
         found = _difference(current, each, current)
         if found.within_chance:
-            return ":gray-badge[within chance]"
+            return f":gray-badge[{'too few to tell' if found.too_few else 'within chance'}]"
         return ":blue-badge[better]" if found.high < 0 else ":red-badge[worse]"
 
     scores = {name: each.scores for name, each in models.items() if each.scores is not None}

@@ -8,7 +8,10 @@ from dashboard import comparison, training, ui
 from dashboard.jobs import Job
 from dashboard.panels.picks import cached
 from dashboard.state import Trained, Workspace
-from evinam_core.wording import format_number, format_percent, listed
+from evinam_core.wording import format_number, format_percent
+
+_IDEA = ":blue[:material/lightbulb:]"
+_DONE = ":green[:material/check:]"
 
 
 def show(workspace: Workspace, trained: Trained) -> None:
@@ -18,20 +21,19 @@ def show(workspace: Workspace, trained: Trained) -> None:
     job, advice = training.advise(workspace, trained)
     settings = trained.recipe.settings
     if settings.get("interactions"):
-        pairs = [_strong(label) for label in trained.model.pairs_]
+        pairs = [ui.literal(label) for label in trained.model.pairs_]
         text = "It was allowed pairs, but the data support none."
         if pairs:
-            text = (
-                f"It has {len(pairs)} pair{'s' * (len(pairs) > 1)}: {listed(pairs, len(pairs))}. "
-                + _gain(workspace, trained, "interactions", "With pairs")
-            )
-        _line(workspace, ":green[:material/check:]", text, "Remove pairs", interactions=0)
+            gain = _gain(workspace, trained, "interactions", "With pairs")
+            text = f"It has **{len(pairs)} pair{'s' * (len(pairs) > 1)}**. {gain}\n\n"
+            text += " ".join(f":green-badge[{label}]" for label in pairs)
+        _line(workspace, _DONE, text, "Remove pairs", interactions=0)
     elif advice is not None and advice.pairs_help:
         _line(workspace, _IDEA, advice.on_pairs(_strong), "Add pairs", interactions=PAIRS)
     if settings.get("link") == "log":
         text = "Its effects are **percentages** (the log link). "
         text += _gain(workspace, trained, "link", "With them")
-        _line(workspace, ":green[:material/check:]", text, "Use amounts", link="identity")
+        _line(workspace, _DONE, text, "Use amounts", link="identity")
     elif advice is not None and advice.log_gain:
         _line(workspace, _IDEA, advice.on_log_link(_strong), "Use percentages", link="log")
     if advice is not None and advice.pairs is not None and not advice.pairs_help:
@@ -40,20 +42,19 @@ def show(workspace: Workspace, trained: Trained) -> None:
         _await(job)
 
 
-_IDEA = ":blue[:material/lightbulb:]"
-
-
 def _strong(text: str) -> str:
     return f"**{ui.literal(text)}**"
 
 
 def _line(workspace: Workspace, icon: str, text: str, label: str, **changed: Any) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(icon, width="content")
-        st.markdown(text, width="stretch")
-        st.button(
+    with st.container(border=True):
+        words, action = st.columns([5, 1], gap="medium", vertical_alignment="center")
+        words.markdown(f"{icon} {text}")
+        action.button(
             label,
+            icon=":material/add:" if icon == _IDEA else ":material/undo:",
             type="secondary" if icon == _IDEA else "tertiary",
+            width="stretch",
             help="Trains again on the same rows. This model is kept for the Quality page.",
             on_click=training.start_variant,
             args=[workspace],
@@ -75,7 +76,9 @@ def _gain(workspace: Workspace, trained: Trained, setting: str, opening: str) ->
         old, new = map(format_number, found[:2])
         change = f"the average miss on the held-out rows went from {old} to **{new}**"
     verdict = "a gain beyond chance" if found.low > 0 else "a loss beyond chance"
-    return f"{opening}, {change}, {'which is within chance' if found.within_chance else verdict}."
+    if found.within_chance:
+        verdict = "too little was held out to rule out chance" if found.too_few else "within chance"
+    return f"{opening}, {change}: {verdict}."
 
 
 def _await(job: Job) -> None:

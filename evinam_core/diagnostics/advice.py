@@ -22,6 +22,7 @@ PAIRS = 10
 
 _LEAST_GAIN = 0.02
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1000, 200_000
+_MOST_TRIALS, _ENOUGH_TO_TEST = 5, 30
 
 
 @dataclass(frozen=True)
@@ -87,20 +88,32 @@ def _log_gain(
     most = int(np.clip(_MOST_CELLS // len(roles.features), _FEWEST_ROWS, _MOST_ROWS))
     if len(rows) > most:
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    sample, scores = table.iloc[rows], []
+    sample, tested = table.iloc[rows], np.zeros(0, dtype=np.intp)
+    plain: list[pd.DataFrame] = []
+    log: list[pd.DataFrame] = []
     try:
-        inner = hold_out(sample, roles)
-        train, test = (Examples.of(sample, roles, side) for side in (inner.train, inner.test))
-        for link in ("identity", "log"):
-            trial = clone(model).set_params(link=link)
-            trial.fit(train.X, train.y, cancel=cancel, **train.fit_options)
-            scores.append(row_scores(trial, test.X, test.y))
+        # One trial usually does. With few rows or groups, further ones test other fifths.
+        for seed in range(_MOST_TRIALS):
+            inner = hold_out(sample, roles, seed)
+            if not len(fresh := np.setdiff1d(inner.test, tested)):
+                break
+            train, test = (Examples.of(sample, roles, side) for side in (inner.train, fresh))
+            for link, scores in (("identity", plain), ("log", log)):
+                trial = clone(model).set_params(link=link)
+                trial.fit(train.X, train.y, cancel=cancel, **train.fit_options)
+                scores.append(row_scores(trial, test.X, test.y))
+            tested = np.r_[tested, fresh]
+            _, _, weights, groups = Examples.of(sample, roles, tested)
+            if len(tested if groups is None else np.unique(groups)) >= _ENOUGH_TO_TEST:
+                break
     except (InputError, TrainingDivergedError):
         return 0.0  # Too few rows or groups are left for a trial, or it failed.
+    first, second = pd.concat(plain), pd.concat(log)
+    # A row far out of range gets a vast interval from the log link, and must not decide alone.
+    second["crps"] = second["crps"].clip(upper=first["crps"].max())
     # A few large values sway the CRPS, so the steadier likelihood may supply the evidence.
-    plain, log = scores
     nll, crps = (
-        difference(plain[name].to_numpy(), log[name].to_numpy(), test.groups, test.weights)
+        difference(first[name].to_numpy(), second[name].to_numpy(), groups, weights)
         for name in ("nll", "crps")
     )
     gain = 1 - crps.second / crps.first

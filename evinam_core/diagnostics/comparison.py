@@ -11,6 +11,7 @@ from evinam_core.metrics import effective_rows
 from evinam_core.wording import format_number, format_percent
 
 _FEWEST_ROWS = 10
+_FEWEST_GROUPS, _ROWS_FOR_FEW_GROUPS = 5, 50
 
 
 class Difference(NamedTuple):
@@ -25,6 +26,11 @@ class Difference(NamedTuple):
     def within_chance(self) -> bool:
         return self.low <= 0 <= self.high
 
+    @property
+    def too_few(self) -> bool:
+        """Whether there were too few rows or groups for any gap to be beyond chance."""
+        return math.isinf(self.high)
+
 
 def difference(
     first: np.ndarray,
@@ -36,6 +42,7 @@ def difference(
 
     Rows that share a number in ``groups``, such as copies, count as one piece of evidence. With
     fewer than ten, the interval is endless, since misses are too skewed for so few to settle it.
+    Among fifty rows or more, whose means are less skewed, five groups will do.
 
     >>> misses = np.arange(1.0, 21.0)
     >>> difference(misses, misses[::-1]).within_chance, difference(misses, misses / 2).within_chance
@@ -49,7 +56,7 @@ def difference(
     # Uneven weights, or groups of uneven size, leave fewer pieces than there seem to be.
     pieces = shares if groups is None else np.bincount(groups, shares)
     reach, count = math.inf, round(effective_rows(pieces), 6)
-    if count >= _FEWEST_ROWS:
+    if count >= (_FEWEST_ROWS if effective_rows(shares) < _ROWS_FOR_FEW_GROUPS else _FEWEST_GROUPS):
         error = math.sqrt(np.sum(sums**2) * count / (count - 1))
         reach = float(stats.t.ppf(0.975, count - 1)) * error
     return Difference(float(shares @ first), float(shares @ second), mean - reach, mean + reach)
@@ -83,6 +90,8 @@ def cost_of_intelligibility(
     if found.within_chance:
         lead = "These rows show no clear cost of intelligibility."
         chance = "That gap is within chance" if gap else "There is no gap"
+        if gap and found.too_few:
+            chance = "With so few held-out rows or groups, any gap is within chance"
         if 0 < found.high < math.inf:
             chance += f", though a cost of up to {size(found.high)}{unit} cannot be ruled out"
     else:

@@ -8,9 +8,12 @@ import pytest
 
 import evinam_core
 from dashboard import comparison, training
+from dashboard.jobs import Job
 from dashboard.state import Dataset
 from evinam_core.data.roles import Roles
 from evinam_core.data.samples import SAMPLES
+from evinam_core.diagnostics import advice
+from evinam_core.progress import Progress
 from evinam_core.wording import format_number
 from tests.dashboard.charts import charts, text_of
 from tests.dashboard.test_commands import run
@@ -126,6 +129,28 @@ def test_advice_is_taken_in_one_click_and_kept_by_training_again(open_page, work
         assert ["log link" in trace["name"] for trace in figure["data"]] == [scale == "log"] * 2
 
 
+def test_the_live_curve_counts_trials_while_tuning(open_page, workspace):
+    workspace.set_dataset(Dataset("Sales", sales(), ROLES))
+    job = Job(lambda job: job.cancel.wait(120), training.TUNING)
+    job.history.append(Progress(0.04, 1.0))
+    workspace.start_job(job, workspace.dataset)
+    figure = charts(open_page("train"))["train-live-loss"]
+    assert figure["layout"]["xaxis"]["title"]["text"] == "Trial"
+
+
+def test_the_result_does_not_wait_for_advice_and_training_stops_it(
+    open_page, workspace, monkeypatch
+):
+    monkeypatch.setattr(advice, "advise", lambda *arguments: arguments[-1].wait(120))
+    workspace.set_dataset(Dataset("Sales", sales(), ROLES))
+    workspace.trained = plain = training.train(workspace.dataset)
+    assert open_page("train").metric
+    assert workspace.advising.active
+    training.start_variant(workspace, link="log")
+    assert workspace.advising.ended.wait(120) and workspace.job.ended.wait(120)
+    assert "advice" not in plain.cache
+
+
 def test_options_that_the_library_refuses_cannot_be_reached(open_page, workspace):
     workspace.set_dataset(
         Dataset("Sales", sales(150), Roles("age", ("size", "year"), "regression"))
@@ -161,7 +186,8 @@ def test_fit_takes_pairs_directions_and_the_link(fit, tmp_path):
     words = fit("--time", "year", "--pair", "Age,share", "--rising", "size", "--link", "log").stdout
     model = evinam_core.load(tmp_path / "m")
     assert (list(model.pairs_), model.monotone, model.link) == (["age × share"], {"size": 1}, "log")
-    assert "the latest: 'year' from 2016 on" in words
+    since = sales()["year"].nlargest(model.held_out_.rows).min()
+    assert f"the latest: 'year' from {since} on" in words
 
 
 @pytest.mark.parametrize(

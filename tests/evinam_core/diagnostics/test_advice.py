@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from evinam_core import EviNAMRegressor
 from evinam_core.data.roles import Roles
+from evinam_core.data.split import hold_out
 from evinam_core.diagnostics.advice import advise
 
 ROLES, ROWS = Roles("y", ("a", "b", "c"), "regression"), np.arange(600)
@@ -44,6 +47,14 @@ def test_the_log_link_is_advised_from_the_training_rows_alone():
     assert advice_on(table).log_gain == gain
     table.loc[700, "y"] = 0.0
     assert advice_on(table).log_gain == 0
+
+
+def test_few_groups_or_a_wild_value_do_not_hide_the_log_link():
+    table = table_that("multiplies").assign(shop=np.arange(750) % 25)
+    model = EviNAMRegressor().fit(table.iloc[ROWS, :3], table["y"].iloc[ROWS])
+    assert advise(model, table, replace(ROLES, groups="shop"), ROWS).log_gain > 0.2
+    table.loc[hold_out(table.iloc[ROWS], ROLES).test[0], "a"] = 500.0
+    assert advise(model, table, ROLES, ROWS).log_gain > 0.2
 
 
 def test_nothing_is_advised_that_the_model_has_or_cannot_take():

@@ -70,6 +70,12 @@ def test_a_difference_has_statsmodels_clustered_error():
     np.testing.assert_allclose(found[2:], fit.conf_int()[0])
 
 
+def test_a_few_large_groups_can_settle_a_difference_but_four_cannot():
+    gaps, none = 3 + errors(0), np.zeros(600)
+    assert not difference(gaps, none, GROUPS % 6).within_chance
+    assert difference(gaps, none, GROUPS % 4).too_few
+
+
 def test_weights_reach_every_mean():
     rng = np.random.default_rng(0)
     weights, (actual, predicted) = rng.exponential(size=600), rng.integers(0, 2, (2, 600))
