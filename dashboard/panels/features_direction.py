@@ -27,10 +27,15 @@ def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> No
     if trained.dataset is None or not possible or not column.can_be_monotone:
         return
     workspace = state.workspace()
+    job, asked, wanted = trained.cache.get("direction asked", (None, None, 0))
     busy = workspace.job is not None and workspace.job.active
+    changing = busy and job is workspace.job and asked == feature
 
     def retrain(picked: int) -> None:
         sign = class_sign(model, target_class) * picked
+        if sign == direction(model, feature):
+            workspace.cancel_job()
+            return
         monotone = {**_held(trained), feature: sign}
         changed: dict[str, Any] = {"monotone": {name: way for name, way in monotone.items() if way}}
         named = model.interactions
@@ -43,9 +48,8 @@ def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> No
         trained.cache["direction asked"] = workspace.job, feature, sign
 
     shown = direction(model, feature, target_class)
-    job, asked, sign = trained.cache.get("direction asked", (None, None, 0))
-    if busy and job is workspace.job and asked == feature:
-        shown = class_sign(model, target_class) * sign
+    if changing:
+        shown = class_sign(model, target_class) * wanted
     about = "If you know that the effect can go only one way, say so (monotone), and the model is "
     about += "trained again on the same rows. Free undoes it."
     if column.kind == "category":
@@ -59,7 +63,7 @@ def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> No
         [0, 1, -1],
         format_func=lambda way: _ICONS[way] + DIRECTIONS[way].capitalize(),
         required=True,
-        disabled=busy,
+        disabled=busy and not changing,
         label_visibility="collapsed",
         **showing(trained, ("direction", feature, target_class), shown, retrain),
     )
@@ -94,7 +98,7 @@ def show_direction(trained: Trained, view: View) -> None:
         notes.append(f"The earlier one also left {names} free, which the cost includes.")
     if lost := [label for label, pair in free.model.pairs_.items() if feature in pair]:
         names = listed([f"**{ui.literal(label)}**" for label in lost], most=3)
-        notes.append(f"The cost includes giving up {names}, since {name} can be in no pair now.")
+        notes.append(f"The cost includes giving up {names}, as it can be in no pair.")
     shapes = {
         title: each.model.shape(feature, target_class)[["value", "contribution"]]
         for title, each in ((f"After: {DIRECTIONS[way]}", trained), ("Before: free", free))
@@ -106,7 +110,7 @@ def show_direction(trained: Trained, view: View) -> None:
         figure.update_layout(height=320),
         f"before-and-after-{feature}",
         lambda: pd.concat(shapes, names=["model", None]).droplevel(1),
-        below=" ".join(notes),
+        below="  \n".join(notes),
         config={"displayModeBar": False},
     )
 

@@ -9,7 +9,7 @@ from dashboard import ui
 from dashboard.panels.picks import cached, confidence_level, kept
 from dashboard.state import Trained
 from evinam_core.plots.grid import Grid
-from evinam_core.plots.pairs import pair_figure
+from evinam_core.plots.pairs import levels_note, pair_figure
 from evinam_core.plots.scales import format_effect, subject
 from evinam_core.plots.terms import pair_grid
 from evinam_core.wording import MISSING, shorten
@@ -43,7 +43,7 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
     if showing == UNCERTAINTY:
         st.markdown(
             f"How far the pair's true effect may lie from the fitted one, {level:.0%} of the time "
-            "(epistemic). **Darker is less sure**, and more rows there would help."
+            "(epistemic). **The stronger the purple, the less sure** the model is."
         )
     else:
         st.markdown(_headline(grid, model.target_name_, together))
@@ -55,8 +55,10 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
         figure,
         f"pair-{label}",
         lambda: grid.numbers,
-        below="Blank where no training rows are near. A pattern in this data, not a proven cause."
-        + " The central 99% of the training rows is shown." * central,
+        below="Blank where no training rows are near."
+        + " The central 99% of each feature is shown." * central
+        + levels_note(grid)
+        + "  \nA pattern in this data, not a proven cause.",
         config={"modeBarButtonsToRemove": ["autoScale2d"]},
     )
 
@@ -64,25 +66,28 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
 def _headline(grid: Grid, target: str, together: bool) -> str:
     """The highest and lowest well-supported places, in a sentence."""
     surface = grid.surface
-    names = [f"**{ui.literal(shorten(str(name), 60))}**" for name in surface.features]
+    names = [ui.literal(shorten(str(name), 60)) for name in surface.features]
     extremes = grid.extremes()
     if not extremes or extremes[0][2] == extremes[1][2]:
         return f"The model makes no use of {names[0]} and {names[1]} together."
 
-    def place(first: str, second: str, effect: float) -> tuple[str, str, str]:
-        one, other = (
-            "about " * (style == "curve" and label != MISSING)
-            + f"**{ui.literal(shorten(label, 60))}**"
-            for style, label in zip(surface.styles, (first, second), strict=True)
+    def place(*labels: str) -> str:
+        return " with ".join(
+            f"{name} {'near ' * (style == 'curve' and label != MISSING)}"
+            f"**{ui.literal(shorten(label, 60))}**"
+            for name, style, label in zip(names, surface.styles, labels, strict=True)
         )
-        return one, other, format_effect(effect, surface.scale)
 
-    high, low = (place(*cell) for cell in extremes)
-    what = subject(surface, target, lambda text: f"**{ui.literal(text)}**")
-    lead = (
-        f"With their own shapes, the {what}" if together else f"Beyond their own shapes, the {what}"
+    high, low = (
+        f"{place(first, second)} ({format_effect(effect, surface.scale)})"
+        for first, second, effect in extremes
     )
+    if together:
+        what = subject(surface, target, lambda text: f"**{ui.literal(text)}**")
+        return f"Where rows are plentiful, the {what} highest for {high}, and lowest for {low}."
     return (
-        f"{lead} highest where {names[0]} is {high[0]} and {names[1]} is {high[1]} ({high[2]}), "
-        f"and lowest at {low[0]} and {low[1]} ({low[2]}), of the places with many rows."
+        "What the two do together, beyond their own shapes. Where rows are plentiful, that is "
+        f"highest for {high}, and lowest for {low}."
+        + " For most rows it is within its uncertainty, so read little into it."
+        * grid.unclear
     )

@@ -51,11 +51,10 @@ def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFr
     note = (
         "Each bar is what this row's value adds or takes away. They add up exactly."
         if explanation.factors is None
-        else "Each bar changes the total so far by a percentage, whatever their order. Together "
-        "they lead exactly to the prediction."
+        else "Each bar is a percentage of the total so far. They end exactly at the prediction."
     )
-    if explanation.pairs:
-        note += " A pair (a × b) is what two values do together, beyond their own bars."
+    if steps["step"].isin(explanation.pairs).any():
+        note += "  \nA pair (a × b) is what two values do together, beyond their own bars."
     target, target_class = trained.model.target_name_, explanation.target_class
     ui.chart(
         waterfall_figure(steps, target, target_class),
@@ -123,16 +122,16 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
         ),
     ):
         shares = getattr(explanation, kind)
+        figure = shares_figure(explanation, kind, learned=learned)
         with column:
             st.markdown(f"**{name}** :gray[({kind})]: **{format_number(sizes[kind], 2)}** {unit}")
             st.caption(meaning)
             ui.chart(
-                shares_figure(explanation, kind, learned=learned),
+                figure,
                 kind,
                 _share_numbers(shares),
                 config=_STILL,
-                below="A bar to the left offsets the others."
-                * bool(shares.terms.min(axis=None) < 0),
+                below="A bar to the left offsets the others." * bool(min(figure.data[0].x) < 0),
             )
 
 

@@ -79,7 +79,7 @@ def shares_figure(
     if learned and kind == "epistemic":
         title = "Share, by the evidence supplied"
     terms, background = share_amounts(getattr(explanation, kind), relative=relative)
-    large, rest = fold(terms, most, "terms" if explanation.pairs else "features")
+    large, rest = fold(terms, most, "effects" if explanation.pairs else "features")
     amounts = pd.concat([large, rest, *([pd.Series({BACKGROUND: background})] * bool(background))])
     colours = [colour if amount >= 0 else translucent(colour, 0.45) for amount in amounts]
     if background:

@@ -29,7 +29,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Block:
-    """A rectangle of cells. Its arrays are (across, up), and NaN where no rows are near."""
+    """A rectangle of cells, (across, up). Effect and doubt are NaN where no rows are near."""
 
     panels: tuple[int, int]
     across: Side
@@ -56,6 +56,13 @@ class Grid:
         """One of the blocks' arrays, over all cells that are not blank."""
         return np.concatenate([getattr(b, name)[np.isfinite(b.effect)] for b in self.blocks])
 
+    @property
+    def unclear(self) -> bool:
+        """Whether under a tenth of the rows lie where the effect is two standard deviations out."""
+        rows = self.cells("rows")
+        clear = np.abs(self.cells("effect")) > 2 * self.cells("epistemic")
+        return bool(rows[clear].sum() < 0.1 * rows.sum())
+
     def reach(self, name: str) -> float:
         """Where the colours of ``name`` end. A few rare corners must not wash out the rest."""
         sizes = np.abs(self.cells(name))
@@ -67,9 +74,10 @@ class Grid:
     def extremes(self) -> list[tuple[str, str, float]]:
         """The two values and the effect of the highest cell and of the lowest.
 
-        Cells with few rows near them are passed over, since chance would often make them win.
+        The thinnest cells, with a tenth of the rows, are passed over: chance would make them win.
         """
-        enough = np.median(self.cells("rows")) if len(self.cells("rows")) else np.inf
+        rows = self.cells("rows")
+        enough = weighted_quantiles(rows, rows, [0.1])[0] if len(rows) else np.inf
         found = [
             (block.across.labels[across], block.up.labels[up], float(block.effect[across, up]))
             for block in self.blocks
@@ -80,26 +88,26 @@ class Grid:
 
 def grid_of(
     surface: Surface,
-    ordered: Sequence[bool] = (False, False),
+    shapes: Sequence[pd.DataFrame],
+    ordered: Sequence[bool],
     *,
-    shapes: Sequence[pd.DataFrame] | None = None,
+    with_shapes: bool = False,
     tails: bool = False,
     cells: int = CELLS,
     most_levels: int = MOST_LEVELS,
 ) -> Grid:
-    """Choose what to show of a pair. With ``shapes``, its features' own effects are added to it.
+    """Choose what to show of a pair. ``with_shapes`` adds its two features' own ``shapes`` to it.
 
     A curve's axis has ``cells`` of one drawn width, over the central 99% of the training values or
-    with ``tails`` all of them. Levels that are not ``ordered`` go beside those that act alike.
+    with ``tails`` all of them. Levels that are not ``ordered`` are sorted as in their own shape.
     """
     values, effect = (surface.first, surface.second), surface.contribution
     known = surface.count >= _FEWEST_ROWS
-    own = [np.zeros(len(each)) for each in values]
-    if shapes is not None:
-        own = [_own_effects(*each) for each in zip(values, surface.styles, shapes, strict=True)]
+    own = [_own_effects(*each) for each in zip(values, surface.styles, shapes, strict=True)]
+    numbers = surface.frame
+    if with_shapes:
         effect = effect + own[0][:, None] + own[1]
-    left, _, right = np.linalg.svd(np.where(known, surface.contribution, 0))
-    order = own if shapes is not None else (left[:, 0], right[0])
+        numbers = numbers.assign(with_shapes=effect.ravel())
 
     axes, sides = [], []
     for at in (0, 1):
@@ -108,7 +116,7 @@ def grid_of(
             {
                 "value": grid,
                 "place": np.where(grid.isna(), "missing", "data"),
-                "contribution": order[at],
+                "contribution": own[at],
                 "count": surface.count.sum(1 - at),
             }
         )
@@ -121,16 +129,15 @@ def grid_of(
     def block(first: int, second: int) -> Block:
         across, up = sides[0][first], sides[1][second]
         nearest = np.ix_(across.weights.argmax(1), up.weights.argmax(1))
-        shown = (
+        shown, epistemic = (
             np.where(known[nearest], across.weights @ table @ up.weights.T, np.nan)
             for table in (effect, surface.epistemic)
         )
-        return Block((first, second), across, up, next(shown), next(shown), surface.count[nearest])
+        # Each grid point's rows are shared out over the cells that read from it.
+        left, right = (side.weights / side.weights.sum(0).clip(min=1e-9) for side in (across, up))
+        return Block((first, second), across, up, shown, epistemic, left @ surface.count @ right.T)
 
     blocks = [block(*panels) for panels in np.ndindex(len(sides[0]), len(sides[1]))]
-    numbers = surface.frame
-    if shapes is not None:
-        numbers = numbers.assign(with_shapes=effect.ravel())
     return Grid(surface, (axes[0], axes[1]), blocks, numbers)
 
 

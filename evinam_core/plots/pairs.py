@@ -21,9 +21,17 @@ _DOUBTS = [[0, translucent(style.EPISTEMIC, 0.1)], [1, style.EPISTEMIC]]
 
 
 def pair_figure(
-    grid: Grid, target: str, *, uncertainty: bool = False, confidence_level: float = 0.9
+    grid: Grid,
+    target: str,
+    *,
+    uncertainty: bool = False,
+    confidence_level: float = 0.9,
+    narrow: bool = False,
 ) -> go.Figure:
-    """The pair's effect or, with ``uncertainty``, how far the true effect may lie from it."""
+    """The pair's effect or, with ``uncertainty``, how far the true effect may lie from it.
+
+    ``narrow`` suits a figure of half a page's width.
+    """
     scale, level = grid.surface.scale, format_percent(confidence_level)
     sds = NormalDist().inv_cdf(0.5 + confidence_level / 2)
     first, second = (escape(name, 40) for name in grid.surface.features)
@@ -48,21 +56,27 @@ def pair_figure(
         title = f"{style.GAPS}, {level}"
         colours = _colours(_DOUBTS, scale, 0, sds * grid.reach("epistemic"), 7)
         ticks = colours["colorbar"]
-        if scale == "probability" or scale == "target":
+        if scale == "target":
             ticks["tickprefix"] = "±"
         else:
             ticks["ticktext"] = [_margin(tick, scale) for tick in ticks["tickvals"]]
     else:
         title, reach = effect_title(grid.surface, target), grid.reach("effect")
+        # An effect that is lost in its own uncertainty must not be drawn in full colour.
+        reach = max(reach, grid.reach("epistemic")) if grid.unclear else reach
         colours = _colours(_EFFECTS, scale, -reach, reach, 8)
-    colours["colorbar"] |= {"title": {"text": escape(title, 50), "side": "right"}}
-    layout = _axes(grid, 9, MOST_LEVELS, 20, 0.9)
+    colours["colorbar"] |= {
+        "title": {"text": escape(title, 50), "side": "right", "font": {"size": 13}}
+    }
+    layout = _axes(grid, 5 if narrow else 9, MOST_LEVELS, 20, 0.9)
     for axis, view in zip(("xaxis", "yaxis"), grid.axes, strict=True):
         name = escape(view.bands.feature, 50) + " (log scale)" * view.logarithmic
         layout[axis]["title_text"] = name
     figure.update_layout(layout, coloraxis=colours)
     levels = 0 if isinstance(grid.axes[1].main, Curve) else len(grid.blocks[0].up.x)
-    return style.finish(figure, height=max(470, 110 + 15 * levels), hovermode="closest")
+    return style.finish(
+        figure, height=max(370 if narrow else 470, 110 + 15 * levels), hovermode="closest"
+    )
 
 
 def pair_thumbnail(grid: Grid, reach: float) -> go.Figure:
@@ -82,7 +96,7 @@ def pair_thumbnail(grid: Grid, reach: float) -> go.Figure:
     )
     colours = _colours(_EFFECTS, grid.surface.scale, -reach, reach, 4)
     colours["colorbar"] |= {"thickness": 6, "xpad": 2, "tickfont": {"size": 10}}
-    figure.update_layout(_axes(grid, 4, THUMBNAIL_LEVELS, 9, 0.82), coloraxis=colours)
+    figure.update_layout(_axes(grid, 5, THUMBNAIL_LEVELS, 9, 0.82), coloraxis=colours)
     style.finish(figure, height=200, showlegend=False, hovermode="closest")
     figure.update_xaxes(
         fixedrange=True, tickfont_size=11, automargin=False, autotickangles=[0, -40]
@@ -91,14 +105,20 @@ def pair_thumbnail(grid: Grid, reach: float) -> go.Figure:
     return figure.update_layout(margin={"t": 4, "b": 58, "r": 12})
 
 
+def levels_note(grid: Grid) -> str:
+    """A sentence on the categories that did not fit, if there are any."""
+    hidden = sum(view.hidden_levels for view in grid.axes)
+    return f" {hidden:,} of the rarest levels are not drawn." * bool(hidden)
+
+
 def _margin(amount: float, scale: str) -> str:
     """How far an effect may be off, either way.
 
     >>> _margin(2.0, "target"), _margin(np.log(1.05), "log"), _margin(np.log(2), "log_odds")
-    ('±2', '±5%', '×/÷2')
+    ('±2', '±5%', '× or ÷ 2')
     """
     written = format_effect(amount, scale, signed=False)
-    return written.replace("×", "×/÷", 1) if scale == "log_odds" else "±" + written
+    return written.replace("×", "× or ÷ ", 1) if scale == "log_odds" else "±" + written
 
 
 def _heat(block: Block, amounts: np.ndarray) -> go.Heatmap:
@@ -123,7 +143,7 @@ def _colours(colours: list[Any], scale: str, low: float, high: float, most: int)
 
 def _axes(grid: Grid, ticks: int, levels: int, width: int, split: float) -> dict[str, Any]:
     """Both axes, each with a strip for missing values beyond ``split`` if it needs one."""
-    layout, plain = {}, {"showgrid": False, "zeroline": False}
+    layout, plain = {}, {"showgrid": False, "zeroline": False, "ticks": ""}
     for name, other, view in zip("xy", "yx", grid.axes, strict=True):
         most = levels if view.bands.style == "levels" else max(ticks, levels // 2)
         axis = view.main.axis(ticks if isinstance(view.main, Curve) else most, width) | plain

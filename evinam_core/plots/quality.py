@@ -122,7 +122,7 @@ def slices_figure(slices: pd.DataFrame, overall: float, target: str | None = Non
         yanchor="bottom",
         showarrow=False,
     )
-    figure.update_xaxes(number_axis(0, 1.25 * slices["miss"].max()), fixedrange=True)
+    figure.update_xaxes(number_axis(0, 1.4 * slices["miss"].max()), fixedrange=True)
     if target is None:
         figure.update_xaxes(title="Wrong answers", tickformat=".1~%")
     else:

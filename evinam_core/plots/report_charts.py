@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from plotly.io.json import to_json_plotly
 
 from evinam_core.plots.bars import importance_figure
-from evinam_core.plots.pairs import pair_figure
+from evinam_core.plots.pairs import levels_note, pair_figure
 from evinam_core.plots.scales import IMPORTANCE_TITLES, outcome
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shape_figure
 from evinam_core.plots.terms import (
@@ -95,8 +95,9 @@ def _large(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
         if term in model.pairs_:
             grid = pair_grid(model, term, target_class)
             note = "What the two do together, beyond their own shapes; and how far that may be off."
-            doubt = _chart(pair_figure(grid, target, uncertainty=True))
-            yield replace(_chart(pair_figure(grid, target), term, note), doubt=doubt)
+            note += levels_note(grid)
+            doubt = _chart(pair_figure(grid, target, uncertainty=True, narrow=True))
+            yield replace(_chart(pair_figure(grid, target, narrow=True), term, note), doubt=doubt)
         else:
             view = view_of(model.bands(term, target_class), ordered=is_ordered(model, term))
             yield _chart(shape_figure(view, target), str(term), _note(model, view, MOST_LEVELS))

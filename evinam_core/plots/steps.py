@@ -22,6 +22,7 @@ from evinam_core.wording import (
 )
 
 MOST_STEPS = 10
+_LEAST_CHANGE = 1e-5
 
 
 def row_steps(
@@ -108,7 +109,7 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
     texts = [escape(shown) for shown in steps["shown"]]
     if "factor" in steps:
         for row, total in enumerate(format_together(running.tolist())):
-            texts[row] += f" <span style='color:{style.NEUTRAL}'>→ {total}</span>"
+            texts[row] = f"<b>{texts[row]}</b> → {total}"
     labels = [_label(step, value) for step, value, _ in lines]
     for row in (0, last):
         step, _, shown = lines[row]
@@ -116,7 +117,7 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
     figure.add_trace(bar_texts(np.maximum(before, running), texts))
 
     span = np.ptp(running) or abs(running[0]) or 1.0
-    room = 0.36 if "factor" in steps else 0.16
+    room = 0.3 if "factor" in steps else 0.16
     axis = number_axis(running.min() - 0.06 * span, running.max() + room * span)
     title = f"Predicted {target}"
     if target_class is not None:
@@ -161,7 +162,7 @@ def _steps(
 ) -> pd.DataFrame:
     pairs = explanation.pairs
     both = {label: f"{values[a]} and {values[b]}" for label, (a, b) in pairs.items()}
-    large, rest = fold(amounts, most, "terms" if pairs else "features")
+    large, rest = fold(amounts, most, "effects" if pairs else "features")
     steps = np.r_[large.to_numpy(float), rest.to_numpy(float)]
     if explanation.factors is None:
         running, factors = start[1] + steps.cumsum(), {}
@@ -170,7 +171,8 @@ def _steps(
         running = start[1] * np.exp(steps.cumsum())
         factors = {"factor": np.r_[np.nan, np.exp(steps), np.nan]}
         first, *_, last = format_together([start[1], *running, end[1]])
-        shown = [first, *(format_effect(step, "log") for step in steps.round(4)), last]
+        visible = np.where(np.abs(steps) < _LEAST_CHANGE, 0, steps)
+        shown = [first, *(format_effect(step, "log") for step in visible), last]
         steps = np.diff(running, prepend=start[1])
     texts = [both[name] if name in both else values[name] for name in large.index]
     return pd.DataFrame(

@@ -23,9 +23,8 @@ def is_ordered(model: Any, feature: Hashable) -> bool:
 
 def direction(model: Any, feature: Hashable, target_class: Any = None) -> int:
     """The key of ``DIRECTIONS`` that a feature's shape was held to, as drawn for that class."""
-    return class_sign(model, target_class) * (getattr(model, "monotone", None) or {}).get(
-        feature, 0
-    )
+    held = (term.monotone for term in model.fitted_.layout.terms if term.column.name == feature)
+    return class_sign(model, target_class) * next(held, 0)
 
 
 def class_sign(model: Any, target_class: Any) -> int:
@@ -33,14 +32,12 @@ def class_sign(model: Any, target_class: Any) -> int:
     return -1 if target_class is not None and target_class == model.classes_[0] else 1
 
 
-def pair_grid(
-    model: Any, pair: Any, target_class: Any = None, *, with_shapes: bool = False, **options: Any
-) -> Grid:
-    """A model's pair, alone or ``with_shapes`` of its two features. ``options`` go to `grid_of`."""
+def pair_grid(model: Any, pair: Any, target_class: Any = None, **options: Any) -> Grid:
+    """What is shown of a model's pair. ``options`` go to `grid_of`."""
     surface = model.surface(pair, target_class)
-    shapes = [model.shape(name, target_class) for name in surface.features] if with_shapes else None
+    shapes = [model.shape(name, target_class) for name in surface.features]
     ordered = [is_ordered(model, name) for name in surface.features]
-    return grid_of(surface, ordered, shapes=shapes, **options)
+    return grid_of(surface, shapes, ordered, **options)
 
 
 def small_views(

@@ -77,6 +77,13 @@ def test_score_keeps_the_input_and_adds_the_results(folder):
     assert "size" in scored["reason (2)"][2]
 
 
+def test_score_can_explain_each_prediction(folder):
+    run("score", "m", "new.csv", "--explain", "-o", "out.csv")
+    scored = pd.read_csv("out.csv")
+    assert list(scored.columns[-3:]) == ["base", "effect_zip", "effect_size"]
+    np.testing.assert_allclose(scored.iloc[:, -3:].sum(axis=1), scored["prediction"])
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
 def test_chunks_leave_no_trace_in_any_format(folder, monkeypatch, suffix):
     excel = partial(pd.read_excel, engine="openpyxl")

@@ -96,6 +96,18 @@ def test_a_direction_retrains_shows_its_cost_and_can_be_undone(workspace, open_p
     assert workspace.trained.recipe == before.recipe
 
 
+def test_going_back_while_it_trains_keeps_the_model(workspace, open_page, monkeypatch):
+    before = install(workspace, fitted("regression", "counted"))
+    monkeypatch.setattr(training, "train", lambda *_, cancel, **__: cancel.wait(120))
+    app = open_page("features")
+    widget(app.button_group, "Direction").set_value(1).run()
+    assert workspace.job.active
+    widget(app.button_group, "Direction").set_value(0).run()
+    assert workspace.job.ended.wait(120)
+    assert workspace.trained is before
+    assert "was cancelled" in app.run().info[0].value
+
+
 def test_a_direction_is_that_of_the_class_on_show(workspace, open_page):
     table = houses().assign(dear=lambda table: table["band"] == "dear")
     use(

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evinam_core import inputs
@@ -21,8 +22,8 @@ def one_row(model: Any, row: Any) -> pd.DataFrame:
         row = row.to_frame().T.infer_objects()
     elif isinstance(row, dict):
         row = pd.DataFrame([row])
-    elif getattr(row, "ndim", 2) == 1:
-        row = row[None]
+    elif np.ndim(row) == 1:
+        row = np.array([row], dtype=object)
     values = features_of(model, row)
     if len(values) != 1:
         raise InputError(f"This figure is of one row, such as X.iloc[0], not of {len(values):,}.")

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from sklearn.utils.validation import check_is_fitted
 
+from evinam_core import inputs
 from evinam_core.errors import InputError
 from evinam_core.plots import terms
 from evinam_core.plots.bars import importance_figure
@@ -37,12 +39,13 @@ def shape(
     shares: bool = False,
     tails: bool = False,
 ) -> go.Figure:
-    """One feature's shape with both bands, above the training rows. A pair's label draws `pair`.
+    """One feature's shape with both bands, above the training rows. Given a pair, it is `pair`.
 
     ``X`` and ``y`` add up to 1,000 partial residuals. ``shares`` draws the feature's own part of
     each uncertainty instead of the bands. ``tails`` goes beyond the central 99% of its values.
     """
-    if feature in model.pairs_:
+    check_is_fitted(model)
+    if isinstance(feature, list) or feature in (*model.pairs_, *model.pairs_.values()):
         return pair(model, feature, target_class=target_class, tails=tails)
     bands, dots = model.bands(feature, target_class, confidence_level, span), None
     if (X is None) != (y is None):
@@ -73,8 +76,7 @@ def pair(
     ``with_shapes`` adds the two features' own effects. ``uncertainty`` shows instead how far the
     pair's true effect may lie from the fitted one.
     """
-    if not 0 < confidence_level < 1:
-        raise InputError(f"confidence_level must be between 0 and 1, not {confidence_level!r}.")
+    inputs.check_share("confidence_level", confidence_level)
     grid = terms.pair_grid(model, pair, target_class, with_shapes=with_shapes, tails=tails)
     target = model.target_name_
     return alone(
@@ -86,13 +88,14 @@ def gallery(
     model: Any, target_class: Any = None, *, most: int = 12, confidence_level: float = 0.9
 ) -> go.Figure:
     """The ``most`` important shapes on one vertical scale, and pairs on one scale of colours."""
-    target_class = model.bands(model.columns_[0].name, target_class).target_class
+    check_is_fitted(model)
+    bands = model.bands(model.columns_[0].name, target_class)
+    target_class = bands.target_class
     shown = list(model.importance(target_class).index[: max(most, 1)])
     views = terms.small_views(
         model, shown, target_class, lambda name: model.bands(name, target_class, confidence_level)
     )
     figure = side_by_side(terms.thumbnails(views, shown), shown, min(len(shown), 3))
-    bands = model.bands(model.columns_[0].name, target_class)
     return alone(figure, effect_title(bands, model.target_name_))
 
 

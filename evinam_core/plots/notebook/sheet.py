@@ -38,7 +38,7 @@ def side_by_side(figures: Sequence[go.Figure], titles: Sequence[Any], across: in
     for number, (figure, title) in enumerate(zip(figures, titles, strict=True)):
         row, column = divmod(number, across)
         boxes = {
-            "x": ((column + 0.2) / across, 0.77 / across),
+            "x": ((column + 0.24) / across, 0.72 / across),
             "y": ((down - row - 0.76) / down, 0.62 / down),
         }
         parts = figure.layout.to_plotly_json()

@@ -41,7 +41,7 @@ def test_a_row_may_come_in_any_form(trained):
     model, X, _ = trained(0, "counted")
     row = X.iloc[5]
     shouted = {name.upper(): value for name, value in row.items()} | {"extra": 1}
-    for form in (X.iloc[[5]], row, shouted, row.to_numpy()):
+    for form in (X.iloc[[5]], row, shouted, row.to_numpy(), list(row)):
         assert ends(plots.waterfall(model, form))[1] == pytest.approx(model.predict(X)[5])
 
 

@@ -77,6 +77,12 @@ def test_it_is_blank_where_no_rows_are_and_a_skewed_axis_is_logarithmic():
     assert figure.layout.yaxis.title.text == "b (log scale)"
 
 
+def test_an_effect_within_its_uncertainty_is_told_from_a_real_one():
+    model, _ = fitted("identity")
+    assert pair_grid(model, ("city", "sold")).unclear
+    assert not pair_grid(model, ("wave", "size")).unclear
+
+
 @pytest.mark.parametrize("kind", ["identity", "log"])
 def test_a_pair_is_one_step_with_both_values(kind):
     model, X = fitted(kind)
@@ -119,9 +125,10 @@ def test_exported_effects_make_up_the_prediction(kind):
 
 def test_the_report_has_pairs_percentages_and_constraints():
     X, y = made_up.regression(500)
-    settings = {"interactions": [("wave", "city")], "monotone": {"size": 1}, "link": "log"}
+    settings = {"interactions": [("wave", "city")], "monotone": {"Size": 1, 4: -1}, "link": "log"}
     page = report(EviNAMRegressor(**settings).fit(X, np.exp(y / 5)))
     assert "The uncertainty of wave × city" in page
     assert "as a percentage change in" in page
-    assert '<b class="name">size</b> only rises.' in page
-    assert page.count("Constrained: it") == 1
+    assert '<b class="name">size</b> only rises' in page
+    assert '<b class="name">sold</b> only falls' in page
+    assert page.count("Constrained: it") == 2
