@@ -8,7 +8,7 @@ from scipy import special
 
 from evinam_core.explain.results import Bands
 from evinam_core.explain.shapes import central_range, scale_of, shape, shape_at, style_of
-from evinam_core.model.fitted import Fitted
+from evinam_core.model.fitted import STRETCH_LEVELS, Fitted
 from evinam_core.model.knots import Term
 
 _RANKS = (np.arange(300) + 0.5) / 300
@@ -36,8 +36,9 @@ def bands(
     )
     if (noise := fitted.noise) is not None:
         ends = noise.calibration.reach(confidence_level, np.array([noise.alpha]))[0]
+        stretch = np.interp(confidence_level, STRETCH_LEVELS, noise.stretch[index])
         for name, end in zip(["noise_low", "noise_high"], ends, strict=True):
-            frame[name] = middle + end * noise.stretch[index] * frame["noise"]
+            frame[name] = middle + end * stretch * frame["noise"]
     scale, central = scale_of(fitted), central_range(term)
     return Bands(term.column.name, frame, style, scale, central, confidence_level, target_class)
 

@@ -21,6 +21,8 @@ Regression = CountedNIG | LearnedNIG
 Classification = CountedDirichlet | LearnedDirichlet
 Tables = TypeVar("Tables", bound=Regression | Classification, covariant=True)
 
+STRETCH_LEVELS = (0.5, 0.9)
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -30,7 +32,7 @@ class Noise:
     alpha: float
     """The typical α, at which bands are drawn."""
     stretch: np.ndarray
-    """(1 + J,): widens a term's band for the noise that varies among rows at the same value."""
+    """(1 + J, 2): at ``STRETCH_LEVELS``, widens a band for noise that varies at the same value."""
     log_lift: float | None
     """Set if the tables are of the target's log: the prediction is ``exp(γ + log_lift)``."""
 

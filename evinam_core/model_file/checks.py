@@ -140,7 +140,7 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         "sway": (J + len(fitted.pairs), C),
         "joint": (layout.joint_size,) * 2,
         "diagonal": (K,),
-        "stretch": (1 + J,),
+        "stretch": (1 + J, 2),
         "normal_scores": (K,),
         "indicator_knots": (len(embedding.indicator_terms),),
         "mean": (D,),

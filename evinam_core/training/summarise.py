@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from evinam_core.model.calibration import Calibration
-from evinam_core.model.fitted import Classification, Noise, Regression
+from evinam_core.model.fitted import STRETCH_LEVELS, Classification, Noise, Regression
 from evinam_core.training.design import Design
 from evinam_core.training.sampling import resample, sample_mask
 from evinam_core.training.target import Target
@@ -55,6 +55,9 @@ def calibrate(
     nearby = torch.cat([rows.read(at_knots) for rows in design.rows()], 1)[:, picks].cpu().numpy()
     calibration = Calibration.of(residual / width, alpha, bounds)
     typical = float(np.median(alpha))
-    low, high = calibration.reach(0.9, np.array([typical]))[0]
-    needed = np.abs(residual) / np.where(residual < 0, -low, high).clip(min=0.01) / nearby
-    return Noise(calibration, typical, np.quantile(needed, 0.9, axis=1, method="weibull"), lift)
+    stretch = []
+    for level in STRETCH_LEVELS:
+        low, high = calibration.reach(level, np.array([typical]))[0]
+        needed = np.abs(residual) / np.where(residual < 0, -low, high).clip(min=0.01) / nearby
+        stretch.append(np.quantile(needed, level, axis=1, method="weibull"))
+    return Noise(calibration, typical, np.column_stack(stretch), lift)
