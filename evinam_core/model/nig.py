@@ -9,6 +9,7 @@ from torch import Tensor
 from evinam_core.model.activations import ACTIVATIONS, ActivationName
 from evinam_core.model.doubt import Covariance
 from evinam_core.model.layout import Layout, Rows
+from evinam_core.model.level import Level
 from evinam_core.model.pairs import Pair, with_values, with_variances, with_zeros
 from evinam_core.model.parts import Curve, Split
 
@@ -46,6 +47,7 @@ class CountedNIG:
     layout: Layout
     gamma: Tensor
     noise: Tensor
+    level: Level
     alpha: float
     covariance: Covariance
     reach: float
@@ -57,19 +59,21 @@ class CountedNIG:
         return self._contributions(rows).sum(0)
 
     def distribution(self, rows: Rows) -> NIG:
-        gamma, scale = self.mean(rows), self.aleatoric(rows)
+        gamma = self.mean(rows)
+        scale = rows.read(self.noise).sum(0) * self.level.at(gamma)
         noise, alpha = scale.square(), torch.full_like(gamma, self.alpha)
         doubt = torch.maximum(self._doubt(rows).sum(0), _LEAST_DOUBT * noise)
         return NIG(scale, doubt.sqrt(), gamma, noise / doubt, alpha, alpha * noise)
 
     def split(self, rows: Rows, output: int = 0) -> Split:
-        noise, contributions = rows.read(self.noise), self._contributions(rows)
+        contributions = self._contributions(rows)
+        noise = rows.read(self.noise) * self.level.at(contributions.sum(0))
         return Split(
             contributions, with_zeros(noise * noise.sum(0), contributions), self._doubt(rows)
         )
 
     def aleatoric(self, rows: Rows) -> Tensor:
-        return rows.read(self.noise).sum(0)
+        return rows.read(self.noise).sum(0) * self.level.at(self.mean(rows))
 
     def _doubt(self, rows: Rows) -> Tensor:
         singles = self.covariance.shares(self.layout, rows) + self.reach * rows.distance.square()

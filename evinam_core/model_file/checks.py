@@ -33,7 +33,7 @@ _SCORES = {
 _MAY_BE_INFINITE = {"bounds"}
 _NEVER_NEGATIVE = {
     *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "reach", "stretch"),
-    *("bins", "tail", "false_alarms", "weights", "positions"),
+    *("bins", "tail", "false_alarms", "weights", "positions", "factors"),
 }
 _TRIAL_ROWS = 16
 
@@ -158,6 +158,9 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         for name, shape in wanted.items():
             if isinstance(array := getattr(record, name, None), Tensor | np.ndarray):
                 yield name, array, shape
+    if isinstance(tables, CountedNIG):
+        for name in ("knots", "factors"):
+            yield name, getattr(tables.level, name), (max(tables.level.knots.numel(), 2),)
     for pair in fitted.pairs.values():
         size = pair.grid.size
         yield "table", pair.table, (size, max(C, 1))

@@ -12,7 +12,6 @@ from evinam_core.training.sparse import Sparse
 _JITTER = 1e-11
 # A coefficient stands still if the data know less than this share of what the prior does.
 _STILL = 0.03
-_MOST_COUPLED = 1_200
 # Degrees of freedom that vouch for a strength as it is, so that thin evidence moves it slowly.
 _INERTIA = 0.3
 # Groups are independent, so any number of them can stand as one.
@@ -39,7 +38,8 @@ class Block:
         self.rows, self.monitor = rows, monitor
         self.profiles, self.families, self.strengths = profiles, families, strengths
         self.free = torch.ones_like(strengths, dtype=torch.bool)
-        self._excess: Tensor | float = 0.0
+        # How much more a coefficient varies by chance than it would among independent rows.
+        self._luck = torch.ones_like(profiles[:, 0])
 
     def expand(self, coefficients: Tensor) -> Tensor:
         """``R @ coefficients``"""
@@ -69,9 +69,9 @@ class Block:
         by_family = spent.new_zeros(len(self.strengths)).index_add_(0, self.families, spent)
         return float(by_family[self.free[:, 0]].clamp_max(2).sum())
 
-    def couple(self, n_candidates: int) -> Tensor:
+    def couple(self, n_candidates: int, most: int) -> Tensor:
         mobility = (self.information * self.prior_variance)[:n_candidates]
-        least = mobility.topk(min(_MOST_COUPLED, len(mobility))).values[-1].clamp_min(_STILL)
+        least = mobility.topk(min(most, len(mobility))).values[-1].clamp_min(_STILL)
         self.coupled = (mobility >= least).nonzero()[:, 0]
         return self.coupled
 
@@ -97,7 +97,7 @@ class Block:
         asked = coefficients.square().sum(1) * before**2
         # Among many terms and few rows some will fit by luck, so each must then show more.
         scepticism = 1 + 2 * math.log(n_terms) * n_terms / (n_terms + n_values)
-        expected = (before - before**2 * self.variance).clamp_min(0) * (1 + self._excess)
+        expected = (before - before**2 * self.variance).clamp_min(0) * self._luck
 
         def by_family(per_coefficient: Tensor) -> Tensor:
             parts = self.profiles * per_coefficient[:, None]
@@ -111,6 +111,15 @@ class Block:
         self.strengths *= torch.where(self.free, (wanted / spent).clamp(1e-2, 1e2), 1)
         self.factorise()
         return self.solve((before - self.precision)[:, None] * coefficients)
+
+    def evidence(self, coefficients: Tensor, n_free: float) -> float:
+        """In nats: how much likelier the data are with this block than without, the rest fixed."""
+        coupled = coefficients[self.coupled] / self._luck[self.coupled, None].sqrt()
+        cost = (self.information / self.precision).log1p()
+        cost[self.coupled] = (self._factor.diagonal().square() / self.precision[self.coupled]).log()
+        apart = coefficients.square().sum(1) / self.variance / self._luck
+        apart[self.coupled] = (self._factor.T @ coupled).square().sum(1)
+        return float(apart.sum() - n_free * cost.sum()) / 2
 
     def see_groups(self, groups: Tensor, slope: Tensor, weights: Tensor) -> None:
         """Find how far leaving out each group would move the coefficients.
@@ -133,7 +142,7 @@ class Block:
         fitted = (self.spent / self.precision).clamp_min(1e-300)
         independent = self.variance * self.spent
         independent[self.coupled] = (self.inverse @ self.gram * self.inverse).sum(1)
-        self._excess = (moves.square().sum(1) - independent).clamp_min(0) / fitted
+        self._luck = 1 + (moves.square().sum(1) - independent).clamp_min(0) / fitted
 
     def widen_for_groups(self) -> None:
         """Replace Σ by the groups' jackknife, in every direction in which that is wider."""

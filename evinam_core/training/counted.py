@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -18,7 +19,7 @@ from evinam_core.training.tables import centred, fill_unseen
 from evinam_core.training.target import Target
 
 _ROUNDS, _MOST_ROUNDS = 5, 9
-_ROUNDS_BEFORE_PAIRS = 2
+_ROUNDS_BEFORE_PAIRS, _ROUNDS_ON_TRIAL = 2, 2
 # A regression goes on for as long as a round takes this share off its mean error.
 _STILL_IMPROVING = 0.01
 # The powers of a row's Student-t weight and of 1/s in its weight. 1/s² gives the best likelihood
@@ -54,6 +55,8 @@ def fit_regression(
             if posterior.pair_blocks:
                 start = round_
                 noise.resume()
+        if isinstance(interactions, int) and start and round_ == start + _ROUNDS_ON_TRIAL:
+            posterior.keep_best_pairs(interactions, 1)
         settled = (
             round_ - start >= _ROUNDS - 1
             and monitor.losses[-1] > (1 - _STILL_IMPROVING) * monitor.losses[-2]
@@ -64,7 +67,8 @@ def fit_regression(
         posterior.minimise(loss, 30)
         posterior.follow_evidence(1, 3 if round_ - start < 3 else 1)
         posterior.minimise(loss, 30)
-        residual = y - posterior.sums[:, 0]
+        gamma = posterior.sums[:, 0]
+        residual = y - gamma
         monitor.report(1 - 0.65 ** (round_ + 1), target.tame_mean(residual.abs()))
         missed = round_ > 0 and target.is_missed_by(residual)
         misses += missed
@@ -74,20 +78,21 @@ def fit_regression(
         residual *= math.sqrt(1 + posterior.strengths_in_use / left)
         if last:
             break
-        noise.follow(residual[sample], _NOISE_STEPS)
+        noise.follow(residual[sample], gamma[sample], _NOISE_STEPS)
         robustness, power = _RETREAT[min(misses, len(_RETREAT) - 1)]
         # With few rows, a fit that may discount some of them will pass through the others.
         robustness *= min(1, left / FEW_ROWS) ** 2
-        scale = design.spread(noise.table[:, None])[:, 0]
+        scale = design.spread(noise.table[:, None])[:, 0] * noise.level.at(gamma)
         robustnesses = torch.where(target.wild, 1.0, robustness)
         weights = _weights(residual, scale.square(), noise.alpha, robustnesses, power, design)
-    noise.rescale(residual[sample])
+    noise.rescale(residual[sample], gamma[sample])
     posterior.allow_for_groups()
 
     model = CountedNIG(
         design.layout,
         gamma=target.restore(centred(design, posterior.table)[:, 0]),
         noise=fill_unseen(design, noise.table[:, None])[:, 0] * target.scale,
+        level=replace(noise.level, knots=target.centre + target.scale * noise.level.knots),
         # Few degrees of freedom leave the scale itself uncertain, which fattens the tails.
         alpha=max(1 / (1 / noise.alpha + 2 / left), _LEAST_ALPHA),
         covariance=posterior.singles.covariance().scaled(target.scale**2),
@@ -127,7 +132,8 @@ def _leverage(posterior: Posterior, weights: Tensor) -> Tensor:
     """How much of its own error each row has pulled the fit along by."""
     design, mean = posterior.design, posterior.degrees_of_freedom / len(weights)
     leverage = mean * design.weights
-    if mean > _HIGH_LEVERAGE and len(weights) * len(design.layout.spans) ** 2 < _MOST_PAIRS:
+    n_terms = len(design.layout.spans) + 4 * len(posterior.pair_blocks)
+    if mean > _HIGH_LEVERAGE and len(weights) * n_terms**2 < _MOST_PAIRS:
         covariance, pairs = posterior.singles.covariance(), posterior.pairs()
         doubt = [
             with_variances(covariance.shares(design.layout, rows), pairs, rows).sum(0)

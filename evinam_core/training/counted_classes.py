@@ -10,7 +10,7 @@ from evinam_core.training.posterior import Interactions, Posterior, RowLoss
 from evinam_core.training.problem import Problem
 from evinam_core.training.tables import centred, term_means
 
-_ROUNDS, _ROUNDS_BEFORE_PAIRS = 5, 2
+_ROUNDS, _ROUNDS_BEFORE_PAIRS, _ROUNDS_ON_TRIAL = 5, 2, 2
 # A row tells mainly about the few classes that it could be taken for. The shared precision matrix
 # credits it to all C - 1 free logits, so the evidence counts this power of them.
 _CLASS_POWER = 0.75
@@ -30,6 +30,7 @@ def fit_classification(
     given = (design.weights * design.n_effective / design.n_rows).float()
     loss = _cross_entropy(labels, given if design.is_weighted else None)
     monitor.report(0.0, float(-rates @ rates.log()))
+    n_free = (n_classes - 1) ** _CLASS_POWER
     n_rounds = _ROUNDS + _ROUNDS_BEFORE_PAIRS * bool(interactions)
     for round_ in range(n_rounds):
         curvature = impurity(probabilities).clamp_min(1e-6) / (n_classes - 1)
@@ -38,10 +39,12 @@ def fit_classification(
             steady = curvature + curvature.mean()
             errors = one_hot(labels, n_classes) - probabilities
             posterior.add_pairs(interactions, errors / steady[:, None], steady * given)
+        if isinstance(interactions, int) and round_ == _ROUNDS_BEFORE_PAIRS + _ROUNDS_ON_TRIAL:
+            posterior.keep_best_pairs(interactions, n_free)
         posterior.weigh(curvature * given, exactly=round_ == n_rounds - 1)
         if round_:
             posterior.minimise(loss, 4 + 6 * bool(posterior.pair_blocks))
-            posterior.follow_evidence((n_classes - 1) ** _CLASS_POWER, 2)
+            posterior.follow_evidence(n_free, 2)
         mean_loss = posterior.minimise(loss, 8 if round_ < n_rounds - 1 else 30)
         probabilities = posterior.sums.softmax(1)
         monitor.report((round_ + 1) / (n_rounds + 1), mean_loss)

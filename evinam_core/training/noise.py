@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from evinam_core.model.level import Level, locate
 from evinam_core.model.networks import FeatureNetworks
 from evinam_core.training.design import Design
 from evinam_core.training.gradient import Schedule, descend
@@ -23,6 +24,8 @@ _LEAST_SHARE = 1e-4
 _START = -3.0
 _LEARNING_RATE = 0.035
 _PATIENCE = 14
+_LEVEL_RANKS = (1 - torch.cos(torch.linspace(0, torch.pi, 17, dtype=torch.float64))) / 2
+_LEVEL_COSINES = 8
 
 
 def fit_student(residual: Tensor, weights: Tensor | None = None) -> tuple[float, float]:
@@ -44,7 +47,7 @@ def fit_student(residual: Tensor, weights: Tensor | None = None) -> tuple[float,
 
 
 class Noise:
-    """The noise scale s as a table of positive shares (K,), and one α for all rows."""
+    """The noise scale s as positive shares (K,) times a factor for the prediction; and one α."""
 
     def __init__(self, design: Design, target: Tensor, sample: Tensor, problem: Problem) -> None:
         """``design`` and ``target`` are those of the problem's rows that ``sample`` marks."""
@@ -56,6 +59,11 @@ class Noise:
         self._networks = FeatureNetworks(design.layout, design.counts, 1, generator)
         self._unit = len(design.layout.spans) * math.log1p(math.exp(_START))
         self._scale, self.alpha = 1.0, 3.0
+        # The level's log is a sum of cosines of the prediction's rank, and starts flat.
+        frequencies = torch.arange(1, 1 + _LEVEL_COSINES)
+        waves = torch.cos(torch.pi * _LEVEL_RANKS[:, None] * frequencies) / frequencies
+        self._waves = waves.float().to(design.device)
+        self._amounts = torch.zeros(_LEVEL_COSINES, device=design.device, requires_grad=True)
         self.resume()
 
     def resume(self) -> None:
@@ -72,30 +80,51 @@ class Noise:
     def _shares(self) -> Tensor:
         return softplus(self._networks() + _START) / self._unit
 
+    @property
     @torch.no_grad()
-    def rescale(self, residual: Tensor) -> None:
+    def level(self) -> Level:
+        return Level(self._knots, (self._waves @ self._amounts).exp().double())
+
+    def _shape(self) -> Tensor:
+        """Each row's noise, but for the overall scale."""
+        factors = self._places @ (self._waves @ self._amounts).exp()
+        return ((self._rows @ self._shares())[:, 0] + _LEAST_SHARE) * factors
+
+    @torch.no_grad()
+    def rescale(self, residual: Tensor, gamma: Tensor) -> None:
         """Fit the overall scale and α, keeping the shares' proportions."""
-        shape = self._rows.spread(self._shares())[:, 0] + _LEAST_SHARE
+        ranks = _LEVEL_RANKS.to(gamma.device)
+        knots = gamma.quantile(ranks.clamp(0.002, 0.998))
+        # An even part keeps the knots apart where many predictions are equal.
+        self._knots = 0.9 * knots + 0.1 * (knots[0] + ranks * (knots[-1] - knots[0] + 1e-3))
+        lower, fraction = locate(self._knots, gamma)
+        places = gamma.new_zeros(len(gamma), len(ranks)).scatter_(
+            1, lower[:, None], 1 - fraction[:, None]
+        )
+        self._places = places.scatter_(1, lower[:, None] + 1, fraction[:, None]).float()
+        shape = self._shape()
         weights = self._rows.weights if self._rows.is_weighted else None
         squared, self.alpha = fit_student(residual / shape, weights)
         self._scale = max(math.sqrt(squared), LEAST_NOISE)
 
-    def follow(self, residual: Tensor, most_steps: int) -> None:
+    def follow(self, residual: Tensor, gamma: Tensor, most_steps: int) -> None:
         """Fit new residuals, starting from the shares that the last ones gave."""
-        self.rescale(residual)
+        self.rescale(residual, gamma)
         if not self._learning:
             return
         standard = (residual / self._scale).clamp(-1e8, 1e8).float()
         alpha = standard.new_tensor(self.alpha)
 
         def losses(_: int) -> tuple[Tensor, float]:
-            squared = ((self._rows @ self._shares())[:, 0] + _LEAST_SHARE).square()
+            squared = self._shape().square()
             train, validation = self._parts @ student_nll(standard, squared, alpha)
             return train, float(validation.detach())
 
         # A gain of less than about half a nat over the held-out rows is chance.
         tolerance = max(3e-4, 3 / self._rows.n_effective)
         schedule = Schedule(_LEARNING_RATE, most_steps, _PATIENCE, tolerance, warm_up=4)
-        gain = descend(self._networks.parameters(), losses, schedule, self._monitor)
+        gain = descend(
+            [*self._networks.parameters(), self._amounts], losses, schedule, self._monitor
+        )
         # The first residuals come from a rough fit. After those, no gain means none is to be had.
         self._learning, self._calls = gain > 0 or self._calls == 0, self._calls + 1

@@ -16,17 +16,17 @@ from evinam_core.training.design import Design
 from evinam_core.training.prior import curve_basis, level_basis
 from evinam_core.training.sparse import Sparse
 
-_MOST_POINTS, _MOST_LEVELS, _FEWEST_KNOTS = 1_100, 100, 4
+_POINTS, _MOST_LEVELS = 1_100, 100
 # In rows. It leaves a value that no row has out of the single shapes' part.
 _RIDGE = 1e-2
 
 
 def make_grid(design: Design, terms: tuple[int, int], n_knots: int) -> Grid:
-    """About ``n_knots`` for a number. Levels come first in sharing out ``_MOST_POINTS``."""
+    """About ``n_knots`` for a number. Levels come first in sharing out the points."""
     layout = design.layout
     found = [layout.terms[index - 1] for index in terms]
     wanted = [min(len(t.knots), _MOST_LEVELS if t.is_category else n_knots) for t in found]
-    while (1 + wanted[0]) * (1 + wanted[1]) > _MOST_POINTS:
+    while (1 + wanted[0]) * (1 + wanted[1]) > max(_POINTS, (1 + n_knots) ** 2):
         urgency = [
             n / (5 if term.is_category else 1) for term, n in zip(found, wanted, strict=True)
         ]
@@ -86,7 +86,7 @@ class PairBlock(Block):
     def weigh(self, weights: Tensor, exactly: bool) -> None:
         pulled = self._products(weights) @ self._basis
         self.information = (self._basis * pulled).sum(0).clamp_min(0)
-        coupled = self.couple(len(self.information))
+        coupled = self.couple(len(self.information), len(self.information))
         self.gram = self._basis[:, coupled].T @ pulled[:, coupled]
         self.factorise()
 

@@ -1,6 +1,7 @@
 """Find the pairs of features whose two-way means explain most of a model's errors."""
 
 import heapq
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,8 +17,11 @@ from evinam_core.progress import Monitor
 
 MOST_ROWS = 20_000
 # For each number of bins at which a pair can show best, the knots that its table then gets.
-_KNOTS = {3: 7, 6: 10, 12: 16, 24: 32}
+_KNOTS = {3: 12, 6: 12, 12: 20, 24: 32, 40: 42}
+# A table's cost grows with the sixth power of its knots, so only the best pair gets more.
+_MOST_KNOTS_OF_THE_REST = 32
 _SCREENING_BINS = 6
+BAR = 3
 _MOST_FEATURES = 80
 _MOST_SCREENED_CELLS = 100_000_000
 
@@ -28,6 +32,22 @@ class Found(NamedTuple):
     gain: float
     """The share of the weighted squared error that the pair removes, beyond chance."""
     n_knots: int
+
+
+def _found(pair: tuple[int, int], gain: float, n_bins: int, is_first: bool) -> Found:
+    n_knots = _KNOTS[n_bins] if is_first else min(_KNOTS[n_bins], _MOST_KNOTS_OF_THE_REST)
+    return Found(pair, max(gain, 0.0), n_knots)
+
+
+def free_terms(layout: Layout) -> list[int]:
+    """The features that may be in a pair. One could undo a monotone shape."""
+    terms = enumerate(layout.terms, start=1)
+    return [index for index, term in terms if term.size > 2 and not term.monotone]
+
+
+def least_evidence(layout: Layout, place: int) -> float:
+    """In nats. Among many pairs some fit by luck, though fewer the more of them fit."""
+    return BAR + math.log(max(math.comb(len(free_terms(layout)), 2) / place**2, 1))
 
 
 def rank(
@@ -47,7 +67,8 @@ def rank(
     search = Search(
         layout, fitted.counts, rows, *(sizes.new_tensor(a) for a in (standard, weights))
     )
-    return search.best(most, torch.stack([sizes[span].sum() for span in layout.spans]), Monitor())
+    importance = torch.stack([sizes[span].sum() for span in layout.spans])
+    return search.best(search.candidates(importance, most), most, Monitor())
 
 
 class Search:
@@ -67,38 +88,44 @@ class Search:
         self._sizes = {n: (bins.amax(1) + 1).tolist() for n, bins in self._bins.items()}
         self._prepare()
 
-    def best(self, most: int, importance: Tensor, monitor: Monitor) -> list[Found]:
-        """Each pair is judged on what the earlier ones left. ``importance`` is (1 + J,)."""
-        free = [
-            index
-            for index, term in enumerate(self._layout.terms, start=1)
-            if term.size > 2 and not term.monotone
-        ]
-        free = sorted(sorted(free, key=lambda index: -float(importance[index]))[:_MOST_FEATURES])
-        pairs = [(a, b) for place, a in enumerate(free) for b in free[place + 1 :]]
-        # Among many pairs some will fit by luck, so each must then show more.
-        least = 3 + math.log(max(len(pairs), 1))
-        if len(pairs) > (n_kept := 4 * most + 10):
-            n_rows = max(_MOST_SCREENED_CELLS // (len(pairs) * self._parts.shape[1]), 2_000)
-            every = slice(None, None, math.ceil(len(self._parts) / n_rows))
-            pairs.sort(key=lambda pair: -self._judge(pair, _SCREENING_BINS, every)[0])
-        queue = [(-math.inf, -1, pair, 0) for pair in pairs[:n_kept]]
+    def candidates(self, importance: Tensor, most: int) -> list[tuple[int, int]]:
+        """Enough pairs to choose ``most`` from, likeliest first. ``importance`` is (1 + J,)."""
+        sizes = importance.tolist()
+        free = sorted(sorted(free_terms(self._layout), key=lambda j: -sizes[j])[:_MOST_FEATURES])
+        pairs = list(itertools.combinations(free, 2))
+        n_rows = max(_MOST_SCREENED_CELLS // (max(len(pairs), 1) * self._parts.shape[1]), 2_000)
+        every = slice(None, None, math.ceil(len(self._parts) / n_rows))
+
+        def promise(pair: tuple[int, int]) -> tuple[float, float]:
+            return self._judge(pair, _SCREENING_BINS, every)[0], sizes[pair[0]] * sizes[pair[1]]
+
+        return sorted(pairs, key=promise, reverse=True)[: 4 * most + 10]
+
+    def best(self, candidates: list[tuple[int, int]], most: int, monitor: Monitor) -> list[Found]:
+        """Each pair is judged on what the earlier ones left."""
+        least = least_evidence(self._layout, 1)
+        queue = [(-math.inf, -1, pair, 0) for pair in candidates]
         found: list[Found] = []
         heapq.heapify(queue)
         while queue and len(found) < most:
             monitor.check()
             loss, judged_at, pair, n_bins = heapq.heappop(queue)
             if judged_at == len(found):
-                found.append(Found(pair, -loss, _KNOTS[n_bins]))
+                found.append(_found(pair, -loss, n_bins, is_first=not found))
                 self._remove(pair, n_bins)
             elif (verdict := self._at_best(pair))[1] > least and verdict[0] > 0:
                 heapq.heappush(queue, (-verdict[0], len(found), pair, verdict[2]))
         return found
 
+    def runners_up(self, candidates: list[tuple[int, int]], most: int) -> list[Found]:
+        """The likeliest on what is left, however weak, for the fit itself to judge."""
+        ranked = sorted(self.named(candidates), key=lambda found: -found.gain)[:most]
+        return [found._replace(n_knots=min(_KNOTS.values())) for found in ranked]
+
     def named(self, pairs: Sequence[tuple[int, int]]) -> list[Found]:
         verdicts = map(self._at_best, pairs)
         return [
-            Found(pair, max(gain, 0.0), _KNOTS[n_bins])
+            _found(pair, gain, n_bins, is_first=pair == pairs[0])
             for pair, (gain, _, n_bins) in zip(pairs, verdicts, strict=True)
         ]
 

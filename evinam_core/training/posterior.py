@@ -79,7 +79,12 @@ class Posterior:
         )
         if isinstance(wanted, int):
             importance = term_means(design, self.table.abs()).mean(1)
-            found = search.best(wanted, importance, self.monitor)
+            candidates = search.candidates(importance, wanted)
+            found = search.best(candidates, wanted, self.monitor)
+            # Two-way means miss smooth pairs of like features, so the fit itself tries some more.
+            rest = [pair for pair in candidates if all(pair != terms for terms, _, _ in found)]
+            self._n_sure = len(found)
+            found += search.runners_up(rest, min(3 * (wanted - len(found)), wanted + 5))
         else:
             found = search.named(wanted)
         error = float(weights.double() @ residual.double().square().mean(1) / weights.sum())
@@ -90,6 +95,22 @@ class Posterior:
             self.coefficients = torch.nn.functional.pad(
                 self.coefficients, (0, 0, 0, len(block.profiles))
             )
+
+    def keep_best_pairs(self, most: int, n_free: float) -> None:
+        """Drop the pairs with too little evidence, and put the others in its order."""
+        singles, *pairs = self._parts(self.coefficients)
+        evidence = [block.evidence(part, n_free) for block, part in pairs]
+        # A runner-up may only repeat another pair, so it displaces none that the search was sure of.
+        order = sorted(
+            (index for index in range(len(pairs)) if evidence[index] > pair_search.BAR),
+            key=lambda index: (index >= self._n_sure, -evidence[index]),
+        )
+        order = sorted(order[:most], key=lambda index: -evidence[index])
+        layout = self.design.layout
+        while order and evidence[order[-1]] < pair_search.least_evidence(layout, len(order)):
+            order.pop()
+        self.pair_blocks = [self.pair_blocks[index] for index in order]
+        self.coefficients = torch.cat([singles[1], *(pairs[index][1] for index in order)])
 
     def weigh(self, weights: Tensor, exactly: bool = True) -> None:
         """Set the rows' weights W, and with them the posterior's precision."""

@@ -9,6 +9,7 @@ from evinam_core.training.block import Block
 from evinam_core.training.design import Design
 from evinam_core.training.prior import make_prior
 
+_MOST_COUPLED = 1_200
 _THINNED_ROWS = 20_000
 # With fewer coupled coefficients per term than this, a dense product beats counting pairs.
 _DENSE_BELOW = 8
@@ -38,7 +39,7 @@ class Singles(Block):
         """Unless it is wanted ``exactly``, a long table's precision is estimated from a sample."""
         prior, design = self.prior, self.design
         self.information = (prior.squares_t @ design.gather(weights[:, None]))[:, 0]
-        coupled = self.couple(len(prior.terms))
+        coupled = self.couple(len(prior.terms), _MOST_COUPLED)
         if self._thinned is not None and not exactly:
             design, keep, stands_for = self._thinned
             weights = weights[keep] * stands_for

@@ -109,6 +109,16 @@ def test_thousands_of_levels_each_get_their_effect():
     assert np.mean(error < 1.645 * doubt["epistemic"]) == pytest.approx(0.9, abs=0.04)
 
 
+def test_noise_that_follows_the_prediction_is_recovered():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (6000, 4))
+    mean = X.sum(1)
+    noise = 0.05 + 0.4 * np.abs(mean)
+    model = EviNAMRegressor().fit(X, mean + noise * rng.normal(size=len(X)))
+    found = model.predict_uncertainty(X)["aleatoric"]
+    assert np.median(np.abs(found / noise - 1)) < 0.15
+
+
 def test_a_row_in_the_middle_of_a_gap_does_not_widen_it():
     rng = np.random.default_rng(0)
     x = rng.choice([-1, 1], 400) * rng.uniform(1.5, 3.5, 400)
