@@ -101,8 +101,8 @@ REGULARISER = Lesson(
         "The regulariser fines the network for claiming evidence where it errs, so raising λ "
         "lowers ν and widens the purple band, although the rows stay the same. Amini's form takes "
         "more from the noisy half, where errors are large, and so mistakes noise for a lack of "
-        "knowledge. Meinert's first divides each error by the predicted noise, and takes from both "
-        "halves more evenly."
+        "knowledge. Meinert's first divides each error by the predicted noise, so the noisy half "
+        "is not singled out: here it even keeps more."
     ),
     exercise=(
         "Go from 200 rows to 1600. If ν counted the rows that support a prediction, what would "

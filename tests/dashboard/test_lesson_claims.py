@@ -68,7 +68,7 @@ def test_lambda_lowers_the_evidence_and_widens_purple():
 def test_aminis_form_takes_more_from_the_noisy_half():
     kept = run(catalogue.REGULARISER).kept
     unevenness = np.log(kept["left"] / kept["right"])
-    assert unevenness["amini"] > max(np.log(1.5), abs(unevenness["meinert"]))
+    assert unevenness["amini"] > np.log(1.5) and unevenness["meinert"] < 0
 
 
 def test_learned_evidence_does_not_count_rows():
