@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,13 +68,13 @@ def _constant_noise(predict: Predictor, X: pd.DataFrame, y: np.ndarray) -> Predi
     return lambda rows: _gaussian(predict(rows), scale)
 
 
-def _ebm(task: str, X: pd.DataFrame, y: np.ndarray) -> Predictor:
+def _ebm(task: str, X: pd.DataFrame, y: np.ndarray, **settings: Any) -> Predictor:
     from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
     kind = ExplainableBoostingRegressor if task == "regression" else ExplainableBoostingClassifier
     # Its default leaves one core idle; n_jobs changes nothing but the time.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        model = kind(interactions=0, n_jobs=-1).fit(X, y)
+        model = kind(n_jobs=-1, **settings).fit(X, y)
     return _constant_noise(model.predict, X, y) if task == "regression" else model.predict_proba
 
 
@@ -113,8 +114,14 @@ def _ngboost(task: str, X: pd.DataFrame, y: np.ndarray) -> Predictor:
     return lambda rows: model.predict_proba(encoder.transform(rows))
 
 
-_OTHER_LIBRARIES = {"ebm": _ebm, "pygam": _pygam, "ngboost": _ngboost}
+_OTHER_LIBRARIES: dict[str, Callable[..., Predictor]] = {
+    "ebm": partial(_ebm, interactions=0),
+    "ebm-pairs": _ebm,
+    "pygam": _pygam,
+    "ngboost": _ngboost,
+}
 _VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "pairs": ("evinam", {"interactions": 10}),
     "learned-sum": ("learned", {"link_at": "sum"}),
     "namlss-feature": ("namlss", {"link_at": "feature"}),
 }
