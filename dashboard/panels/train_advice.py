@@ -48,13 +48,12 @@ def _strong(text: str) -> str:
 
 def _line(workspace: Workspace, icon: str, text: str, label: str, **changed: Any) -> None:
     with st.container(border=True):
-        words, action = st.columns([5, 1], gap="medium", vertical_alignment="center")
+        words, action = st.columns([3, 1], vertical_alignment="center")
         words.markdown(f"{icon} {text}")
-        action.button(
+        action.container(horizontal_alignment="right").button(
             label,
             icon=":material/add:" if icon == _IDEA else ":material/undo:",
             type="secondary" if icon == _IDEA else "tertiary",
-            width="stretch",
             help="Trains again on the same rows. This model is kept for the Quality page.",
             on_click=training.start_variant,
             args=[workspace],
