@@ -73,6 +73,8 @@ class Layout:
 
     terms: tuple[Term, ...]
     joint: tuple[bool, ...]
+    farthest: float | None = None
+    """If set, distances beyond the range level off toward this."""
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -136,6 +138,8 @@ class Layout:
             # absurd value gives a very wide interval and not an astronomical one.
             unit = np.where(values[beyond] < term.central[0], *term.units)
             distance[beyond] = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
+            if self.farthest:
+                distance = self.farthest * np.tanh(distance / self.farthest)
             unseen = np.zeros_like(missing)
         if term.has_missing:
             position[missing], distance[missing] = n_knots, 0.0

@@ -38,7 +38,9 @@ def fit(
         replace(term, monotone=structure.monotone.get(index, 0))
         for index, term in enumerate(layout.terms, start=1)
     ]
-    layout, noise = replace(layout, terms=tuple(terms)), None
+    # Exponentiated, doubt that went on growing would give intervals of any size at all.
+    farthest = 1.0 if structure.log_link else None
+    layout, noise = replace(layout, terms=tuple(terms), farthest=farthest), None
     design = Design.of(layout, layout.blocks(problem.values, device), problem.weights)
     monitor.check()
     tables: Regression | Classification

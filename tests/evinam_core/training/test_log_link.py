@@ -40,6 +40,8 @@ def test_sums_and_products_are_exact_and_intervals_positive(evidence):
     assert (np.sign(why.contributions) == np.sign(np.log(why.factors))).all(axis=None)
     ends = model.predict_interval(X, 0.999)
     assert (ends > 0).all() and np.isfinite(ends).all()
+    far, near = np.diff(np.log(model.predict_interval(X)))[[0, 2], 0]
+    assert 1.2 * near < far < 3 * near
 
 
 def test_one_wild_price_does_not_lift_the_others():
