@@ -112,26 +112,28 @@ class EviNAM(TableEstimator):
         known = ", ".join(self.pairs_) or "none"
         raise InputError(f"The model has no pair {pair!r}. Its pairs: {known}.")
 
-    def rank_pairs(self, X: Any, y: Any, most: int = 10, sample_weight: Any = None) -> pd.DataFrame:
+    def rank_pairs(
+        self, X: Any, y: Any, most: int = 10, sample_weight: Any = None, groups: Any = None
+    ) -> pd.DataFrame:
         """The pairs for which the model's errors on these rows show evidence, best first.
 
         ``gain`` is roughly the share of the squared error that each would remove.
         """
         settings.check({"most": most})
         frame = self._features(X)
-        y, weights = inputs.as_target(y, len(frame)), inputs.as_weights(sample_weight, len(frame))
+        y, groups = inputs.as_target(y, len(frame)), inputs.as_groups(groups, len(frame))
+        weights = inputs.as_weights(sample_weight, len(frame))
         weights = np.ones(len(frame)) if weights is None else weights
-        rows = np.flatnonzero(weights)
-        rows = np.random.default_rng(0).permutation(rows)[: pair_search.MOST_ROWS]
-        # A copy of a row would agree with it in every cell, and so look like evidence.
-        rows = rows[
-            inputs.first_copies([*self._encode(frame.iloc[rows])[0], pd.factorize(y.iloc[rows])[0]])
-        ]
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
+        rows = rows[: pair_search.MOST_ROWS]
+        values = encode(self.columns_, frame.iloc[rows])
         errors = self._errors(frame.iloc[rows], y.iloc[rows])
-        rows, errors = rows[known := np.isfinite(errors).all(1)], errors[known]
-        found = pair_search.rank(
-            self.fitted_, self._encode(frame.iloc[rows])[0], errors, weights[rows], most
-        )
+        # A copy of a row would agree with it in every cell, and so look like evidence.
+        kept = inputs.first_copies([*values, pd.factorize(y.iloc[rows])[0]])
+        kept = kept & np.isfinite(errors).all(1)
+        values, rows = [column[kept] for column in values], rows[kept]
+        groups = None if groups is None else groups[rows]
+        found = pair_search.rank(self.fitted_, values, errors[kept], weights[rows], groups, most)
         names = self.fitted_.names
         ranked = [(names[a - 1], names[b - 1], gain) for (a, b), gain, _ in found]
         return pd.DataFrame(ranked, columns=["first", "second", "gain"])

@@ -10,7 +10,7 @@ from evinam_core.data.columns import match_columns
 from evinam_core.data.limits import MAX_PAIRS
 from evinam_core.errors import InputError
 from evinam_core.training.fit import Structure
-from evinam_core.training.posterior import Interactions
+from evinam_core.training.pairing import Interactions
 from evinam_core.training.problem import Problem
 
 

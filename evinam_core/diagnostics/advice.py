@@ -75,7 +75,9 @@ def advise(
     free = len(roles.features) - len(model.monotone or {})
     if model.evidence == "counted" and not model.interactions and free > 1:
         train = Examples.of(table, roles, rows)
-        pairs = model.rank_pairs(train.X, train.y, most=PAIRS, sample_weight=train.weights)
+        pairs = model.rank_pairs(
+            train.X, train.y, most=PAIRS, sample_weight=train.weights, groups=train.groups
+        )
     if allows_log_link(table, roles) and model.link != "log":
         gain = _log_gain(model, table, roles, rows, cancel)
     return Advice(pairs, gain)

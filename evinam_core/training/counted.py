@@ -11,7 +11,8 @@ from evinam_core.model.nig import NIG, CountedNIG
 from evinam_core.model.pairs import with_variances
 from evinam_core.training.design import Design
 from evinam_core.training.noise import FEW_ROWS, LEAST_NOISE, Noise
-from evinam_core.training.posterior import Interactions, Posterior, RowLoss
+from evinam_core.training.pairing import Interactions, Pairing
+from evinam_core.training.posterior import Posterior, RowLoss
 from evinam_core.training.problem import Problem
 from evinam_core.training.sampling import sample_mask
 from evinam_core.training.summarise import Errors
@@ -19,7 +20,6 @@ from evinam_core.training.tables import centred, fill_unseen
 from evinam_core.training.target import Target
 
 _ROUNDS, _MOST_ROUNDS = 5, 9
-_ROUNDS_BEFORE_PAIRS, _ROUNDS_ON_TRIAL = 2, 2
 # A regression goes on for as long as a round takes this share off its mean error.
 _STILL_IMPROVING = 0.01
 # The powers of a row's Student-t weight and of 1/s in its weight. 1/s² gives the best likelihood
@@ -48,15 +48,16 @@ def fit_regression(
     weights, misses = torch.where(target.wild, 1e-6 / y.square().clamp_min(1), 2.0), 0
     weights = weights * design.weights * design.n_effective / n
     monitor.report(0.0, target.tame_mean(y.abs()))
-    missed, start = False, 0
+    missed, pairing = False, Pairing(posterior, interactions, 1)
+    start = pairing.start
+
+    def errors() -> tuple[Tensor, Tensor]:
+        return y[:, None] - posterior.sums, weights
+
     for round_ in itertools.count():
-        if interactions and round_ == _ROUNDS_BEFORE_PAIRS:
-            posterior.add_pairs(interactions, y[:, None] - posterior.sums, weights)
-            if posterior.pair_blocks:
-                start = round_
-                noise.resume()
-        if isinstance(interactions, int) and start and round_ == start + _ROUNDS_ON_TRIAL:
-            posterior.keep_best_pairs(interactions, 1)
+        pairing.before_round(round_, errors)
+        if round_ == start:
+            noise.resume()
         settled = (
             round_ - start >= _ROUNDS - 1
             and monitor.losses[-1] > (1 - _STILL_IMPROVING) * monitor.losses[-2]

@@ -6,11 +6,12 @@ from torch.nn.functional import one_hot
 
 from evinam_core.model.dirichlet import CountedDirichlet, impurity
 from evinam_core.training.design import Design
-from evinam_core.training.posterior import Interactions, Posterior, RowLoss
+from evinam_core.training.pairing import Interactions, Pairing
+from evinam_core.training.posterior import Posterior, RowLoss
 from evinam_core.training.problem import Problem
 from evinam_core.training.tables import centred, term_means
 
-_ROUNDS, _ROUNDS_BEFORE_PAIRS, _ROUNDS_ON_TRIAL = 5, 2, 2
+_ROUNDS = 5
 # A row tells mainly about the few classes that it could be taken for. The shared precision matrix
 # credits it to all C - 1 free logits, so the evidence counts this power of them.
 _CLASS_POWER = 0.75
@@ -31,16 +32,17 @@ def fit_classification(
     loss = _cross_entropy(labels, given if design.is_weighted else None)
     monitor.report(0.0, float(-rates @ rates.log()))
     n_free = (n_classes - 1) ** _CLASS_POWER
-    n_rounds = _ROUNDS + _ROUNDS_BEFORE_PAIRS * bool(interactions)
+    pairing = Pairing(posterior, interactions, n_free)
+    n_rounds = pairing.start + _ROUNDS
+
+    def errors() -> tuple[Tensor, Tensor]:
+        # A floor keeps a single confident mistake from counting as a pair.
+        steady = curvature + curvature.mean()
+        return (one_hot(labels, n_classes) - probabilities) / steady[:, None], steady * given
+
     for round_ in range(n_rounds):
         curvature = impurity(probabilities).clamp_min(1e-6) / (n_classes - 1)
-        if interactions and round_ == _ROUNDS_BEFORE_PAIRS:
-            # A floor keeps a single confident mistake from counting as a pair.
-            steady = curvature + curvature.mean()
-            errors = one_hot(labels, n_classes) - probabilities
-            posterior.add_pairs(interactions, errors / steady[:, None], steady * given)
-        if isinstance(interactions, int) and round_ == _ROUNDS_BEFORE_PAIRS + _ROUNDS_ON_TRIAL:
-            posterior.keep_best_pairs(interactions, n_free)
+        pairing.before_round(round_, errors)
         posterior.weigh(curvature * given, exactly=round_ == n_rounds - 1)
         if round_:
             posterior.minimise(loss, 4 + 6 * bool(posterior.pair_blocks))

@@ -9,7 +9,7 @@ from evinam_core.training import additive, counted, counted_classes, learned
 from evinam_core.training.budget import lay_out
 from evinam_core.training.combinations import fit_combinations
 from evinam_core.training.design import Design
-from evinam_core.training.posterior import Interactions
+from evinam_core.training.pairing import Interactions
 from evinam_core.training.problem import Problem
 from evinam_core.training.summarise import aleatoric_at_knots, calibrate, log_lift
 from evinam_core.training.target import Target

@@ -51,7 +51,12 @@ def least_evidence(layout: Layout, place: int) -> float:
 
 
 def rank(
-    fitted: Fitted, values: Sequence[np.ndarray], errors: np.ndarray, weights: np.ndarray, most: int
+    fitted: Fitted,
+    values: Sequence[np.ndarray],
+    errors: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray | None,
+    most: int,
 ) -> list[Found]:
     """The search, for a fitted model's ``errors`` (n, C) on the rows with these encoded values."""
     if not len(errors):
@@ -60,12 +65,11 @@ def rank(
     # Training discounts outliers, and so must a forecast of what it would gain.
     limit = np.quantile(np.abs(errors), 0.99) if errors.shape[1] == 1 else 1.0
     standard = errors.clip(-limit, limit) / (limit or 1.0)
-    rows, sizes = (
-        layout.locate(values, device),
-        fitted.tables.shapes().abs().mean(1) * fitted.weights,
-    )
+    rows = layout.locate(values, device)
+    sizes = fitted.tables.shapes().abs().mean(1) * fitted.weights
+    codes = None if groups is None else torch.tensor(groups, device=device)
     search = Search(
-        layout, fitted.counts, rows, *(sizes.new_tensor(a) for a in (standard, weights))
+        layout, fitted.counts, rows, *(sizes.new_tensor(a) for a in (standard, weights)), codes
     )
     importance = torch.stack([sizes[span].sum() for span in layout.spans])
     return search.best(search.candidates(importance, most), most, Monitor())
@@ -75,9 +79,15 @@ class Search:
     """``residual`` is (n, C) and ``weights`` (n,), for ``rows``; ``counts`` set the bins."""
 
     def __init__(
-        self, layout: Layout, counts: Tensor, rows: Rows, residual: Tensor, weights: Tensor
+        self,
+        layout: Layout,
+        counts: Tensor,
+        rows: Rows,
+        residual: Tensor,
+        weights: Tensor,
+        groups: Tensor | None,
     ) -> None:
-        self._layout, self._weights = layout, weights.double()
+        self._layout, self._weights, self._groups = layout, weights.double(), groups
         self._residual = residual.double().clone()
         self._total = max(float(self._weights @ self._residual.square().sum(1)), 1e-300)
         at_knots = counts.cpu().numpy()
@@ -145,7 +155,15 @@ class Search:
         (a, b), bins, sizes = pair, self._bins[n_bins], self._sizes[n_bins]
         cells = bins[a, rows] * sizes[b] + bins[b, rows]
         sums = self._parts.new_zeros(self._parts.shape[1], sizes[a] * sizes[b])
-        return cells, sums.index_add_(1, cells, self._parts[rows].T)
+        sums.index_add_(1, cells, self._parts[rows].T)
+        if self._groups is not None:
+            # One group's rows in a cell pull as one, so chance alone gives larger sums.
+            keys, unit = (self._groups[rows] * sums.shape[1] + cells).unique(return_inverse=True)
+            pulls = sums.new_zeros(len(keys), len(sums) - 2).index_add_(
+                0, unit, self._parts[rows, 2:]
+            )
+            sums[1].zero_().index_add_(0, keys % sums.shape[1], pulls.square().sum(1))
+        return cells, sums
 
     def _judge(
         self, pair: tuple[int, int], n_bins: int, rows: slice = slice(None)

@@ -5,23 +5,16 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from evinam_core.model.layout import Rows
 from evinam_core.model.pairs import Pair
-from evinam_core.training import pair_search
 from evinam_core.training.block import Block
 from evinam_core.training.design import Design
 from evinam_core.training.monotone import Monotone
-from evinam_core.training.pair_block import PairBlock, make_grid
+from evinam_core.training.pair_block import PairBlock
 from evinam_core.training.problem import Problem
-from evinam_core.training.sampling import sample_mask
 from evinam_core.training.singles import Singles
-from evinam_core.training.tables import term_means
 
 RowLoss = Callable[[Tensor], tuple[float, Tensor]]
 """From the rows' sums (n, C) to their total loss and its gradient."""
-
-Interactions = int | Sequence[tuple[int, int]]
-"""How many pairs to look for, or the pairs, as positions in ``layout.spans``."""
 
 _MEMORY = 8
 _TOLERANCE = 0.05
@@ -67,50 +60,18 @@ class Posterior:
     def strengths_in_use(self) -> float:
         return sum(block.strengths_in_use for block in self.blocks)
 
-    def add_pairs(self, wanted: Interactions, residual: Tensor, weights: Tensor) -> None:
-        """``residual`` (n, C) is on the scale of the sums, and ``weights`` are the rows' W."""
-        design = self.design
-        sample = sample_mask(
-            design.n_rows, pair_search.MOST_ROWS, self.problem.generator, design.device
-        )
-        rows = Rows.join(design.select(sample, design.dtype).rows())
-        search = pair_search.Search(
-            design.layout, design.counts, rows, residual[sample], weights[sample]
-        )
-        if isinstance(wanted, int):
-            importance = term_means(design, self.table.abs()).mean(1)
-            candidates = search.candidates(importance, wanted)
-            found = search.best(candidates, wanted, self.monitor)
-            # Two-way means miss smooth pairs of like features, so the fit itself tries some more.
-            rest = [pair for pair in candidates if all(pair != terms for terms, _, _ in found)]
-            self._n_sure = len(found)
-            found += search.runners_up(rest, min(3 * (wanted - len(found)), wanted + 5))
-        else:
-            found = search.named(wanted)
-        error = float(weights.double() @ residual.double().square().mean(1) / weights.sum())
-        for terms, gain, n_knots in found:
-            self.monitor.check()
-            grid, variance = make_grid(design, terms, n_knots), max(error * max(gain, 0.01), 1e-20)
-            self.pair_blocks.append(block := PairBlock(design, grid, variance, self.monitor))
-            self.coefficients = torch.nn.functional.pad(
-                self.coefficients, (0, 0, 0, len(block.profiles))
-            )
+    def add_pair(self, block: PairBlock) -> None:
+        self.pair_blocks.append(block)
+        zeros = self.coefficients.new_zeros(len(block.profiles), self.coefficients.shape[1])
+        self.coefficients = torch.cat([self.coefficients, zeros])
 
-    def keep_best_pairs(self, most: int, n_free: float) -> None:
-        """Drop the pairs with too little evidence, and put the others in its order."""
-        singles, *pairs = self._parts(self.coefficients)
-        evidence = [block.evidence(part, n_free) for block, part in pairs]
-        # A runner-up may only repeat another pair, so it displaces none that the search was sure of.
-        order = sorted(
-            (index for index in range(len(pairs)) if evidence[index] > pair_search.BAR),
-            key=lambda index: (index >= self._n_sure, -evidence[index]),
-        )
-        order = sorted(order[:most], key=lambda index: -evidence[index])
-        layout = self.design.layout
-        while order and evidence[order[-1]] < pair_search.least_evidence(layout, len(order)):
-            order.pop()
-        self.pair_blocks = [self.pair_blocks[index] for index in order]
-        self.coefficients = torch.cat([singles[1], *(pairs[index][1] for index in order)])
+    def pair_evidence(self, n_free: float) -> list[float]:
+        return [block.evidence(part, n_free) for block, part in self._parts(self.coefficients)[1:]]
+
+    def keep_pairs(self, positions: Sequence[int]) -> None:
+        singles, *pairs = (part for _, part in self._parts(self.coefficients))
+        self.pair_blocks = [self.pair_blocks[index] for index in positions]
+        self.coefficients = torch.cat([singles, *(pairs[index] for index in positions)])
 
     def weigh(self, weights: Tensor, exactly: bool = True) -> None:
         """Set the rows' weights W, and with them the posterior's precision."""

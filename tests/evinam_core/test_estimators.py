@@ -139,3 +139,15 @@ def test_cuda_agrees_with_the_cpu(any_model):
     doubts = [one.predict_uncertainty(rows)[["aleatoric", "epistemic"]] for one in (cuda, cpu)]
     np.testing.assert_allclose(*doubts, rtol=0.2, atol=0.01)
     assert len(cuda.bands("wave").frame) == len(cpu.bands("wave").frame)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_cuda_agrees_with_the_cpu_on_pairs_directions_weights_and_groups():
+    X, y = made_up.regression(2000)
+    settings = {"interactions": [("wave", "city")], "monotone": {"size": 1}}
+    given = {"sample_weight": 1 + np.arange(len(X)) % 3, "groups": np.arange(len(X)) // 10}
+    cpu, cuda = (
+        EviNAMRegressor(device=device, **settings).fit(X, y, **given).predict_interval(X)
+        for device in ("cpu", "cuda")
+    )
+    np.testing.assert_allclose(cuda, cpu, atol=0.1)

@@ -88,6 +88,17 @@ def test_a_group_level_effect_has_the_cluster_robust_error():
     assert grouped > 1.7 * apart
 
 
+def test_groups_are_not_mistaken_for_a_pair():
+    X, y, groups = patients(0)
+    X["height"] = np.random.default_rng(1).normal(size=60)[groups]
+    model = EviNAMRegressor(interactions=3).fit(X, y, groups=groups)
+    assert not model.pairs_ and model.rank_pairs(X, y, groups=groups).empty
+    assert not model.rank_pairs(X, y).empty
+    y += 4 * X["age"] * X["dose"]
+    found = EviNAMRegressor(interactions=3).fit(X, y, groups=groups).pairs_
+    assert list(found) == ["age × dose"]
+
+
 def test_groups_that_mean_nothing_change_little():
     X, y, _ = patients(0, n_groups=1500, visits=1)
     settings = {"interactions": [("age", "dose")], "monotone": None}
