@@ -9,7 +9,7 @@ PY := $(VENV)/bin/python
 endif
 READY := $(VENV)/.ready
 
-.PHONY: run test lint pins
+.PHONY: run test lint wheel pins
 
 # Start the dashboard. Options go in ARGS: make run ARGS="--port 9000"
 run: $(READY)
@@ -22,6 +22,10 @@ lint: $(READY)
 	"$(PY)" -m ruff check
 	"$(PY)" -m ruff format --check
 	"$(PY)" -m mypy
+
+# Check that the wheel works apart from this checkout.
+wheel: $(READY)
+	"$(PY)" .ci/check_wheel.py
 
 # Rewrite requirements.txt from the versions now in $(VENV).
 pins:
