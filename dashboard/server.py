@@ -17,7 +17,7 @@ import click
 import streamlit as st
 from starlette.middleware import Middleware
 
-from dashboard import app, files, state, ui, warmup
+from dashboard import app, files, late_polls, state, ui, warmup
 from dashboard.identity import Identity
 from dashboard.jobs import QUEUE
 
@@ -29,6 +29,7 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
     # torch's idle threads would otherwise spin on the cores that pages, other fits and the browser
     # need, which made a fit twice as slow. It reads this when it is imported.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    late_polls.drop()
     server = st.App(
         # Given a script's path instead, Streamlit would run a first visitor's page without it.
         app.main,
@@ -50,6 +51,7 @@ def settings(host: str, port: int | None) -> dict[str, Any]:
         options["server.allowedHosts"] = ["*"]  # Others reach it by names that we cannot know.
     if port is not None:
         options["server.port"] = port
+    options["logger.level"] = "warning"  # Or a class fills the terminal with notes on late polls.
     # We announce and open the address ourselves: Streamlit would ask an outside service for it.
     return options | {"server.headless": True, "logger.hideWelcomeMessage": True}
 
