@@ -1,6 +1,7 @@
 """From a visitor's data, or from a model file, to a scored model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from evinam_core.diagnostics.advice import Advice
 
 TUNING = "Tuning"
+_LARGE_CELLS = 2_000_000
 
 
 def train(
@@ -69,10 +71,10 @@ def start(workspace: Workspace, **settings: Any) -> None:
         return
 
     def work(job: Job) -> None:
-        trained = train(dataset, progress=job.history.append, cancel=job.cancel, **settings)
-        workspace.deliver(job, trained)
+        workspace.deliver(job, _train_in(job, dataset, **settings))
 
-    workspace.start_job(Job(work, _doing(settings.get("tuned", False))), dataset)
+    title = _doing(settings.get("tuned", False))
+    workspace.start_job(Job(work, title, large=_is_large(dataset)), dataset)
 
 
 def start_variant(workspace: Workspace, **changed: Any) -> None:
@@ -101,19 +103,15 @@ def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
         return
 
     def work(job: Job) -> None:
-        trained = train(
-            dataset,
-            method,
-            split=current.split,
-            tuned=tuned,
-            progress=job.history.append,
-            cancel=job.cancel,
-            random_state=current.recipe.seed,
+        seed = current.recipe.seed
+        trained = _train_in(
+            job, dataset, method=method, split=current.split, tuned=tuned, random_state=seed
         )
         comparison.promises(trained)  # Some methods predict too slowly for a page to wait.
         workspace.deliver(job, trained, beside=True)
 
-    workspace.start_job(Job(work, f"{_doing(tuned)} {METHODS[method].title}"), dataset)
+    title = f"{_doing(tuned)} {METHODS[method].title}"
+    workspace.start_job(Job(work, title, large=_is_large(dataset)), dataset)
 
 
 def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice | None]":
@@ -128,14 +126,25 @@ def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice 
         found = None
         try:
             found = advice.advise(
-                trained.model, dataset.table, dataset.roles, split.train, job.cancel
+                trained.model, dataset.table, dataset.roles, split.train, job.checkpoint
             )
         finally:
             # After a failure there is no advice, rather than one attempt after another.
             if not job.cancel.is_set():
                 trained.cache["advice"] = found
 
-    return workspace.start_advising(Job(work, "Advising"), trained), None
+    job = Job(work, "Advising", large=_is_large(dataset), unasked=True)
+    return workspace.start_advising(job, trained), None
+
+
+def _train_in(job: Job, dataset: Dataset, **settings: Any) -> Trained:
+    """`train` as a job's work. The model's ``seconds`` leave out other jobs' turns."""
+    trained = train(dataset, progress=job.history.append, cancel=job.checkpoint, **settings)
+    return replace(trained, seconds=max(0.0, (trained.seconds or 0) - job.paused_seconds))
+
+
+def _is_large(dataset: Dataset) -> bool:
+    return len(dataset.table) * len(dataset.roles.features) >= _LARGE_CELLS
 
 
 def _doing(tuned: bool) -> str:

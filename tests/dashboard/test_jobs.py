@@ -43,6 +43,71 @@ def test_jobs_wait_in_line_and_move_up(queue):
     assert not starts[1].is_set()
 
 
+class Stepped:
+    """Jobs that go on until cancelled, on a clock that the test sets for each."""
+
+    def __init__(self):
+        self.queue = JobQueue(slots=1, clock=lambda: self.seconds[threading.current_thread()]())
+        self.seconds = {}
+
+    def submit(self, seconds, **kind):
+        def work(job):
+            self.seconds[threading.current_thread()] = lambda: job.seconds
+            while not job.checkpoint.wait(0.002):
+                job.stepped.set()
+
+        job = Job(work, **kind)
+        job.seconds, job.stepped = seconds, threading.Event()
+        self.queue.submit(job)
+        return job
+
+    def has_turn(self, job):
+        job.stepped.clear()
+        return job.stepped.wait(WAIT) and not self.queue.place(job)
+
+
+@pytest.fixture
+def stepped():
+    stepped = Stepped()
+    yield stepped
+    stepped.queue.stop()
+
+
+def test_a_long_job_gives_way_to_new_fits_then_to_advice_and_goes_on(stepped):
+    long = stepped.submit(seconds=0)
+    assert stepped.has_turn(long)
+    advice, quick = stepped.submit(seconds=0, unasked=True), stepped.submit(seconds=0)
+    assert stepped.has_turn(long)
+    assert [stepped.queue.place(job) for job in (long, quick, advice)] == [0, 1, 2]
+
+    long.seconds = 100
+    assert stepped.has_turn(quick)
+    assert [stepped.queue.place(job) for job in (quick, advice, long)] == [0, 1, 2]
+    for ended, following in ((quick, advice), (advice, long)):
+        stepped.queue.cancel(ended)
+        assert stepped.has_turn(following)
+    assert long.paused_seconds > 0
+
+
+def test_a_paused_job_can_be_cancelled(stepped):
+    long, quick = stepped.submit(seconds=100), stepped.submit(seconds=0)
+    assert stepped.has_turn(quick)
+    stepped.queue.cancel(long)
+    assert long.ended.wait(WAIT)
+    assert long.status == "cancelled"
+    assert stepped.has_turn(quick)
+
+
+def test_large_jobs_do_not_pile_up_in_memory(stepped):
+    first, second = (stepped.submit(seconds=100, large=True) for _ in range(2))
+    small = stepped.submit(seconds=0)
+    assert stepped.has_turn(small)
+    assert second.status == "queued"
+    for ended, following in ((small, first), (first, second)):
+        stepped.queue.cancel(ended)
+        assert stepped.has_turn(following)
+
+
 def test_stopping_ends_running_and_waiting_jobs(queue):
     jobs = [until_cancelled()[0] for _ in range(3)]
     for job in jobs:
