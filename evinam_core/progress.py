@@ -23,6 +23,7 @@ class Monitor:
     progress: Callable[[Progress], None] | None = None
     cancel: Event | None = None
     losses: list[float] = field(default_factory=list)
+    fraction: float = 0.0
 
     def check(self, loss: float = 0.0) -> None:
         """Raise if the fit should not go on. Cheap enough for every inner step."""
@@ -37,8 +38,9 @@ class Monitor:
     def report(self, fraction: float, loss: float) -> None:
         self.check(loss)
         self.losses.append(loss)
+        self.fraction = max(self.fraction, fraction)
         if self.progress is not None:
-            self.progress(Progress(fraction, loss))
+            self.progress(Progress(self.fraction, loss))
 
     def part(self, index: int, n_parts: int) -> "Monitor":
         """For one of several fits in a row, which share the progress between them."""

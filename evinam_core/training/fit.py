@@ -9,7 +9,7 @@ from evinam_core.training import additive, counted, counted_classes, learned
 from evinam_core.training.budget import lay_out
 from evinam_core.training.combinations import fit_combinations
 from evinam_core.training.design import Design
-from evinam_core.training.pairing import Interactions
+from evinam_core.training.pairing import Interactions, NoPairError
 from evinam_core.training.problem import Problem
 from evinam_core.training.summarise import aleatoric_at_knots, calibrate, log_lift
 from evinam_core.training.target import Target
@@ -32,6 +32,16 @@ def fit(
     problem: Problem, settings: learned.Settings | None, structure: Structure = _PLAIN
 ) -> Fitted:
     """Evidence is learned if there are ``settings`` for that, and counted otherwise."""
+    start = problem.generator.get_state()
+    try:
+        return _fit(problem, settings, structure)
+    except NoPairError:
+        problem.generator.set_state(start)
+        problem.monitor.losses.clear()
+        return _fit(problem, settings, replace(structure, interactions=0))
+
+
+def _fit(problem: Problem, settings: learned.Settings | None, structure: Structure) -> Fitted:
     generator, monitor, device = problem.generator, problem.monitor, problem.device
     layout = lay_out(problem, None if settings is None else additive.MOST_KNOTS)
     terms = [

@@ -17,6 +17,10 @@ Interactions = int | Sequence[tuple[int, int]]
 _ROUNDS_BEFORE, _ROUNDS_ON_TRIAL = 2, 2
 
 
+class NoPairError(Exception):
+    """No pair stayed. Those on trial have left their mark on the fit, so it must start again."""
+
+
 class Pairing:
     def __init__(self, posterior: Posterior, wanted: Interactions, n_free: float) -> None:
         self._posterior, self._wanted, self._n_free = posterior, wanted, n_free
@@ -68,4 +72,6 @@ class Pairing:
         layout = self._posterior.design.layout
         while order and evidence[order[-1]] < pair_search.least_evidence(layout, len(order)):
             order.pop()
+        if not order:
+            raise NoPairError
         self._posterior.keep_pairs(order)

@@ -62,6 +62,7 @@ def test_additive_data_get_no_pairs(seed):
     y = np.sin(3 * X["a"]) + X["b"] ** 2 + rng.standard_t(3, len(X)) * (0.2 + X["c"] ** 2)
     model = EviNAMRegressor(interactions=10).fit(X, y)
     assert not model.pairs_
+    np.testing.assert_array_equal(model.predict(X), EviNAMRegressor().fit(X, y).predict(X))
     assert model.rank_pairs(X, y).empty
     assert model.rank_pairs(pd.concat([X] * 3), pd.concat([y] * 3)).empty
 
