@@ -18,6 +18,7 @@ RowLoss = Callable[[Tensor], tuple[float, Tensor]]
 
 _MEMORY = 8
 _TOLERANCE = 0.05
+_LONG_TABLE = 50_000
 _MOST_PROJECTIONS = 6
 
 
@@ -137,6 +138,9 @@ class Posterior:
         a step promises less than ``_TOLERANCE`` nats.
         """
         precision = torch.cat([block.precision for block in self.blocks])[:, None]
+        # Pairs converge slowly, and a nat spread over very many rows changes no prediction.
+        length = self.design.n_rows / _LONG_TABLE if self.pair_blocks else 1
+        tolerance = _TOLERANCE * min(max(length, 1) ** 2, 60)
         push = torch.zeros_like(self.coefficients)
         if self._monotone:
             self._parts(push)[0][1].copy_(self._monotone.push)
@@ -155,7 +159,7 @@ class Posterior:
             if last is not None and (curvature := _dot(last[0], gradient - last[1])) > 0:
                 history = [*history[1 - _MEMORY :], (last[0], gradient - last[1], curvature)]
             direction = -self._two_loop(gradient, history)
-            if (promised := -_dot(gradient, direction)) < 2 * _TOLERANCE:
+            if (promised := -_dot(gradient, direction)) < 2 * tolerance:
                 break
             moved = self._spread(direction)
             for size in (0.3**shrinks for shrinks in range(8)):
