@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from evinam_core.data.reader.known import proven_marks
 from evinam_core.data.reader.layout import distinct_names
 
 # A spreadsheet may run a cell that starts like this, even after blanks.
@@ -22,7 +23,8 @@ def to_csv(table: pd.DataFrame | pd.Series) -> bytes:
     """The table as CSV, with an apostrophe before cells and headers that look like formulas.
 
     The index is written if it has a name or holds labels rather than row positions. The bytes
-    are UTF-8 with a byte order mark, without which Excel garbles accents.
+    are UTF-8 with a byte order mark, without which Excel garbles accents. Beside the cells of a
+    file with decimal commas, numbers get one too, and semicolons separate the cells.
 
     >>> to_csv(pd.DataFrame({"@name": ["=A1"], "change": [-1.5]})).decode("utf-8-sig").split()
     ["'@name,change", "'=A1,-1.5"]
@@ -58,9 +60,10 @@ def write_csv(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
     """Write consecutive parts of one table as `to_csv` does, without their index."""
     for number, chunk in enumerate(chunks):
         if not number:
-            file.write(codecs.BOM_UTF8)
-            file.write(_lines([_text(pa.array([str(name)])) for name in chunk.columns]))
-        file.write(_lines([_cells(column) for _, column in chunk.items()]))
+            separator = ";" if _has_decimal_commas(chunk) else ","
+            names = [_text(pa.array([str(name)]), separator) for name in chunk.columns]
+            file.write(codecs.BOM_UTF8 + _lines(names, separator))
+        file.write(_lines([_cells(column, separator) for _, column in chunk.items()], separator))
 
 
 def write_parquet(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
@@ -96,7 +99,16 @@ def _with_labels(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     return table
 
 
-def _cells(column: pd.Series) -> pa.Array:
+def _has_decimal_commas(table: pd.DataFrame) -> bool:
+    """The cells of a CSV file arrive as Arrow's plain strings."""
+    return proven_marks(
+        as_arrow(column.head(1000))
+        for _, column in table.items()
+        if column.dtype == pd.ArrowDtype(pa.string())
+    ) == {","}
+
+
+def _cells(column: pd.Series, separator: str) -> pa.Array:
     """A column as it stands in a CSV file."""
     cells = as_arrow(column)
     if pa.types.is_dictionary(cells.type):
@@ -109,21 +121,22 @@ def _cells(column: pd.Series) -> pa.Array:
     if kind in (pa.float32(), pa.float64()):
         text = cells.cast(pa.string())
         whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
-        return pc.if_else(whole, pc.binary_join_element_wise(text, ".0", ""), text)
+        text = pc.if_else(whole, pc.binary_join_element_wise(text, ".0", ""), text)
+        return pc.replace_substring(text, ".", ",") if separator == ";" else text
     if pa.types.is_timestamp(kind):
         text = pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+\b", "")
         days = pc.all(pc.ends_with(text, " 00:00:00")).as_py()
         return pc.replace_substring(text, " 00:00:00", "") if days else text
     if kind not in (pa.string(), pa.large_string()):
         cells = _spelled(cells.to_pylist())
-    return _text(cells.cast(pa.string()))
+    return _text(cells.cast(pa.string()), separator)
 
 
 def _spelled(cells: Iterable[Any]) -> pa.Array:
     return pa.array([None if cell is None else str(cell) for cell in cells], pa.string())
 
 
-def _text(cells: pa.Array) -> pa.Array:
+def _text(cells: pa.Array, separator: str) -> pa.Array:
     """Cells with formulas disarmed, and in quotation marks where they need them."""
     formula = pc.match_substring_regex(cells, _FORMULA)
     if pc.any(formula).as_py():
@@ -131,17 +144,19 @@ def _text(cells: pa.Array) -> pa.Array:
         cells = pc.if_else(formula, pc.binary_join_element_wise("'", cells, ""), cells)
     # Where Excel splits at semicolons or tabs, what follows one would start a cell of its own.
     special = pc.match_substring_regex(cells, r'[",;\t\r\n]')
+    if separator == ";":
+        special = pc.and_not(special, pc.match_substring_regex(cells, _NUMBER))
     if pc.any(special).as_py():
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
         cells = pc.if_else(special, quoted, cells)
     return cells
 
 
-def _lines(columns: list[pa.Array]) -> bytes:
+def _lines(columns: list[pa.Array], separator: str) -> bytes:
     """Arrow's own writer would put every text in quotation marks, numbers from a CSV file too."""
     if not columns or not len(columns[0]):
         return b""
-    rows = pc.binary_join_element_wise(*columns, ",", null_handling="replace")
+    rows = pc.binary_join_element_wise(*columns, separator, null_handling="replace")
     if len(columns) == 1:  # Readers pass over blank lines.
         rows = pc.if_else(pc.equal(rows, ""), '""', rows)
     together = pa.ListArray.from_arrays([0, len(rows)], rows)

@@ -1,5 +1,6 @@
 """Screen new rows with a trained model: read them in its terms, score them, add the results."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def read_for(model: Any, source: Source, *, name: str | None = None, **options: 
         present = list(found.table.columns)
         names = [present[at] for at in match_columns(features, present)]
         columns = dict(zip(names, model.columns_, strict=True))
-        read = type_as(found, columns, used)
+        read = type_as(found, columns, used, lambda column: model.shape(column.name)["value"])
 
     typed = {column.name: read.columns[name] for name, column in columns.items()}
     notes = [*found.notes, *read.notes, *map(str, read.set_aside)]
@@ -62,6 +63,19 @@ def read_for(model: Any, source: Source, *, name: str | None = None, **options: 
     pa.default_memory_pool().release_unused()
     found.table.attrs = {"header": found.header}
     return NewRows(found.table, pd.DataFrame(typed, copy=False), tuple(notes))
+
+
+def naming_column(model: Any, written: pd.DataFrame, usual: Any = None) -> str | None:
+    """Of the columns that the model does not use, the ``usual`` one, or the first that is an id."""
+    names = list(written.columns)
+    used = match_columns([str(column.name) for column in model.columns_], names)
+    with suppress(InputError):
+        used += match_columns([model.target_name_], names)
+    extra = written.head(2000).drop(columns=written.columns[used])
+    if usual in extra:
+        return usual
+    distinct = (name for name in extra if extra[name].map(str).nunique() > 0.9 * len(extra))
+    return next(distinct, None)
 
 
 def score_rows(model: Any, typed: pd.DataFrame, false_alarm_rate: float = 0.01) -> pd.DataFrame:

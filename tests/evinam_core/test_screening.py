@@ -11,6 +11,7 @@ import pytest
 
 from evinam_core import InputError
 from evinam_core.data.columns import Column
+from evinam_core.export import to_csv, to_excel
 from evinam_core.screening import read_for, score_rows, with_results
 
 ZIP = Column("zip", "category", ("00501", "10115"))
@@ -18,8 +19,9 @@ SIZE = Column("size", "number")
 SOLD = Column("sold", "date")
 
 
-def model(*columns, **more):
-    return SimpleNamespace(columns_=columns, target_name_="price", **more)
+def model(*columns, seen=(0, 5000), **more):
+    shape = pd.DataFrame({"value": seen})
+    return SimpleNamespace(columns_=columns, target_name_="price", shape=lambda _: shape, **more)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +62,33 @@ def test_an_ambiguous_cell_needs_an_option_or_a_witness(column, cell, option, wi
     with pytest.raises(InputError, match=f"{column.name}.*{cell}"):
         read("x")
     assert read("x", **option) == read(witness) == [expected]
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_guessed_decimal_mark_is_checked_against_training(separator):
+    def read(seen, other="7", **options):
+        content = f"id{separator}size\n{other}{separator}1.234\n".encode()
+        _, typed, notes = read_for(model(SIZE, seen=seen), content, **options)
+        return typed["size"].item(), notes
+
+    assert read((1, 2)) == (1.234, ())
+    assert read((1, 2000)) == (1.234, ("Read with a decimal point, so 1.234 is 1.234: 'size'.",))
+    with pytest.raises(InputError, match=r"1234 is more like training\. Choose the decimal mark"):
+        read((900, 2000))
+    assert read((900, 2000), decimal=",")[0] == 1234
+    assert read((900, 2000), decimal=".") == read((900, 2000), other="2.5") == (1.234, ())
+
+
+def test_a_workbooks_stored_number_is_no_guess():
+    content = to_excel(pd.DataFrame({"id": ["a", "b"], "size": [1.234, 5.678]}))
+    _, typed, notes = read_for(model(SIZE, seen=(900, 9000)), content)
+    assert (typed["size"].tolist(), notes) == ([1.234, 5.678], ())
+
+
+def test_results_are_written_with_the_tables_own_decimal_mark():
+    written = read_for(model(SIZE), b"name;size\na, b;2,5\n").written
+    text = to_csv(with_results(written, pd.DataFrame({"prediction": [0.25]}))).decode("utf-8-sig")
+    assert text.splitlines() == ["name;size;prediction", '"a, b";2,5;0,25']
 
 
 def test_every_row_and_extra_column_is_kept():

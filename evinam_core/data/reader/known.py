@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,13 @@ import pyarrow as pa
 
 from evinam_core.data.columns import Column
 from evinam_core.data.reader import stored
+from evinam_core.data.reader.cells import Cells, examine
 from evinam_core.data.reader.conversion import Typed, type_columns
 from evinam_core.data.reader.grid import among, as_numpy, trimmed
 from evinam_core.data.reader.labels import na_is_a_marker
 from evinam_core.data.reader.markers import MISSING
-from evinam_core.data.reader.options import ReadOptions
+from evinam_core.data.reader.numbers import Numbers
+from evinam_core.data.reader.options import Kind, ReadOptions
 from evinam_core.data.reader.verbatim import Verbatim
 from evinam_core.data.roles import kind_of
 from evinam_core.errors import InputError
@@ -23,8 +25,16 @@ _WITNESS_ROWS = 1000
 _WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,]00?)?")
 
 
-def type_as(source: Verbatim, columns: Mapping[str, Column], options: ReadOptions) -> Typed:
-    """Read the named columns of ``source`` as those of training. The others may hold anything."""
+def type_as(
+    source: Verbatim,
+    columns: Mapping[str, Column],
+    options: ReadOptions,
+    seen: Callable[[Column], pd.Series] | None = None,
+) -> Typed:
+    """Read the named columns of ``source`` as those of training. The others may hold anything.
+
+    ``seen`` gives values that span a column's training range, to check a guessed decimal mark.
+    """
     ready, text = {}, {}
     for name, column in columns.items():
         cells = source.cells(name)
@@ -51,8 +61,54 @@ def type_as(source: Verbatim, columns: Mapping[str, Column], options: ReadOption
                 f"The column {name!r} held {kinds[name]}s in training, "
                 f"but here it holds {content[:60]!r} (row {row})."
             )
+    if options.decimal is None:
+        for name, cells in _unproven(source, text, kinds, options).items():
+            _check_guess(name, cells, typed, seen(columns[name]) if seen else pd.Series([np.nan]))
     typed.columns |= ready
     return typed
+
+
+def proven_marks(columns: Iterable[pa.Array]) -> set[str]:
+    """The decimal marks that the first cells of some text columns prove."""
+    parsed = (examine(cells[:_WITNESS_ROWS].fill_null(""), None).parsed for cells in columns)
+    return {each.mark for each in parsed if isinstance(each, Numbers) and each.mark}
+
+
+def _unproven(
+    source: Verbatim, text: dict[str, pa.Array], kinds: Mapping[str, Kind], options: ReadOptions
+) -> dict[str, Cells]:
+    """The columns with cells such as 1,234, if nothing in the file proves its decimal mark."""
+    found = {}
+    for name, written in text.items():
+        if kinds[name] == "number" and not proven_marks([written]):
+            cells = examine(written, "number")
+            assert isinstance(cells.parsed, Numbers)
+            if cells.parsed.mark is None and cells.parsed.ambiguous.any():
+                found[name] = cells
+    # A workbook's stored values say nothing about its typed text.
+    witnesses = source.text.values() if found and options.separator else ()
+    return {} if len(proven_marks(witnesses)) == 1 else found
+
+
+def _check_guess(name: str, cells: Cells, typed: Typed, seen: pd.Series) -> None:
+    """Refuse a guessed decimal mark if the other suits training better, and else own up to it."""
+    numbers = cells.parsed
+    assert isinstance(numbers, Numbers)
+    point, comma = numbers.with_point[numbers.ambiguous], numbers.with_comma[numbers.ambiguous]
+    taken = typed.columns[name].iloc[np.argmax(cells.codes == numbers.ambiguous.argmax())]
+    guess, other = (point, comma) if taken == point[0] else (comma, point)
+    low, high, example = seen.min(), seen.max(), cells.example(numbers.ambiguous)
+
+    def fitting(values: np.ndarray) -> int:
+        return int(((low <= values) & (values <= high)).sum())
+
+    if fitting(other) > fitting(guess):
+        raise InputError(
+            f"Column {name!r} has numbers such as {example}, which looks like {guess[0]:g}, but "
+            f"{other[0]:g} is more like training. Choose the decimal mark."
+        )
+    if guess is point and (fitting(other) or not fitting(guess)):
+        typed.remarks[f"Read with a decimal point, so {example} is {guess[0]:g}"].append(name)
 
 
 def _labels(cells: pa.Array, column: Column) -> pd.Series:
