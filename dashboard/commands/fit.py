@@ -1,19 +1,16 @@
 """``evinam fit``."""
 
-import csv
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-import evinam_core
 from dashboard.commands import options
+from dashboard.commands.fit_columns import blanked, choose_roles, names_in, point_out
 from dashboard.commands.fit_effects import Effects, report_effects
-from dashboard.commands.terminal import progress, remark, say, writing
+from dashboard.commands.terminal import importing, progress, remark, say, writing
 
 if TYPE_CHECKING:
-    import numpy as np
     import pandas as pd
 
     from evinam_core.data.roles import Roles, Task
@@ -21,7 +18,6 @@ if TYPE_CHECKING:
     from evinam_core.diagnostics.advice import Advice
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
-_MOST_CONCERNS = 10
 
 
 @click.command(
@@ -125,25 +121,32 @@ def fit(
             "Counted evidence has nothing to tune. Leave out --tune, or add --evidence learned."
         )
     effects = Effects(
-        interactions, [_names((each,)) for each in pair], _names(rising), _names(falling), link
+        interactions,
+        [names_in((each,)) for each in pair],
+        names_in(rising),
+        names_in(falling),
+        link,
     )
     effects.check(evidence)
-    ignored = _names(ignore)
+    ignored = names_in(ignore)
     with writing(output, table) as file:
-        from evinam_core.data.split import classes_left_out, hold_out
-        from evinam_core.data.tables import ReadOptions, read_with_notes
-        from evinam_core.wording import listed
+        with importing():
+            from evinam_core.data.split import classes_left_out, hold_out
+            from evinam_core.data.tables import ReadOptions, read_with_notes
+            from evinam_core.wording import listed
 
         with progress("Reading"):
             read = read_with_notes(table, ReadOptions(ignore=ignored, **reading))
         remark([*read.notes, *read.set_aside])
-        roles = _roles(read.table, target, task, ignored, groups=groups, time=time, weights=weights)
+        roles = choose_roles(
+            read.table, target, task, ignored, groups=groups, time=time, weights=weights
+        )
         settings = effects.settings(read.table, roles)
-        rows = _blanked(read.table, _names(blank_isolated))
+        rows = blanked(read.table, names_in(blank_isolated))
         split = hold_out(rows, roles, seed)
         if lacking := classes_left_out(rows, roles, split):
             remark([f"Only the latest rows have {listed(lacking)}, so the test counts them wrong."])
-        _point_out(rows, roles, read.row_numbers)
+        point_out(rows, roles, read.row_numbers)
         model, advice = _train(
             rows, roles, split, tune, evidence=evidence, random_state=seed, **settings
         )
@@ -173,89 +176,20 @@ def fit(
     )
 
 
-def _names(given: tuple[str, ...]) -> tuple[str, ...]:
-    rows = csv.reader(given, skipinitialspace=True)
-    return tuple(name.strip() for row in rows for name in row if name)
-
-
-def _blanked(table: "pd.DataFrame", names: tuple[str, ...]) -> "pd.DataFrame":
-    from evinam_core.data.columns import match_columns
-    from evinam_core.data.isolated import find_isolated
-
-    for at in match_columns(names, list(table.columns), "There is no column {} to blank."):
-        found = find_isolated(table.iloc[:, at])
-        count = len(found.rows) if found else 0
-        say(f"Isolated values in {table.columns[at]!r} treated as missing: {count:,}.")
-        if found:
-            table = found.as_missing(table)
-    return table
-
-
-def _point_out(table: "pd.DataFrame", roles: "Roles", row_numbers: "np.ndarray") -> None:
-    from evinam_core.data.concerns import find_concerns
-
-    found = find_concerns(table, roles)
-    for lines, advice in (
-        ([each.describe() for each in found.giveaways], "Leave it out with --ignore."),
-        (
-            [each.describe(row_numbers) for each in found.isolated],
-            "Treat such values as missing with --blank-isolated.",
-        ),
-        ([each.describe() for each in found.alike], "Keep just one, and --ignore the others."),
-    ):
-        remark(f"{line} {advice}" for line in lines[:_MOST_CONCERNS])
-        if len(lines) > _MOST_CONCERNS:
-            remark([f"There are {len(lines) - _MOST_CONCERNS:,} more of that kind."])
-
-
-def _roles(
-    table: "pd.DataFrame",
-    target: str,
-    task: "Task | None",
-    ignored: tuple[str, ...],
-    **special: str | None,
-) -> "Roles":
-    from evinam_core.data.columns import match_columns
-    from evinam_core.data.roles import columns_to_leave_out, suggest_roles
-
-    names = list(table.columns)
-
-    def column(name: str, purpose: str) -> str:
-        try:
-            return names[match_columns([name], names, f"There is no column {{}} {purpose}.")[0]]
-        except evinam_core.InputError as error:
-            listed = ", ".join(map(repr, names[:30])) + ", ..." * (len(names) > 30)
-            which = "not ignored " * bool(ignored)
-            raise evinam_core.InputError(f"{error} The columns {which}are {listed}.") from error
-
-    target = column(target, "to predict")
-    given: dict[str, Any] = {
-        role: column(name, f"for --{role}") for role, name in special.items() if name is not None
-    }
-    left_out = columns_to_leave_out(table)
-    for name, reason in left_out.items():
-        if name not in (target, *given.values()):
-            say(f"Left out {name!r}. {reason}")
-    roles = suggest_roles(table, target, left_out=left_out)
-    # A time may carry a trend, but held-out groups would all be new to the model.
-    others = {given.get("weights"), None if "time" in given else given.get("groups")}
-    features = tuple(name for name in roles.features if name not in others)
-    return replace(roles, features=features, task=task or roles.task, **given)
-
-
 def _train(
     table: "pd.DataFrame", roles: "Roles", split: "Split", tuned: bool, **settings: Any
 ) -> "tuple[Any, Advice]":
     """A model of all rows, with the held-out scores of its twin, and advice on that twin."""
     with progress("Tuning" if tuned else "Measuring") as move:
-        import numpy as np
+        with importing():
+            import numpy as np
 
-        from evinam_core.data.examples import Examples
-        from evinam_core.diagnostics.advice import advise
-        from evinam_core.diagnostics.trial import fit_and_score
+            from evinam_core import EviNAMClassifier, EviNAMRegressor
+            from evinam_core.data.examples import Examples
+            from evinam_core.diagnostics.advice import advise
+            from evinam_core.diagnostics.trial import fit_and_score
 
-        regression = roles.task == "regression"
-        estimator = evinam_core.EviNAMRegressor if regression else evinam_core.EviNAMClassifier
+        estimator = EviNAMRegressor if roles.task == "regression" else EviNAMClassifier
         model, _ = fit_and_score(
             estimator(**settings),
             table,

@@ -36,6 +36,14 @@ false_alarm_rate = click.option(
 )
 
 
+expect_new = click.option(
+    "--expect-new",
+    multiple=True,
+    metavar="COLUMN",
+    help="Do not flag a row merely for a new value here, such as a later date. May be repeated.",
+)
+
+
 def _separator(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
     return "\t" if text in ("tab", "\\t") else text
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-import evinam_core
 from dashboard.commands import options
+from dashboard.commands.saved_model import open_model
 from dashboard.commands.terminal import check_suffix, progress, remark, say, writing
 
 
@@ -18,10 +18,16 @@ from dashboard.commands.terminal import check_suffix, progress, remark, say, wri
 @click.argument("table", type=options.INPUT, required=False)
 @options.output("OUT.html", "The report to write.")
 @options.false_alarm_rate
+@options.expect_new
 @options.column_types
 @options.reading
 def report(
-    model_path: Path, table: Path | None, output: Path, false_alarm_rate: float, **reading: Any
+    model_path: Path,
+    table: Path | None,
+    output: Path,
+    false_alarm_rate: float,
+    expect_new: tuple[str, ...],
+    **reading: Any,
 ) -> None:
     """Describe MODEL in one HTML file that works offline: its quality and all its shapes.
 
@@ -31,12 +37,16 @@ def report(
     check_suffix(output, ".html", ".htm")
     with writing(output, model_path, table) as file:
         with progress("Reading"):
+            model = open_model(model_path, expect_new)
+
             from evinam_core import screening
             from evinam_core.plots.report import report as draw
 
-            model = evinam_core.load(model_path)
             rows = screening.read_for(model, table, **reading) if table else None
         remark(rows.notes if rows else ())
+        if rows and expect_new:
+            told = f"New values of {', '.join(expect_new)} are expected, and raise no flag."
+            rows = rows._replace(notes=(*rows.notes, told))
         with progress("Drawing") as move:
             page = draw(
                 model,

@@ -1,6 +1,9 @@
 import csv
+import re
+import shlex
 import shutil
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -64,6 +67,43 @@ def test_fit_measures_on_held_out_rows_and_saves_a_model_of_all(fitted):
     assert [column.name for column in model.columns_] == ["zip", "size"]
     assert model.held_out_.rows == 40
     assert model.shape("zip")["count"].sum() == pytest.approx(199)
+
+
+def test_the_least_trustworthy_are_the_top_of_all_rows_with_a_reason_each(folder):
+    run("score", "m", "houses.csv", "-o", "all.csv", "--explain")
+    result = run("score", "m", "houses.csv", "-o", "top.csv", "--least-trustworthy", 9, "--explain")
+    assert "the 9 least trustworthy" in result.stdout
+    everything, top = pd.read_csv("all.csv"), pd.read_csv("top.csv")
+    expected = everything.sort_values("score", ascending=False, kind="stable").head(9)
+    assert list(top.columns[:4]) == ["rank", "row", "reason", "id"]
+    assert top["row"].tolist() == (expected.index + 1).tolist()
+    assert top["reason"].notna().all()
+    shared = expected.drop(columns="reason").reset_index(drop=True)
+    pd.testing.assert_frame_equal(top[shared.columns], shared)
+
+
+def test_a_column_that_flags_every_row_can_be_expected_to_be_new(folder):
+    pd.DataFrame({"zip": ["99999"] * 30, "size": [900, *[50] * 29]}).to_csv("later.csv")
+    assert "--expect-new zip." in run("score", "m", "later.csv", "-o", "all.csv").stdout
+    result = run("score", "m", "later.csv", "-o", "few.csv", "--expect-new", "ZIP")
+    assert "Flags by column: size (1)." in result.stdout
+    kept = ["prediction", "epistemic"]
+    pd.testing.assert_frame_equal(pd.read_csv("few.csv")[kept], pd.read_csv("all.csv")[kept])
+    run("report", "m", "later.csv", "-o", "few.html", "--expect-new", "zip")
+    assert "New values of zip are expected" in (folder / "few.html").read_text("utf-8")
+
+
+def test_the_manuals_commands_run(folder):
+    manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text("utf-8")
+    lines = re.findall(r"^evinam (.*)$", manual, re.MULTILINE)
+    table = pd.read_csv("houses.csv", dtype=str).drop(columns="seen, first")
+    table = table.assign(agent="Kim", notes="none", listed=pd.date_range("2024", periods=200))
+    table.to_csv("houses.csv", index=False)
+    table.assign(listed="2025-01-01").to_csv("listings.csv", index=False)
+    assert len(lines) >= 4
+    for arguments in map(shlex.split, lines):
+        assert run(*arguments).exit_code == 0
+        assert (folder / arguments[arguments.index("-o") + 1]).stat().st_size
 
 
 def test_score_keeps_the_input_and_adds_the_results(folder):
