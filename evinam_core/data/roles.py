@@ -48,7 +48,8 @@ def suggest_roles(
     """Propose roles for a table's columns.
 
     Without ``target``, it is a column with a name such as "target" or "class", else the last one
-    that can be predicted. Pass the result of `columns_to_leave_out` as ``left_out`` to reuse it.
+    that can be predicted. If that is a quantity and the table has just one price, it is the price.
+    Pass the result of `columns_to_leave_out` as ``left_out`` to reuse it.
 
     >>> table = pd.DataFrame({"name": list("abcdef"), "age": [3, 9, 4, 7, 9, 2], "ill": [0, 1] * 3})
     >>> roles = suggest_roles(table)
@@ -85,7 +86,7 @@ def infer_task(target: pd.Series) -> Task:
     if not is_number(target):
         return "classification"
     distinct = target.nunique()
-    coded = distinct <= 100 and not _CLASS_WORDS.isdisjoint(_words(target.name)[-1:])
+    coded = distinct <= 100 and not _CLASS_WORDS.isdisjoint(words_of(target.name)[-1:])
     return "classification" if distinct == 2 or (coded and _whole(target)) else "regression"
 
 
@@ -156,7 +157,7 @@ def _numbers_the_rows(values: pd.Series) -> bool:
     """Distinct whole numbers are common in measurements, so it takes a name or a full run too."""
     if len(values) < 5 or not _whole(values):
         return False
-    name, words = str(values.name).lower(), _words(values.name)
+    name, words = str(values.name).lower(), words_of(values.name)
     if not _AXIS_WORDS.isdisjoint(word.removesuffix("s") for word in words):
         return False
     low, high = float(values.min()), float(values.max())
@@ -180,12 +181,14 @@ def _likely_target(table: pd.DataFrame, left_out: dict[str, str]) -> str:
     coordinates = {"x", "y"} <= {str(name).lower() for name in usable}
     telling = _TARGET_NAMES - {"y"} if coordinates else _TARGET_NAMES
     usable.sort(key=lambda name: str(name).lower() in telling)
+    prices = [name for name in usable if "price" in words_of(name) and is_number(table[name])]
     for name in reversed(usable):
         column = table[name]
         if is_datetime64_any_dtype(column) or column.count() < len(column) / 2:
             continue
         if is_number(column) or 2 <= column.nunique() <= 100:
-            return name
+            vague = str(name).lower() not in telling and infer_task(column) == "regression"
+            return prices[0] if vague and len(prices) == 1 else name
     return (usable or list(table.columns))[-1]
 
 
@@ -194,6 +197,11 @@ def _whole(values: pd.Series) -> bool:
     return bool(np.isfinite(numbers).all() and (numbers == np.floor(numbers)).all())
 
 
-def _words(name: object) -> list[str]:
+def words_of(name: object) -> list[str]:
+    """The words of a column's name, in lower case.
+
+    >>> words_of("SalePrice ($)")
+    ['sale', 'price']
+    """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
     return re.findall(r"[^\W\d_]+|#", spaced.lower())

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evinam_core.data.reader.dates import DATE_LIKE, Dates, parse_dates
+from evinam_core.data.reader.dates import DATE_LIKE, Dates, parse_dates, with_day_numbers
 from evinam_core.data.reader.grid import among, as_numpy, matches, trimmed
 from evinam_core.data.reader.markers import NO_VALUE
 from evinam_core.data.reader.numbers import (
@@ -56,7 +56,7 @@ def examine(written: pa.Array, kind: Kind | None) -> Cells:
     if kind == "number":
         parsed = parse_numbers(spellings)
     elif kind == "date":
-        parsed = parse_dates(spellings)
+        parsed = with_day_numbers(parse_dates(spellings), spellings)
     elif kind is None:
         parsed = _best_fit(spellings, np.bincount(codes), absent)
     return Cells(spellings, codes, absent, parsed)

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evinam_core.data.reader.cells import Cells, examine
-from evinam_core.data.reader.dates import Dates
+from evinam_core.data.reader.dates import DAY_NUMBER, Dates
 from evinam_core.data.reader.grid import matches
 from evinam_core.data.reader.labels import parse_labels
+from evinam_core.data.reader.named import kind_by_name
 from evinam_core.data.reader.numbers import Numbers
 from evinam_core.data.reader.options import MAX_EXAMPLES, Kind, ReadOptions, SetAside
 from evinam_core.errors import InputError
@@ -52,6 +53,12 @@ def type_columns(
     """
     kinds = {**options.types, **(expected or {})}
     examined = {name: examine(cells, kinds.get(name)) for name, cells in written.items()}
+    typed = Typed()
+    for name, cells in examined.items():
+        if name not in kinds and (kind := kind_by_name(name, cells)):
+            examined[name] = examine(written[name], kind)
+            if kind == "category":
+                typed.remarks["Postcodes are read as labels, not as quantities"].append(name)
     parsed = [cells.parsed for cells in examined.values()]
     parsed += [examine(cells, None).parsed for cells in beside]
     marks = {p.mark for p in parsed if isinstance(p, Numbers) and p.mark}
@@ -63,7 +70,6 @@ def type_columns(
         for cells in examined.values()
     )
 
-    typed = Typed()
     for name, cells in examined.items():
         if cells.parsed is None:
             column, merged = parse_labels(cells.spellings, cells.codes, writes_na)
@@ -144,6 +150,15 @@ def _dates(
     name: str, cells: Cells, dates: Dates, orders: set[bool], options: ReadOptions, remarks: Remarks
 ) -> np.ndarray:
     day_first, proven = options.day_first, _proven_orders(dates)
+    if dates.year_may_be_first and day_first is None:
+        example = cells.example(matches(cells.spellings, r"\d\d?\D\d\d?\D\d.*"))
+        raise InputError(
+            f"Column {name!r} has dates such as {example}, which seem to start with the year. "
+            "Write the years with four digits or, if the year does come last, choose the order "
+            "of dates."
+        )
+    if (matches(cells.spellings, DAY_NUMBER) & ~np.isnat(dates.day_first)).any():
+        remarks["Numbers are read as Excel's dates, such as 45292 for 2024-01-01"].append(name)
     if dates.ambiguous.any():
         example = cells.example(dates.ambiguous)
         if day_first is None:

@@ -1,6 +1,6 @@
 """Read dates in the usual spellings, without guessing between day and month."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -24,6 +24,8 @@ _NAMED = (
 )
 _MONTHLY = rf"{_MONTH}-\d\d|(?:0[1-9]|1[0-2])/(?:19|20)\d\d"
 DATE_LIKE = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_MONTHLY}"
+DAY_NUMBER = r"[1-7]\d{4}(?:[.,]\d+)?"
+_EXCEL_START = np.datetime64("1899-12-30", "us")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Dates:
 
     day_first: np.ndarray
     month_first: np.ndarray
+    year_may_be_first: bool = False
 
     def proof(self, day_first: bool) -> np.ndarray:
         """Which cells are dates only in that order."""
@@ -77,7 +80,28 @@ def parse_dates(cells: pa.Array) -> Dates:
         values[np.flatnonzero(year_last)[valid]] = _timestamps(text.filter(valid))
         return values
 
-    return Dates(read(first, second), read(second, first))
+    numbers = [as_numpy(part.cast(pa.int64())) for part in (first, second, written_year)]
+    return Dates(read(first, second), read(second, first), _like_year_month_day(*numbers))
+
+
+def with_day_numbers(dates: Dates, cells: pa.Array) -> Dates:
+    """Also read the cells that count days as Excel does.
+
+    >>> cells = pa.array(["45335", "45335.5"])
+    >>> with_day_numbers(parse_dates(cells), cells).day_first.tolist()
+    [datetime.datetime(2024, 2, 13, 0, 0), datetime.datetime(2024, 2, 13, 12, 0)]
+    """
+    counted = matches(cells, DAY_NUMBER)
+    days = as_numpy(pc.replace_substring(cells.filter(counted), ",", ".").cast(pa.float64()))
+    by_day, by_month = dates.day_first.copy(), dates.month_first.copy()
+    by_day[counted] = by_month[counted] = _EXCEL_START + np.round(days * 86_400).astype("m8[s]")
+    return replace(dates, day_first=by_day, month_first=by_month)
+
+
+def _like_year_month_day(first: np.ndarray, second: np.ndarray, last: np.ndarray) -> bool:
+    """Whether the last part runs up to a month's end, and varies more than the first."""
+    days = last.min() >= 1 and 28 <= last.max() <= 31
+    return bool(days and second.max() <= 12 and len(np.unique(first)) < len(np.unique(last)))
 
 
 def _timestamps(cells: pa.Array) -> np.ndarray:

@@ -11,6 +11,7 @@ from evinam_core.data.reader.grid import Grid, as_numpy, trimmed
 from evinam_core.data.reader.header import find_header, first_data_row
 from evinam_core.data.reader.neighbours import columns_beside, table_below
 from evinam_core.data.reader.options import MAX_EXAMPLES, SetAside
+from evinam_core.data.reader.pivots import has_group_rows
 from evinam_core.errors import InputError
 
 _HEAD_ROWS = 200
@@ -105,6 +106,12 @@ def find_table(grid: Grid, header_row: int | None) -> Layout:
         for name, at in zip(distinct_names([names[at] for at in kept]), kept, strict=True)
     }
     found = 0 if header is None else int(used[header]) + 1
+    if header_row is None and has_group_rows(cells):
+        raise InputError(
+            "This is a pivot table whose groups and items share one column, so some rows sum up "
+            "others. Use the table that it was made from. To read it as it is, choose row "
+            f"{found} as the header row."
+        )
     if len(short := rows[grid.widths[rows] <= kept[-1]]):
         notes.append(
             f"Rows with too few cells are missing their last values: {len(short):,} of them, "
