@@ -43,6 +43,20 @@ def literal(text: object) -> str:
     return ":gray[]".join(_PUNCTUATION.sub(r"\\\g<0>", piece) for piece in pieces)
 
 
+def strong(text: object) -> str:
+    """`literal`, in bold."""
+    return f"**{literal(text)}**"
+
+
+def file_stem(text: str) -> str:
+    """A user's text as part of a file's name.
+
+    >>> file_stem("Sale price ($)"), file_stem("%")
+    ('Sale-price', 'model')
+    """
+    return re.sub(r"\W+", "-", text)[:60].strip("-") or "model"
+
+
 def set_widget(key: str, value: Any) -> None:
     """Make the widget with this key, which is drawn next, show ``value``."""
     session = st.session_state
@@ -82,11 +96,10 @@ def chart(
 
 def download(data: Numbers, key: str, label: str = "Download these numbers") -> None:
     """Offer a table, or what a function returns, as a CSV file that is made only on a click."""
-    name = re.sub(r"\W+", "-", key)[:60].strip("-")
     st.download_button(
         label,
         partial(_csv, data),
-        file_name=f"evinam-{name}.csv",
+        file_name=f"evinam-{file_stem(key)}.csv",
         mime="text/csv",
         key=f"{key}-download",
         on_click="ignore",

@@ -21,7 +21,7 @@ def show(trained: Trained) -> None:
 def show_summary(trained: Trained) -> None:
     assert trained.scores is not None
     target = trained.model.target_name_
-    text = quality.summary(trained.scores, target, lambda text: f"**{ui.literal(text)}**")
+    text = quality.summary(trained.scores, target, ui.strong)
     st.markdown(text + f" :gray[{ui.literal(trained.scores.how)}]" * bool(trained.scores.how))
 
 

@@ -14,12 +14,16 @@ if TYPE_CHECKING:
 # Each score's name, its meaning, and whether it is a share of one.
 _SCORES = {
     "mae": ("Average miss (MAE)", "In the target's units. Lower is better.", False),
-    "rmse": ("RMSE", "Like the average miss, but large misses count for more.", False),
+    "rmse": ("Large misses (RMSE)", "Like the average miss, but large ones count more.", False),
     "r2": ("Variation explained (R²)", "100% would be perfect.", True),
     "coverage": ("Inside the interval", "Should be close to what the interval promises.", True),
     "width": ("Width of the interval", "Narrower is better, if it keeps its promise.", False),
-    "crps": ("CRPS", "The miss of the whole predicted distribution. Lower is better.", False),
-    "nll": ("Negative log-likelihood", "Surprise at the true values. Lower is better.", False),
+    "crps": (
+        "Miss with doubt (CRPS)",
+        "Judges prediction and doubt together. Lower is better.",
+        False,
+    ),
+    "nll": ("Surprise (NLL)", "How unlikely it found the true values. Lower is better.", False),
     "accuracy": ("Right answers", "How often the likeliest class was the true one.", True),
     "brier": ("Error of the chances (Brier)", "From 0, which is perfect, to 2.", False),
     "auroc": ("Ranking (AUROC)", "1 separates the classes perfectly; 0.5 is chance.", False),

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import state, ui
+from dashboard import state, training, ui
 from dashboard.panels import (
     data_concerns,
     data_loading,
@@ -11,6 +11,7 @@ from dashboard.panels import (
     data_roles,
     data_sources,
 )
+from evinam_core.wording import shorten
 
 
 def show_heading(dataset: state.Dataset) -> None:
@@ -26,6 +27,29 @@ def show_heading(dataset: state.Dataset) -> None:
             st.text(dataset.description[:20_000])
 
 
+def offer_to_train(dataset: state.Dataset, ready: bool) -> None:
+    """The button names the target, since that is only a guess until the user has checked it."""
+    workspace, row = state.workspace(), st.container(horizontal=True)
+    begun = workspace.trained is not None or (workspace.job is not None and workspace.job.active)
+    if not begun and row.button(
+        f"Train to predict {ui.strong(shorten(dataset.roles.target, 50))}",
+        key="data-train",
+        type="primary",
+        icon=":material/play_arrow:",
+        disabled=not ready,
+    ):
+        training.start(workspace)
+        st.switch_page(ui.TRAIN)
+    if row.button(
+        "Back to the model" if begun else "Options first",
+        key="data-continue",
+        type="primary" if begun else "secondary",
+        icon=":material/arrow_forward:" if begun else ":material/tune:",
+        disabled=not ready,
+    ):
+        st.switch_page(ui.TRAIN)
+
+
 def show_dataset(dataset: state.Dataset, facts: data_loading.Facts) -> None:
     show_heading(dataset)
     data_reading.warn_of_losses(facts)
@@ -34,14 +58,7 @@ def show_dataset(dataset: state.Dataset, facts: data_loading.Facts) -> None:
         data_concerns.show(facts)
         if facts.problem:
             st.warning(ui.literal(facts.problem), icon=":material/warning:")
-        if st.button(
-            "Continue to training",
-            key="data-continue",
-            type="primary",
-            icon=":material/arrow_forward:",
-            disabled=facts.problem is not None,
-        ):
-            st.switch_page(ui.TRAIN)
+        offer_to_train(dataset, ready=facts.problem is None)
     data_preview.show(dataset, facts)
     options = data_reading.show(facts, key=f"data-options-{facts.token}")
     if options is not None and facts.origin is not None:

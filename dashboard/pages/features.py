@@ -2,30 +2,25 @@
 
 import streamlit as st
 
-from dashboard import ui
+from dashboard import heading, report
 from dashboard.panels.features_gallery import show_gallery, show_importance
 from dashboard.panels.features_guide import show_guide, show_pair_guide
 from dashboard.panels.features_pair import show_pair
 from dashboard.panels.features_shape import show_shape
 from dashboard.panels.picks import cached, kept, pick_class, take_carried_picks
 
-heading = st.container(horizontal=True, vertical_alignment="bottom")
-titles = heading.container(gap=None)
-titles.title("Features")
-trained = ui.need_model()
-take_carried_picks(trained)
-titles.markdown(
-    f"How each feature moves **{ui.literal(trained.model.target_name_)}**, and how sure the model "
-    f"is of that. :gray[{'Data' if trained.dataset else 'Saved model'}: "
-    f"{ui.literal(trained.title)}]"
+trained, top = heading.show(
+    "Features", "How each feature moves {}, and how sure the model is of that."
 )
-with heading:
+take_carried_picks(trained)
+with top:
     target_class = pick_class(trained, "class")
+    report.offer(trained)
 importance = cached(
     trained, "importance", target_class, lambda: trained.model.importance(target_class), most=8
 )
 
-left, right = st.columns([3, 7], gap="medium")
+left, right = st.container(key="features").columns([3, 7], gap="medium")
 with right.container(border=True, key="large-shape"):
     controls = st.container(horizontal=True, vertical_alignment="center")
     terms = list(importance.index)

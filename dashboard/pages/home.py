@@ -43,7 +43,7 @@ def offer_to_continue(title: str) -> None:
             st.switch_page(ui.FEATURES if workspace.trained else ui.TRAIN)
         if st.button("Choose other data", icon=":material/table:"):
             st.switch_page(ui.DATA)
-    st.caption(f"You are working on **{ui.literal(title)}**.")
+    st.caption(f"You are working on {ui.strong(title)}.")
 
 
 workspace = state.workspace()
@@ -62,11 +62,11 @@ with st.container(key="hero"):
             offer_to_continue(workspace.title)
     picture.image(files.ASSETS / "sketch.svg", width="stretch")
 
-for column, (page, icon, title, text) in zip(
-    st.columns(len(STEPS), border=True), STEPS, strict=True
-):
-    column.page_link(page, label=f"**{title}**", icon=f":material/{icon}:")
-    column.markdown(text)
+steps = st.container(key="steps")
+for page, icon, title, text in STEPS:
+    card = steps.container(border=True, height="stretch")
+    card.page_link(page, label=f"**{title}**", icon=f":material/{icon}:")
+    card.markdown(text)
 
 noise, gaps = st.columns(2, border=True)
 noise.markdown(

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import state, training, ui, verdict
+from dashboard import report, state, training, ui, verdict
 from dashboard.jobs import Job
 from dashboard.panels import train_advice, train_files, train_options
 from dashboard.panels.data_loading import facts_of
@@ -33,11 +33,11 @@ def held_out_words(dataset: state.Dataset) -> str:
     roles = dataset.roles
     words = "A fifth of the rows is held out to test the model."
     if roles.time is not None:
-        words = f"The latest fifth by **{ui.literal(roles.time)}** is held out to test the model."
+        words = f"The latest fifth by {ui.strong(roles.time)} is held out to test the model."
     elif roles.groups is not None:
-        words = f"A fifth of the groups in **{ui.literal(roles.groups)}** is held out for testing."
+        words = f"A fifth of the groups in {ui.strong(roles.groups)} is held out for testing."
     if roles.weights is not None:
-        words += f" Rows are weighted by **{ui.literal(roles.weights)}**."
+        words += f" Rows are weighted by {ui.strong(roles.weights)}."
     return words
 
 
@@ -58,10 +58,12 @@ def show_result(trained: state.Trained) -> None:
             st.switch_page(ui.DOMAIN)
         if trained.scores and st.button("Check its quality", icon=":material/fact_check:"):
             st.switch_page(ui.QUALITY)
+        report.offer(trained)
         train_files.offer_to_save(trained)
     if trained.dataset is not None:
         train_advice.show(state.workspace(), trained)
-    show_loss(trained)
+    with st.expander("How training went (loss curve)", icon=":material/trending_down:"):
+        show_loss(trained)
 
 
 def show_loss(trained: state.Trained) -> None:
@@ -69,7 +71,6 @@ def show_loss(trained: state.Trained) -> None:
     effort = f" on {len(split.train):,} rows in {trained.seconds:.1f} seconds," if split else ""
     seed = "" if model.random_state is None else f" and seed {ui.literal(model.random_state)}"
     left_out = split.without_target if split else model.n_rows_without_target_
-    st.subheader("Loss curve")
     st.caption(
         f"{'Tuned' if trained.recipe.tuned else 'Trained'}{effort} with {model.evidence} "
         f"evidence{seed}."
@@ -88,8 +89,8 @@ def offer_to_train(dataset: state.Dataset, trained: state.Trained | None, runnin
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             st.markdown(
-                f"Predict **{ui.literal(dataset.roles.target)}** from {count:,} "
-                f"{'feature' if count == 1 else 'features'} of **{ui.literal(dataset.title)}** "
+                f"Predict {ui.strong(dataset.roles.target)} from {count:,} "
+                f"{'feature' if count == 1 else 'features'} of {ui.strong(dataset.title)} "
                 f"({size}). {held_out_words(dataset)}",
                 width="stretch",
             )
@@ -124,7 +125,6 @@ elif trained is not None:
     train_files.show_opened(workspace, trained)
 else:
     ui.offer_data()
-train_files.offer_to_open(workspace)
 
 if job is not None and running:
     ui.watch(job, also=show_live_loss)
@@ -132,3 +132,4 @@ else:
     ui.show_ending(job)
     if trained:
         show_result(trained)
+train_files.offer_to_open(workspace)

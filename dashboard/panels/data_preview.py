@@ -1,14 +1,18 @@
 """A look at the table: its first rows, and a line about each column."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
-from dashboard import state
+from dashboard import state, ui
 from dashboard.panels.data_loading import Facts
+from evinam_core.plots.labels import shorten_apart
 
 _ROWS = 200
 _COLUMNS = 100
 _CHARACTERS = 200
+_NAME = 30
 
 
 def show(dataset: state.Dataset, facts: Facts) -> None:
@@ -21,7 +25,7 @@ def show(dataset: state.Dataset, facts: Facts) -> None:
 
 def _first_rows(dataset: state.Dataset, facts: Facts) -> None:
     head = dataset.table.iloc[:_ROWS, :_COLUMNS].copy()
-    formats = {}
+    formats: dict[Any, Any] = {}
     for name, column in head.items():
         kind = facts.summary.loc[name, "type"]
         if kind == "category":
@@ -33,6 +37,9 @@ def _first_rows(dataset: state.Dataset, facts: Facts) -> None:
             formats[name] = st.column_config.DateColumn()
         elif kind == "number" and 0 < column.abs().max() < 0.01:
             formats[name] = st.column_config.NumberColumn(format="%.3e")
+    for name, short in zip(head, shorten_apart(head, _NAME), strict=True):
+        if short != name:
+            formats[name] = {**formats.get(name, {}), "label": short, "help": ui.literal(name)}
     head.index += 1
     st.dataframe(
         head, height=320 if len(head) > 8 else "auto", column_config=formats, placeholder=""

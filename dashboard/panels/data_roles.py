@@ -1,5 +1,6 @@
 """Choose the target, the task, the features and the column that names the rows."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +10,10 @@ from dashboard import state, ui
 from dashboard.panels import data_split
 from dashboard.panels.data_loading import Facts, facts_of, with_roles
 from evinam_core.data.roles import infer_task
+from evinam_core.wording import listed
 
 TASKS = {"regression": "A number (regression)", "classification": "A class (classification)"}
-_SHOWN_REASONS = 6
+_SHOWN_NAMES = 6
 
 
 def show(dataset: state.Dataset, facts: Facts) -> None:
@@ -24,7 +26,7 @@ def show(dataset: state.Dataset, facts: Facts) -> None:
         ui.set_widget(key, value)
         return {"key": key, "on_change": _change, "args": [role, facts.token]}
 
-    target, task, row_names = st.columns(3)
+    target, task, row_names = st.columns([3, 2, 2])
     target.selectbox("Target: the column to predict", names, **bound("target", roles.target))
     task.selectbox(
         "The target is", list(TASKS), format_func=TASKS.__getitem__, **bound("task", roles.task)
@@ -45,12 +47,13 @@ def show(dataset: state.Dataset, facts: Facts) -> None:
     )
 
     unused = [name for name in others if name in facts.left_out and name not in roles.features]
-    lines = [
-        f"**{ui.literal(name)}** is left out. {facts.left_out[name]}"
-        for name in unused[:_SHOWN_REASONS]
-    ]
-    if len(unused) > _SHOWN_REASONS:
-        lines.append(f"{len(unused) - _SHOWN_REASONS:,} more are left out: see Columns, below.")
+    lines = []
+    for reason in dict.fromkeys(facts.left_out[name] for name in unused):
+        alike = [ui.strong(name) for name in unused if facts.left_out[name] == reason]
+        verb, why = "is", reason
+        if len(alike) > 1:
+            verb, why = "are", re.sub("^It ", "Each ", reason)
+        lines.append(f"{listed(alike, _SHOWN_NAMES)} {verb} left out. {why}")
     if facts.without_target:
         lines.append(f"Rows left out because they have no target: {facts.without_target:,}.")
     if lines:

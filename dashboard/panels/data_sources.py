@@ -61,7 +61,7 @@ def show_failure(current: state.Dataset | None) -> None:
     with st.container(border=True):
         st.error(ui.literal(failure.message), icon=":material/error:")
         if current is not None:
-            st.caption(f"You are still working on **{ui.literal(current.title)}**.")
+            st.caption(f"You are still working on {ui.strong(current.title)}.")
         if failure.fixable and not isinstance(failure.origin, data_loading.Sample):
             key = f"data-retry-{st.session_state[_UPLOADS]}"
             if options := data_reading.ask_after_failure(failure.origin, failure.options, key):
@@ -88,7 +88,7 @@ def _samples(current: state.Dataset | None) -> None:
     for start in range(0, len(entries), 4):
         for card, (key, sample) in zip(st.columns(4, border=True), entries[start:], strict=False):
             with card.container(height="stretch"):
-                st.markdown(f"**{ui.literal(sample.title)}**")
+                st.markdown(ui.strong(sample.title))
                 st.caption(f"{sample.task.capitalize()}. {ui.literal(sample.description)}")
             in_use = current is not None and current.title == sample.title
             label = "In use" if in_use else "Use this sample"

@@ -79,7 +79,7 @@ def show_direction(trained: Trained, view: View) -> None:
         ui.show_ending(job)
     if not (way := direction(model, feature, target_class)):
         return
-    name = f"**{ui.literal(shorten(str(feature), 60))}**"
+    name = ui.strong(shorten(str(feature), 60))
     if (free := _free_model(trained, feature)) is None:
         st.caption(f"{_ICONS[way]}The model was told that the effect of {name} {DIRECTIONS[way]}.")
         return
@@ -94,10 +94,10 @@ def show_direction(trained: Trained, view: View) -> None:
     st.markdown(cost_of_constraint(found, trained.is_classifier, "**{}**".format))
     notes = ["Both models were trained on the same rows, and tested on the same."]
     if others := [other for other in _held(trained) if other not in (*_held(free), feature)]:
-        names = listed([f"**{ui.literal(other)}**" for other in others])
+        names = listed([ui.strong(other) for other in others])
         notes.append(f"The earlier one also left {names} free, which the cost includes.")
     if lost := [label for label, pair in free.model.pairs_.items() if feature in pair]:
-        names = listed([f"**{ui.literal(label)}**" for label in lost], most=3)
+        names = listed([ui.strong(label) for label in lost], most=3)
         notes.append(f"The cost includes giving up {names}, as it can be in no pair.")
     shapes = {
         title: each.model.shape(feature, target_class)[["value", "contribution"]]

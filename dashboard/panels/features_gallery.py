@@ -12,20 +12,18 @@ from dashboard.panels.features_shape import bands_of, open_feature
 from dashboard.panels.picks import cached, choices, confidence_level, widget_key
 from dashboard.state import Trained
 from evinam_core.plots.bars import importance_figure
-from evinam_core.plots.scales import IMPORTANCE_TITLES
+from evinam_core.plots.labels import term_lines
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS
-from evinam_core.plots.style import TIMES
 from evinam_core.plots.terms import DIRECTIONS, direction, small_views, thumbnails
-from evinam_core.wording import shorten
 
 MOST_BARS = 15
 PER_PAGE = 12
+_NAME = 28
 
 
 def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -> None:
     """The features and pairs by importance, with one picked out. A click on one opens it."""
     scale = trained.model.shape_scale
-    title = IMPORTANCE_TITLES[scale]
 
     def open_clicked() -> None:
         for point in st.session_state["importance"]["selection"]["points"][:1]:
@@ -36,7 +34,7 @@ def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -
     what = "it. A pair is named a × b" if trained.model.pairs_ else "that feature's shape"
     st.caption(f"{some}Click a bar to see {what}.")
     ui.chart(
-        importance_figure(importance, scale, title, chosen, MOST_BARS),
+        importance_figure(importance, scale, chosen, MOST_BARS),
         "importance",
         importance.rename(f"mean absolute contribution ({scale})").rename_axis("feature"),
         on_select=open_clicked,
@@ -74,12 +72,12 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         return thumbnails(small_views(model, terms, target_class, bands), shown)
 
     figures = cached(trained, "gallery", (page, target_class, level), draw, most=4)
-    across = 3 if len(features) in (1, 2, 3, 5, 6, 9) else 4
-    for start in range(0, len(shown), across):
-        cards = zip(st.columns(across), shown[start:], figures[start:], strict=False)
-        for column, feature, figure in cards:
-            with column.container(border=True, gap=None):
-                _card(trained, feature, features.index(feature), figure, target_class)
+    names = [" ".join(lines) for lines in term_lines(features, _NAME)][(page - 1) * PER_PAGE :]
+    # The style sheet fits as many cards to a row as the window has room for.
+    with st.container(key="gallery"):
+        for feature, name, figure in zip(shown, names, figures, strict=False):
+            with st.container(border=True, gap=None):
+                _card(trained, feature, name, features.index(feature), figure, target_class)
 
     def numbers() -> pd.DataFrame:
         frames = {
@@ -94,14 +92,12 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
     _scroll_to_shape(trained)
 
 
-def _card(trained: Trained, feature: Hashable, rank: int, figure: Any, target_class: Any) -> None:
-    pair = trained.model.pairs_.get(feature)
-    name = shorten(str(feature), 28)
-    if pair and name != feature:
-        name = TIMES.join(shorten(str(each), 14) for each in pair)
+def _card(
+    trained: Trained, feature: Hashable, name: str, rank: int, figure: Any, target_class: Any
+) -> None:
     way = direction(trained.model, feature, target_class)
     st.button(
-        f"**{ui.literal(name)}**" + f" :gray[{DIRECTIONS[way]}]" * bool(way),
+        ui.strong(name) + f" :gray[{DIRECTIONS[way]}]" * bool(way),
         key=f"open-{rank}",
         type="tertiary",
         help=None if name == str(feature) else ui.literal(feature),

@@ -8,11 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import ui
 from dashboard.panels.picks import cached, confidence_level, kept
 from dashboard.state import Trained
-from evinam_core.plots.grid import Grid
+from evinam_core.plots.headlines import pair_headline
 from evinam_core.plots.pairs import levels_note, pair_figure
-from evinam_core.plots.scales import format_effect, subject
 from evinam_core.plots.terms import pair_grid
-from evinam_core.wording import MISSING, shorten
 
 ALONE, TOGETHER, UNCERTAINTY = "Pair alone", "With both shapes", "Uncertainty"
 
@@ -46,7 +44,7 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
             "(epistemic). **The stronger the purple, the less sure** the model is."
         )
     else:
-        st.markdown(_headline(grid, model.target_name_, together))
+        st.markdown(pair_headline(grid, model.target_name_, ui.strong, with_shapes=together))
     figure = pair_figure(
         grid, model.target_name_, uncertainty=showing == UNCERTAINTY, confidence_level=level
     )
@@ -60,34 +58,4 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
         + levels_note(grid)
         + "  \nA pattern in this data, not a proven cause.",
         config={"modeBarButtonsToRemove": ["autoScale2d"]},
-    )
-
-
-def _headline(grid: Grid, target: str, together: bool) -> str:
-    """The highest and lowest well-supported places, in a sentence."""
-    surface = grid.surface
-    names = [ui.literal(shorten(str(name), 60)) for name in surface.features]
-    extremes = grid.extremes()
-    if not extremes or extremes[0][2] == extremes[1][2]:
-        return f"The model makes no use of {names[0]} and {names[1]} together."
-
-    def place(*labels: str) -> str:
-        return " with ".join(
-            f"{name} {'near ' * (style == 'curve' and label != MISSING)}"
-            f"**{ui.literal(shorten(label, 60))}**"
-            for name, style, label in zip(names, surface.styles, labels, strict=True)
-        )
-
-    high, low = (
-        f"{place(first, second)} ({format_effect(effect, surface.scale)})"
-        for first, second, effect in extremes
-    )
-    if together:
-        what = subject(surface, target, lambda text: f"**{ui.literal(text)}**")
-        return f"Where rows are plentiful, the {what} highest for {high}, and lowest for {low}."
-    return (
-        "What the two do together, beyond their own shapes. Where rows are plentiful, that is "
-        f"highest for {high}, and lowest for {low}."
-        + " For most rows it is within its uncertainty, so read little into it."
-        * grid.unclear
     )

@@ -22,11 +22,12 @@ from dashboard.panels.picks import (
 from dashboard.panels.rows_finder import row_labels
 from dashboard.state import Trained
 from evinam_core.explain.results import Bands
-from evinam_core.plots.scales import REGRESSION_SCALES, format_effect, subject
+from evinam_core.plots.headlines import shape_headline
+from evinam_core.plots.scales import REGRESSION_SCALES
 from evinam_core.plots.shapes import MOST_DOTS, shape_figure
 from evinam_core.plots.terms import is_ordered
 from evinam_core.plots.view import MOST_LEVELS, View, view_of
-from evinam_core.wording import MISSING, listed, shorten
+from evinam_core.wording import listed
 
 SPAN = 0.3
 
@@ -61,7 +62,7 @@ def show_shape(
 
     view = view_of(bands, tails=tails, ordered=is_ordered(trained.model, feature))
     residuals = _residuals(trained, feature, target_class) if dots else None
-    st.markdown(_headline(view, trained.model.target_name_))
+    st.markdown(shape_headline(view, trained.model.target_name_, ui.strong))
     _warn_of_alike(trained, feature)
     clicked = ui.chart(
         shape_figure(view, trained.model.target_name_, shares=shares, residuals=residuals),
@@ -90,7 +91,7 @@ def _warn_of_alike(trained: Trained, feature: Hashable) -> None:
         return
     for group in cached(trained, "alike", None, lambda: facts_of(dataset).concerns.alike):
         if feature in group.columns:
-            others = [f"**{ui.literal(name)}**" for name in group.columns if name != feature]
+            others = [ui.strong(name) for name in group.columns if name != feature]
             st.caption(
                 f":orange[:material/join_inner:] This feature is so like {listed(others)} that "
                 "their separate shapes cannot be trusted. The Data page can keep just one."
@@ -152,28 +153,6 @@ def _residuals(trained: Trained, feature: Hashable, target_class: Any) -> pd.Dat
     return cached(trained, "residuals", (feature, target_class), compute, most=8)
 
 
-def _headline(view: View, target: str) -> str:
-    """The shape's lowest and highest points, in a sentence."""
-    points = pd.concat([panel.points[["label", "contribution", "place"]] for panel in view.panels])
-    points = points[points["place"] != "beyond"]
-    low, high = (points.iloc[pick(points["contribution"])] for pick in (np.argmin, np.argmax))
-    name, scale = ui.literal(view.bands.feature), view.bands.scale
-    if low["contribution"] == high["contribution"]:
-        return f"The model makes no use of **{name}**."
-    what = subject(view.bands, target, lambda text: f"**{ui.literal(text)}**")
-    near = "about " if view.bands.style == "curve" else ""
-    most, least = (
-        f"{near * (label != MISSING)}**{ui.literal(shorten(label, 60))}** "
-        f"({format_effect(effect, scale)})"
-        for label, effect, _ in (high, low)
-    )
-    among = "Of the levels shown, and other" if view.hidden_levels else "Other"
-    return (
-        f"{among} things equal, the {what} highest where **{name}** is {most}, "
-        f"and lowest where it is {least}."
-    )
-
-
 def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | None) -> str:
     combine = "multiply" if view.bands.scale == "log" else "add up"
     notes = [
@@ -181,7 +160,7 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
     ]
     pairs = [label for label, pair in trained.model.pairs_.items() if view.bands.feature in pair]
     if pairs:
-        names = listed([f"**{ui.literal(label)}**" for label in pairs], most=3)
+        names = listed([ui.strong(label) for label in pairs], most=3)
         notes.append(f"This is its average effect; it also acts through {names}.")
     if view.bands.style == "curve" and not tails:
         notes.append("The central 99% of the training rows is shown.")

@@ -55,7 +55,8 @@ def show_charts(trained: Trained) -> None:
     else:
         parts = _show_confusion, _show_reliability
     wide = len(getattr(trained.model, "classes_", ())) > _WIDE_MATRIX
-    for column, show in zip(st.columns([3, 2] if wide else 2, gap="large"), parts, strict=True):
+    row = st.container(key="wide-matrix" if wide else None)
+    for column, show in zip(row.columns([3, 2] if wide else 2, gap="large"), parts, strict=True):
         with column:
             show(trained)
 
@@ -79,7 +80,7 @@ def show_slices(trained: Trained) -> None:
         )
         return
     worst = found.iloc[0]
-    where = f"**{ui.literal(worst['feature'])}** is **{ui.literal(worst['values'])}**"
+    where = f"{ui.strong(worst['feature'])} is {ui.strong(worst['values'])}"
     if worst["elsewhere"] <= 1e-9 * worst["miss"]:
         st.markdown(f"All of its misses are where {where}.")
     else:
@@ -191,7 +192,7 @@ def _show_confusion(trained: Trained) -> None:
     )
     commonest = confusion.mix_ups(matrix).head(_MOST_MIX_UPS if len(matrix) > 2 else 1)
     phrases = [
-        f"**{ui.literal(each.actual)}** for **{ui.literal(each.predicted)}** ({each.rows:,})"
+        f"{ui.strong(each.actual)} for {ui.strong(each.predicted)} ({each.rows:,})"
         for each in commonest.itertuples()
     ]
     st.markdown(f"It most often mistook {listed(phrases)}." if phrases else "It made no mistakes.")

@@ -29,21 +29,17 @@ def show(workspace: Workspace, trained: Trained) -> None:
             text += " ".join(f":green-badge[{label}]" for label in pairs)
         _line(workspace, _DONE, text, "Remove pairs", interactions=0)
     elif advice is not None and advice.pairs_help:
-        _line(workspace, _IDEA, advice.on_pairs(_strong), "Add pairs", interactions=PAIRS)
+        _line(workspace, _IDEA, advice.on_pairs(ui.strong), "Add pairs", interactions=PAIRS)
     if settings.get("link") == "log":
         text = "Its effects are **percentages** (the log link). "
         text += _gain(workspace, trained, "link", "With them")
         _line(workspace, _DONE, text, "Use amounts", link="identity")
     elif advice is not None and advice.log_gain:
-        _line(workspace, _IDEA, advice.on_log_link(_strong), "Use percentages", link="log")
+        _line(workspace, _IDEA, advice.on_log_link(ui.strong), "Use percentages", link="log")
     if advice is not None and advice.pairs is not None and not advice.pairs_help:
         st.caption(advice.on_pairs())
     if job is not None:
         _await(job)
-
-
-def _strong(text: str) -> str:
-    return f"**{ui.literal(text)}**"
 
 
 def _line(workspace: Workspace, icon: str, text: str, label: str, **changed: Any) -> None:

@@ -1,6 +1,5 @@
 """The Train page's model files: saving one, opening one, and closing it again."""
 
-import re
 from functools import partial
 
 import streamlit as st
@@ -18,11 +17,10 @@ def offer_to_save(trained: Trained) -> None:
     """A button for the model's file, which is made only on a click."""
     from evinam_core import model_file
 
-    stem = re.sub(r"\W+", "-", trained.model.target_name_)[:60].strip("-") or "model"
     st.download_button(
         "Save the model",
         partial(model_file.to_bytes, trained.model),
-        file_name=f"{stem}.evinam",
+        file_name=f"{ui.file_stem(trained.model.target_name_)}.evinam",
         mime="application/octet-stream",
         on_click="ignore",
         icon=":material/download:",
@@ -57,9 +55,7 @@ def offer_to_open(workspace: state.Workspace) -> None:
         with st.spinner("Opening the model…"):
             workspace.open_model(training.open_file(file.name, file))
     except InputError as error:
-        st.session_state[_FAILURE] = (
-            f"**{ui.literal(file.name)}** was not opened. {ui.literal(error)}"
-        )
+        st.session_state[_FAILURE] = f"{ui.strong(file.name)} was not opened. {ui.literal(error)}"
     # A new key empties the uploader, which would otherwise open the file again on every click.
     st.session_state[_UPLOADS] = uploads + 1
     st.rerun()
@@ -71,7 +67,7 @@ def show_opened(workspace: state.Workspace, opened: Trained) -> None:
     count = model.n_features_in_
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         st.markdown(
-            f"**{ui.literal(opened.title)}** predicts **{ui.literal(model.target_name_)}** from "
+            f"{ui.strong(opened.title)} predicts {ui.strong(model.target_name_)} from "
             f"{count:,} {'feature' if count == 1 else 'features'}. A saved model has no rows.",
             width="stretch",
         )

@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 
 from evinam_core.explain.results import Explanation, Shares
 from evinam_core.plots import style
-from evinam_core.plots.scales import format_effect
-from evinam_core.plots.style import escape, term_label, translucent
+from evinam_core.plots.labels import term_labels
+from evinam_core.plots.scales import IMPORTANCE_TITLES, format_effect
+from evinam_core.plots.style import escape, translucent
 from evinam_core.wording import format_number, format_percent, format_value
 
 BACKGROUND = "Common to all rows"
@@ -47,9 +48,9 @@ def label_axis(labels: Sequence[str]) -> dict[str, Any]:
 
 
 def importance_figure(
-    importance: pd.Series, scale: str, title: str, chosen: Hashable = None, most: int = 15
+    importance: pd.Series, scale: str, chosen: Hashable = None, most: int = 15, width: int = 22
 ) -> go.Figure:
-    """The ``most`` important features, with ``chosen`` picked out.
+    """The ``most`` important features, with ``chosen`` picked out and names cut to ``width``.
 
     A bar's ``y`` is its position in ``importance``.
     """
@@ -57,7 +58,7 @@ def importance_figure(
     faint = translucent(style.MAIN, 0.4)
     colours = [style.MAIN if chosen in (None, name) else faint for name in shown.index]
     texts = [format_effect(amount, scale, signed=False) for amount in shown]
-    return _bars(shown, texts, colours, title, width=22)
+    return _bars(shown, texts, colours, IMPORTANCE_TITLES[scale], width)
 
 
 def share_amounts(shares: Shares, *, relative: bool) -> tuple[pd.Series, float]:
@@ -132,7 +133,7 @@ def _bars(
     )
     low, high = min(x.min(), 0.0), max(x.max(), 0.0)
     span = (high - low) or 1.0
-    labels = [term_label(name, width) for name in amounts.index]
+    labels = term_labels(amounts.index, width)
     return style.finish(
         go.Figure([bars, bar_texts(np.maximum(x, 0), [escape(text) for text in texts])]),
         height=56 + (36 if any("<br>" in label for label in labels) else 30) * len(amounts),

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from evinam_core.diagnostics.confusion import mistakes, most_confused
 from evinam_core.plots import style
+from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.style import escape, translucent
 
 MOST_CLASSES = 30
@@ -67,7 +68,7 @@ def confusion_figure(matrix: pd.DataFrame, target: str) -> go.Figure:
             axis | axis_font,
             title=f"{word} {escape(target, 36)}",
             tickvals=list(range(len(labels))),
-            ticktext=[escape(label, 18) for label in labels],
+            ticktext=list(map(escape, shorten_apart(labels, 18))),
             range=[-0.5, len(labels) - 0.5][::ends],
         )
     figure.update_xaxes(autotickangles=[0, -45, -90])

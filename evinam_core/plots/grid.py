@@ -1,14 +1,14 @@
 """Which part of a pair's surface is on show, as cells along two axes like those of the shapes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evinam_core.explain.results import Bands, Surface
-from evinam_core.plots.stretch import as_numbers, weighted_quantiles
+from evinam_core.plots.stretch import are_whole, as_numbers, weighted_quantiles
 from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View, view_of
 
 CELLS = 48
@@ -123,6 +123,8 @@ def grid_of(
         central = None if tails else surface.central[at]
         bands = Bands(surface.features[at], frame, surface.styles[at], surface.scale, central, 0.9)
         view = view_of(bands, ordered=ordered[at], most_levels=most_levels)
+        if isinstance(view.main, Curve):  # A pair's few knots may all be whole by chance.
+            view = replace(view, main=replace(view.main, whole=are_whole(shapes[at]["value"])))
         axes.append(view)
         sides.append([_side(panel, len(grid), cells) for panel in view.panels])
 

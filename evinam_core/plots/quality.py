@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.plots import style
+from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import number_axis
 from evinam_core.plots.stretch import Stretch
 from evinam_core.plots.style import escape, translucent
@@ -128,8 +129,8 @@ def slices_figure(slices: pd.DataFrame, overall: float, target: str | None = Non
     else:
         figure.update_xaxes(title=f"Average miss in {escape(target, 40)}")
     labels = [
-        f"<b>{escape(each.feature, 32)}</b>: {escape(each.values, 36)}"
-        for each in slices.itertuples()
+        f"<b>{escape(name)}</b>: {escape(values, 36)}"
+        for name, values in zip(shorten_apart(slices["feature"], 32), slices["values"], strict=True)
     ]
     figure.update_yaxes(tickvals=places, ticktext=labels, autorange="reversed", fixedrange=True)
     figure.update_yaxes(showgrid=False, zeroline=False)

@@ -1,7 +1,7 @@
 """A model, and optionally a screened table, as one HTML file that needs no network."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jinja2
@@ -11,7 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from evinam_core import quality
 from evinam_core.plots import style
-from evinam_core.plots.report_charts import charts_of
+from evinam_core.plots.report_charts import charts_of, strong
 from evinam_core.plots.report_rows import screen
 from evinam_core.screening import NewRows
 from evinam_core.wording import format_value
@@ -32,12 +32,15 @@ def report(
     table: NewRows | pd.DataFrame | None = None,
     *,
     table_name: str = "",
+    trained_on: str = "",
+    cautions: Sequence[str] = (),
     false_alarm_rate: float = 0.01,
     progress: Callable[[float], None] = lambda done: None,
 ) -> str:
     """The model's summary, quality and shapes and, given a table, its flagged rows.
 
     ``table`` is what `screening.read_for` returns, or a frame that the model can predict from.
+    ``trained_on`` names the training table, and ``cautions`` are sentences to put in the summary.
     """
     if isinstance(table, pd.DataFrame):
         table = NewRows(table, table, ())
@@ -51,6 +54,8 @@ def report(
         charts=charts,
         screened=screened,
         table_name=table_name or "the table",
+        trained_on=trained_on,
+        cautions=cautions,
         today=datetime.date.today().isoformat(),
         quality=quality,
         summary=_summary,
@@ -61,4 +66,4 @@ def report(
 
 def _summary(scores: Any, target: str, **words: str) -> Markup:
     # The other words are our own, and the "<" of "<0.1%" opens no tag.
-    return Markup(quality.summary(scores, target, Markup("<b class='name'>{}</b>").format, **words))
+    return Markup(quality.summary(scores, target, strong, **words))

@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
+from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 
 from evinam_core.plots.bars import importance_figure
+from evinam_core.plots.headlines import pair_headline, shape_headline
 from evinam_core.plots.pairs import levels_note, pair_figure
-from evinam_core.plots.scales import IMPORTANCE_TITLES, outcome
+from evinam_core.plots.scales import outcome
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shape_figure
 from evinam_core.plots.terms import (
     DIRECTIONS,
@@ -26,8 +28,11 @@ MOST_LARGE = 200
 """With more shapes than this, they are drawn small."""
 _PAIR_WEIGHT = 4
 """A pair's two large heat maps take about as much of the file as this many shapes."""
-MOST_SHAPES = 4000
+MOST_SHAPES = 600
+"""Bounds the time and the file. Beyond it, each class keeps its most important ones."""
 MOST_BARS = 25
+strong = Markup("<b class='name'>{}</b>").format
+"""Escapes a user's text, and makes it bold."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Chart:
     name: str = ""
     note: str = ""
     doubt: "Chart | None" = None
+    headline: Markup | None = None
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ def charts_of(model: Any, progress: Callable[[float], None]) -> Charts:
         for chart in (_small if small else _large)(model, importance.index[:each], target_class):
             shapes.append(chart)
             progress((len(outcomes) + len(shapes) / each) / len(classes))
-        bars = importance_figure(importance, scale, IMPORTANCE_TITLES[scale], most=MOST_BARS)
+        bars = importance_figure(importance, scale, most=MOST_BARS, width=44)
         outcomes.append(Outcome(outcome(model.target_name_, target_class), _chart(bars), shapes))
 
     rows = model.shape(model.columns_[0].name)["count"].sum()
@@ -94,13 +100,15 @@ def _large(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
     for term in terms:
         if term in model.pairs_:
             grid = pair_grid(model, term, target_class)
-            note = "What the two do together, beyond their own shapes; and how far that may be off."
-            note += levels_note(grid)
+            note = "The second map shows how far that may be off." + levels_note(grid)
             doubt = _chart(pair_figure(grid, target, uncertainty=True, narrow=True))
-            yield replace(_chart(pair_figure(grid, target, narrow=True), term, note), doubt=doubt)
+            chart = replace(_chart(pair_figure(grid, target, narrow=True), term, note), doubt=doubt)
+            headline = pair_headline(grid, target, strong)
         else:
             view = view_of(model.bands(term, target_class), ordered=is_ordered(model, term))
-            yield _chart(shape_figure(view, target), str(term), _note(model, view, MOST_LEVELS))
+            chart = _chart(shape_figure(view, target), str(term), _note(model, view, MOST_LEVELS))
+            headline = shape_headline(view, target, strong)
+        yield replace(chart, headline=Markup(headline))
 
 
 def _small(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
@@ -117,7 +125,6 @@ def _note(model: Any, view: View, levels: int) -> str:
 
 
 def _chart(figure: go.Figure, name: str = "", note: str = "") -> Chart:
-    parts = figure.to_dict()
-    # The page has one theme for all its figures.
-    parts["layout"].pop("template", None)
-    return Chart(to_json_plotly(parts).replace("<", "\\u003c"), figure.layout.height, name, note)
+    figure.layout.template = None  # The page has one theme for all its figures.
+    json = to_json_plotly(figure.to_dict()).replace("<", "\\u003c")
+    return Chart(json, figure.layout.height, name, note)

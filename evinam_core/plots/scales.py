@@ -16,6 +16,7 @@ IMPORTANCE_TITLES = {
 REGRESSION_SCALES = ("target", "log")
 """The scales on which a row's noise can be drawn beside the effect."""
 _MOST_TICKS = 9
+_SMALLEST_FACTOR = 0.0005
 _LARGEST_LOG_ODDS = 700.0
 _ROUND_ODDS = (
     *(10.0**power for power in sorted(range(-30, 31), key=abs)),
@@ -33,13 +34,22 @@ _ROUND_PERCENTAGES = (
 )
 
 
+def format_rough(amount: float, digits: int = 3, *, signed: bool = False) -> str:
+    """`format_number` for an estimate, which rounds whole numbers too.
+
+    >>> format_rough(425_901), format_number(425_901)
+    ('426,000', '425,901')
+    """
+    return format_number(float(f"{amount:.{digits}g}"), digits, signed=signed)
+
+
 def format_effect(amount: float, scale: str, *, signed: bool = True) -> str:
     """An amount on one of the scales that ``Bands.scale`` names.
 
     >>> format_effect(1.5, "target"), format_effect(-0.125, "probability")
     ('+1.5', '−12.5 points')
-    >>> [format_effect(math.log(odds), "log_odds") for odds in (2, 1, 0.1)]
-    ['×2', '×1', '×0.1']
+    >>> [format_effect(math.log(odds), "log_odds") for odds in (2, 1, 0.1, 4.4e-5)]
+    ['×2', '×1', '×0.1', '÷23,000']
     >>> [format_effect(math.log(factor), "log") for factor in (1.2, 1, 0.5)]
     ['+20%', '0%', '−50%']
     """
@@ -47,11 +57,12 @@ def format_effect(amount: float, scale: str, *, signed: bool = True) -> str:
         percent = 100 * math.expm1(min(amount, _LARGEST_LOG_ODDS))
         return format_number(percent, signed=signed) + "%"
     if scale == "log_odds":
-        ratio = math.exp(min(amount, _LARGEST_LOG_ODDS))
-        return "×" + format_number(ratio, 3 if 1 < ratio < 10 else 2)
+        tiny = amount < math.log(_SMALLEST_FACTOR)
+        ratio = math.exp(min(-amount if tiny else amount, _LARGEST_LOG_ODDS))
+        return ("÷" if tiny else "×") + format_rough(ratio, 3 if 1 < ratio < 10 else 2)
     if scale == "probability":
         return format_number(100 * amount, signed=signed) + " points"
-    return format_number(amount, signed=signed)
+    return format_rough(amount, signed=signed)
 
 
 def outcome(target: str, target_class: Any = None) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.plots import style
+from evinam_core.plots.labels import two_lines
 from evinam_core.plots.scales import REGRESSION_SCALES, effect_axis, effect_title, format_effect
 from evinam_core.plots.style import escape, translucent
 from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View
@@ -16,6 +17,9 @@ from evinam_core.wording import format_number, format_percent
 
 THUMBNAIL_LEVELS = 12
 MOST_DOTS = 1000
+
+Trace = dict[str, Any]
+"""Plotly checks a trace object again when it joins a figure, and a dict only then."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ def shape_figure(
     """
     bands, strips = _bands(view, shares), _strips(view, shares)
     floors = 3 if strips else 2
-    figure = go.Figure()
+    placed = []
     for column, panel in enumerate(view.panels):
         traces = [_band_trace(panel, band) for band in bands]
         if residuals is not None:
@@ -59,14 +63,15 @@ def shape_figure(
             stack.insert(1, [_strip_trace(panel, *strip) for strip in strips])
         for floor, group in enumerate(stack, 1):
             for trace in group:
-                trace.update(xaxis=f"x{column + 1}", yaxis=f"y{floor}", legendgroup=trace.name)
-                figure.add_trace(trace.update(showlegend=False) if column else trace)
+                trace.update(xaxis=f"x{column + 1}", yaxis=f"y{floor}", legendgroup=trace["name"])
+                placed.append(trace | {"showlegend": False} if column else trace)
+    figure = go.Figure(placed)
 
     edges = _edges(view, bands)
     if residuals is not None and len(residuals):
         usual = np.nanquantile(residuals["residual"], [0.03, 0.97])
         edges += [np.full(len(view.column("rows")), end) for end in usual]
-    name = escape(view.bands.feature, 70) + (" (log scale)" if view.logarithmic else "")
+    name = two_lines(str(view.bands.feature), 50) + (" (log scale)" if view.logarithmic else "")
     most = 9 if isinstance(view.main, Curve) else MOST_LEVELS
     small = {"fixedrange": True, "nticks": 3, "rangemode": "tozero", "title_font_size": 12}
     layout: dict[str, Any] = {
@@ -74,7 +79,7 @@ def shape_figure(
         | {"title_text": name, "anchor": f"y{floors}", "zeroline": False}
         | {"domain": [0, 0.89 if view.missing else 1]},
         "yaxis": effect_axis(view.bands.scale, *view.limits(edges))
-        | {"title_text": escape(effect_title(view.bands, target), 50)}
+        | {"title_text": two_lines(effect_title(view.bands, target), 34)}
         | {"domain": [0.35 if strips else 0.17, 1], "zeroline": True},
         f"yaxis{floors}": small | {"domain": [0, 0.12], "title_text": "Rows", "showgrid": False},
     }
@@ -101,25 +106,28 @@ def shared_limits(views: Iterable[View]) -> tuple[float, float]:
 
 def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
     """A small shape with its epistemic band, for a gallery whose members share ``limits``."""
-    figure = go.Figure()
+    traces = []
     for column, panel in enumerate(view.panels, 1):
-        traces = [_band_trace(panel, band) for band in _thumbnail_bands(view)]
-        traces.append(_shape_trace(panel, _hover(panel, view, []), numbers=False))
-        figure.add_traces([trace.update(xaxis=f"x{column}") for trace in traces])
-    fixed = {"fixedrange": True, "tickfont_size": 11, "autotickangles": [0, -40]}
-    levels = view.bands.style == "levels"
-    figure.update_layout(
-        xaxis=view.main.axis(THUMBNAIL_LEVELS if levels else 5, 9)
-        | fixed
-        | {"domain": [0, 0.8 if view.missing else 1], "zeroline": False, "automargin": False},
-        yaxis=effect_axis(view.bands.scale, *limits, most=5) | fixed | {"zeroline": True},
-    )
-    if view.missing:
-        figure.update_layout(xaxis2=missing_axis(view.missing, 0.86) | fixed)
-    style.finish(figure, height=200, showlegend=False, hovermode="x", barmode="overlay")
+        own = [_band_trace(panel, band) for band in _thumbnail_bands(view)]
+        own.append(_shape_trace(panel, _hover(panel, view, []), numbers=False))
+        traces += [trace | {"xaxis": f"x{column}"} for trace in own]
+    fixed = style.AXIS | {"fixedrange": True, "tickfont_size": 11}
     # A fixed foot keeps neighbours' axes level, whatever their labels need.
-    figure.update_xaxes(automargin=False)
-    return figure.update_layout(margin={"t": 4, "b": 58, "r": 12})
+    across = fixed | {"autotickangles": [0, -40], "zeroline": False, "automargin": False}
+    most = THUMBNAIL_LEVELS if view.bands.style == "levels" else 5
+    layout = style.LAYOUT | {
+        "xaxis": view.main.axis(most, 9) | across | {"domain": [0, 0.8 if view.missing else 1]},
+        "yaxis": effect_axis(view.bands.scale, *limits, most=5) | fixed | {"zeroline": True},
+        "margin": {"l": 8, "t": 4, "b": 58, "r": 12},
+        "height": 200,
+        "showlegend": False,
+        "hovermode": "x",
+        "barmode": "overlay",
+    }
+    if view.missing:
+        layout["xaxis2"] = missing_axis(view.missing, 0.86) | across
+    # Made in one go: updating a figure costs several times as much, and a report has hundreds.
+    return go.Figure(traces, layout)
 
 
 def _bands(view: View, shares: bool) -> list[_Band]:
@@ -157,8 +165,11 @@ def _strips(view: View, shares: bool) -> list[tuple[str, str, str]]:
 
 
 def _edges(view: View, bands: list[_Band]) -> list[np.ndarray]:
-    points = pd.concat([panel.points.drop(columns="x") for panel in view.panels])
-    return [edge for band in bands for edge in band.edges(points)]
+    return [
+        edge
+        for band in bands
+        for edge in np.hstack([band.edges(panel.points) for panel in view.panels])
+    ]
 
 
 def missing_axis(missing: Separate, start: float) -> dict[str, Any]:
@@ -180,7 +191,7 @@ def _hover(panel: Curve | Separate, view: View, bands: list[_Band]) -> list[str]
     return texts
 
 
-def _band_trace(panel: Curve | Separate, band: _Band) -> Any:
+def _band_trace(panel: Curve | Separate, band: _Band) -> Trace:
     x = panel.points["x"].to_numpy()
     low, high = band.edges(panel.points)
     colour = translucent(band.colour, band.opacity)
@@ -189,92 +200,104 @@ def _band_trace(panel: Curve | Separate, band: _Band) -> Any:
         marker = {"color": colour, "line_width": 0, "cornerradius": 3}
         width = band.width * panel.spacing
         steady = {"unselected": {"marker": {"opacity": 1}}}
-        return go.Bar(x=x, y=high - low, base=low, width=width, marker=marker, **common, **steady)
+        return dict(
+            type="bar", x=x, y=high - low, base=low, width=width, marker=marker, **common, **steady
+        )
     outline = {"x": np.r_[x, x[::-1]], "y": np.r_[high, low[::-1]]}
-    return go.Scatter(
-        **outline, mode="lines", fill="toself", fillcolor=colour, line_width=0, **common
+    return dict(
+        type="scatter",
+        **outline,
+        mode="lines",
+        fill="toself",
+        fillcolor=colour,
+        line_width=0,
+        **common,
     )
 
 
-def _shape_trace(panel: Curve | Separate, hover: list[str], *, numbers: bool) -> go.Scatter:
+def _shape_trace(panel: Curve | Separate, hover: list[str], *, numbers: bool) -> Trace:
     if isinstance(panel, Curve):
         # Only markers can be clicked, so a thumbnail's curve has unseen ones.
         mode, size, dash = "lines" if numbers else "lines+markers", 1, "solid"
     else:
         mode, dash = "lines+markers" if panel.numeric else "markers", "dot"
         size = 10 if numbers and len(panel.points) <= 25 else 7
-    return go.Scatter(
-        x=panel.points["x"].to_numpy(),
-        y=panel.points["contribution"].to_numpy(float),
-        name="Effect",
-        mode=mode,
-        line={"color": style.MAIN, "width": 2.5 if dash == "solid" else 1.5, "dash": dash},
-        marker={"color": style.MAIN, "size": size},
-        unselected={"marker": {"opacity": 1}},
-        hovertext=hover,
-        hoverinfo="text",
-        legendrank=1,
-    )
+    return {
+        "type": "scatter",
+        "x": panel.points["x"].to_numpy(),
+        "y": panel.points["contribution"].to_numpy(float),
+        "name": "Effect",
+        "mode": mode,
+        "line": {"color": style.MAIN, "width": 2.5 if dash == "solid" else 1.5, "dash": dash},
+        "marker": {"color": style.MAIN, "size": size},
+        "unselected": {"marker": {"opacity": 1}},
+        "hovertext": hover,
+        "hoverinfo": "text",
+        "legendrank": 1,
+    }
 
 
-def _dots(panel: Curve | Separate, residuals: pd.DataFrame, scale: str) -> go.Scatter:
+def _dots(panel: Curve | Separate, residuals: pd.DataFrame, scale: str) -> Trace:
     x = panel.locate(residuals["value"])
     shown = residuals[pd.notna(x)]
-    return go.Scatter(
-        x=x[pd.notna(x)],
-        y=shown["residual"].to_numpy(float),
-        name="Rows (partial residuals)",
-        mode="markers",
-        marker={
+    return {
+        "type": "scatter",
+        "x": x[pd.notna(x)],
+        "y": shown["residual"].to_numpy(float),
+        "name": "Rows (partial residuals)",
+        "mode": "markers",
+        "marker": {
             "color": translucent(style.NEUTRAL, 0.55),
             "size": 4 if len(residuals) > 400 else 6,
         },
-        customdata=shown.index.tolist(),
-        hovertext=[
+        "customdata": shown.index.tolist(),
+        "hovertext": [
             f"<b>{escape(label, 60)}</b><br>Partial residual: {format_effect(residual, scale)}"
             for label, residual in zip(shown["label"], shown["residual"], strict=True)
         ],
-        hoverinfo="text",
-    )
+        "hoverinfo": "text",
+    }
 
 
-def _strip_trace(panel: Curve | Separate, column: str, name: str, colour: str) -> go.Scatter:
+def _strip_trace(panel: Curve | Separate, column: str, name: str, colour: str) -> Trace:
     points, curve = panel.points, isinstance(panel, Curve)
-    return go.Scatter(
-        x=points["x"].to_numpy(),
-        y=points[column].to_numpy(float),
-        name=name,
-        mode="lines" if curve else "markers",
-        line={"color": colour, "width": 2},
-        marker={"color": colour, "size": 8, "symbol": "square"},
-        fill="tozeroy" if curve else None,
-        fillcolor=translucent(colour, 0.22),
-        cliponaxis=False,
-        hovertext=[
+    return {
+        "type": "scatter",
+        "x": points["x"].to_numpy(),
+        "y": points[column].to_numpy(float),
+        "name": name,
+        "mode": "lines" if curve else "markers",
+        "line": {"color": colour, "width": 2},
+        "marker": {"color": colour, "size": 8, "symbol": "square"},
+        "fill": "tozeroy" if curve else None,
+        "fillcolor": translucent(colour, 0.22),
+        "cliponaxis": False,
+        "hovertext": [
             f"<b>{escape(label, 60)}</b><br>{name}: {format_number(amount, 2)}"
             for label, amount in zip(points["label"], points[column], strict=True)
         ],
-        hoverinfo="text",
-    )
+        "hoverinfo": "text",
+    }
 
 
-def _density_trace(panel: Curve | Separate) -> go.Bar:
+def _density_trace(panel: Curve | Separate) -> Trace:
     bins = panel.density()
     separate = isinstance(panel, Separate)
     words = "{} training rows: {}" if separate else "About {} training rows near {}"
-    return go.Bar(
-        x=bins["x"].to_numpy(),
-        y=bins["count"].to_numpy(float),
-        width=0.72 * panel.spacing if isinstance(panel, Separate) else None,
-        name="Training rows",
-        marker={"color": translucent(style.NEUTRAL, 0.5), "line_width": 0},
-        hovertext=[
+    return {
+        "type": "bar",
+        "x": bins["x"].to_numpy(),
+        "y": bins["count"].to_numpy(float),
+        "width": 0.72 * panel.spacing if isinstance(panel, Separate) else None,
+        "name": "Training rows",
+        "marker": {"color": translucent(style.NEUTRAL, 0.5), "line_width": 0},
+        "hovertext": [
             words.format(f"{count:,.0f}", escape(label, 60))
             for count, label in zip(bins["count"], bins["label"], strict=True)
         ],
-        hoverinfo="text",
-        showlegend=False,
-    )
+        "hoverinfo": "text",
+        "showlegend": False,
+    }
 
 
 def _cut_spikes(figure: go.Figure, view: View, axis: str) -> dict[str, Any]:

@@ -22,6 +22,11 @@ def are_dates(values: pd.Series) -> bool:
     return pd.api.types.infer_dtype(values).startswith("date")
 
 
+def are_whole(values: pd.Series) -> bool:
+    """Whether a feature's knots are those of whole numbers. A few only fill gaps between them."""
+    return not are_dates(values) and bool(np.mean(as_numbers(values.dropna()) % 1 == 0) > 2 / 3)
+
+
 def as_dates(seconds: Any) -> np.ndarray:
     """The inverse of ``as_numbers`` for dates."""
     return np.round(np.asarray(seconds) * 1e3).astype("int64").astype("datetime64[ms]")

@@ -45,33 +45,23 @@ def escape(text: Any, width: int | None = None) -> str:
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
-def term_label(name: Any, width: int) -> str:
-    """A term's name, escaped, for a tick. A pair that is too long for one line takes two.
-
-    >>> term_label("age × dose", 12), term_label("latitude × longitude", 12)
-    ('age × dose', 'latitude<br>× longitude')
-    """
-    first, times, second = str(name).partition(TIMES)
-    if not times or len(str(name)) <= width:
-        return escape(name, width)
-    return f"{escape(first, width)}<br>× {escape(second, width)}"
+AXIS = {
+    "automargin": True,
+    "gridcolor": translucent(NEUTRAL, 0.16),
+    "zerolinecolor": translucent(NEUTRAL, 0.55),
+}
+LAYOUT = {
+    "margin": {"l": 8, "r": 16, "t": 16, "b": 8},
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+    "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "title": None},
+    "hoverlabel": {"align": "left", "namelength": -1},
+}
 
 
 def finish(figure: go.Figure, *, height: int = 380, **layout: Any) -> go.Figure:
     """Give a figure the shared layout, then any ``layout`` of its own."""
-    figure.update_layout(
-        height=height,
-        margin={"l": 8, "r": 16, "t": 16, "b": 8},
-        paper_bgcolor="rgba(0,0,0,0)",
-        plot_bgcolor="rgba(0,0,0,0)",
-        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "title": None},
-        hoverlabel={"align": "left", "namelength": -1},
-    )
-    axis = {
-        "automargin": True,
-        "gridcolor": translucent(NEUTRAL, 0.16),
-        "zerolinecolor": translucent(NEUTRAL, 0.55),
-    }
-    figure.update_xaxes(**axis)
-    figure.update_yaxes(**axis)
+    figure.update_layout(LAYOUT, height=height)
+    figure.update_xaxes(AXIS)
+    figure.update_yaxes(AXIS)
     return figure.update_layout(**layout)

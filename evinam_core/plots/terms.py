@@ -44,11 +44,11 @@ def small_views(
     model: Any, terms: Sequence[Hashable], target_class: Any, bands: Callable[[Hashable], Bands]
 ) -> dict[Hashable, View | Grid]:
     """What the thumbnails of features and pairs show. ``bands`` gives those of a feature."""
-    levels = THUMBNAIL_LEVELS
+    levels, fill = THUMBNAIL_LEVELS, _THUMBNAIL_CELLS
     return {
         term: pair_grid(model, term, target_class, cells=_THUMBNAIL_CELLS, most_levels=levels)
         if term in model.pairs_
-        else view_of(bands(term), ordered=is_ordered(model, term), most_levels=levels)
+        else view_of(bands(term), ordered=is_ordered(model, term), most_levels=levels, fill=fill)
         for term in terms
     }
 

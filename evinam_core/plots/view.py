@@ -8,10 +8,18 @@ import pandas as pd
 
 from evinam_core.data.columns import Column
 from evinam_core.explain.results import Bands
-from evinam_core.plots.scales import number_axis
-from evinam_core.plots.stretch import Stretch, are_dates, as_dates, as_numbers, weighted_quantiles
+from evinam_core.plots.labels import shorten_apart
+from evinam_core.plots.scales import format_rough, number_axis
+from evinam_core.plots.stretch import (
+    Stretch,
+    are_dates,
+    are_whole,
+    as_dates,
+    as_numbers,
+    weighted_quantiles,
+)
 from evinam_core.plots.style import escape
-from evinam_core.wording import MISSING, format_number, format_values
+from evinam_core.wording import MISSING, format_values
 
 MOST_LEVELS = 60
 _CURVE_POINTS = 120
@@ -44,7 +52,7 @@ class Separate:
             "autotickangles": [0, -35, -90],
             "tickfont_size": 12 if len(x) <= 30 else 10,
             "tickvals": x[::every].tolist(),
-            "ticktext": [escape(label, width) for label in self.points["label"].iloc[::every]],
+            "ticktext": list(map(escape, shorten_apart(self.points["label"].iloc[::every], width))),
         }
 
     def locate(self, values: pd.Series) -> np.ndarray:
@@ -69,13 +77,15 @@ class Separate:
 class Curve:
     """A stretch of a curve, with ``points`` as in ``Separate``.
 
-    ``knots`` holds the training range's own points: their ``number`` and ``count``.
+    ``knots`` holds the training range's own points: their ``number`` and ``count``. A ``whole``
+    feature takes whole numbers only, so no label names a value between them.
     """
 
     points: pd.DataFrame
     knots: pd.DataFrame
     stretch: Stretch
     dates: bool
+    whole: bool
 
     def _drawn(self, numbers: np.ndarray) -> np.ndarray:
         return as_dates(numbers) if self.dates else self.stretch.place(numbers)
@@ -84,13 +94,17 @@ class Curve:
     def _ends(self) -> np.ndarray:
         return self.points["number"].to_numpy()[[0, -1]]
 
+    @property
+    def _stepped(self) -> bool:
+        """Whether each whole number gets a bin of its own."""
+        return self.whole and self.stretch.knee is None and 4 <= np.ptp(self._ends) <= _BINS
+
     def axis(self, most: int, width: int) -> dict[str, Any]:
         """Plotly's axis settings, for about ``most`` labels."""
         # A little room at both ends, so that a pile of rows on the first value is not cut in half.
         places = self.stretch.place(self._ends)
-        start, end = self._drawn(
-            self.stretch.value(places + np.ptp(places) * np.array([-0.01, 0.01]))
-        )
+        room = 0.5 if self._stepped else 0.01 * np.ptp(places)
+        start, end = self._drawn(self.stretch.value(places + room * np.array([-1, 1])))
         if self.dates:
             return {"type": "date", "range": [str(start), str(end)], "nticks": most}
         if self.stretch.knee is None:
@@ -120,9 +134,11 @@ class Curve:
         knots = self.knots["number"].to_numpy()
         borders = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
         steps = self.stretch.evenly(self._ends, 2 * bins + 1)
+        if self._stepped:
+            steps = np.arange(2 * np.ceil(steps[0]) - 1, 2 * np.floor(steps[-1]) + 2) / 2
         edges, middles = steps[::2], steps[1::2]
         below = np.interp(edges, borders, np.r_[0, self.knots["count"].cumsum()])
-        labels = _labels(middles, self.dates)
+        labels = _labels(np.round(middles) if self.whole else middles, self.dates)
         columns = {"x": self._drawn(middles), "count": np.diff(below), "label": labels}
         return pd.DataFrame(columns | {"number": middles})
 
@@ -170,13 +186,19 @@ class View:
 
 
 def view_of(
-    bands: Bands, *, tails: bool = False, ordered: bool = False, most_levels: int = MOST_LEVELS
+    bands: Bands,
+    *,
+    tails: bool = False,
+    ordered: bool = False,
+    most_levels: int = MOST_LEVELS,
+    fill: int = _CURVE_POINTS,
 ) -> View:
     """Choose what to show of a shape.
 
     A curve shows the central 99% of the training values, or with ``tails`` all of them and a
     stretch beyond. Categories are sorted by effect unless they are ``ordered``. Of more than
-    ``most_levels``, the commonest are shown, or with ``tails`` the strongest.
+    ``most_levels``, the commonest are shown, or with ``tails`` the strongest. A curve gets
+    ``fill`` evenly spaced points beside its own.
     """
     frame = bands.frame.assign(rows=bands.frame["count"])
     if frame.empty:  # A column of identifiers has no level with an effect.
@@ -188,7 +210,7 @@ def view_of(
     if missing is not None and frame.empty:
         return View(bands, missing, None)
     if bands.style == "curve":
-        return View(bands, _curve(frame, bands.central, tails), missing)
+        return View(bands, _curve(frame, bands.central, tails, fill), missing)
     if bands.style == "points":
         return View(bands, _few_numbers(frame[frame["place"] == "data"]), missing)
     weight = frame["contribution"].abs() if tails else frame["count"]
@@ -203,7 +225,7 @@ def _labels(numbers: np.ndarray, dates: bool) -> list[str]:
     """Points along an axis, as finely as the eye can place them."""
     if not dates:
         digits = 3 + max(0, int(np.log10(np.abs(numbers).max() / np.ptp(numbers))))
-        return [format_number(float(f"{number:.{digits}g}"), digits) for number in numbers]
+        return [format_rough(number, digits) for number in numbers]
     unit = "D" if np.ptp(numbers) > 30 * 86_400 else "s"
     return format_values(as_dates(numbers).astype(f"datetime64[{unit}]"))
 
@@ -217,7 +239,7 @@ def _few_numbers(frame: pd.DataFrame) -> Separate:
     return Separate(frame.assign(x=x, label=format_values(frame["value"], 4)), numeric=True)
 
 
-def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool) -> Curve:
+def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool, fill: int) -> Curve:
     dates = are_dates(frame["value"])
     frame = frame.assign(number=as_numbers(frame["value"]))
     numbers = frame["number"].to_numpy()
@@ -233,17 +255,18 @@ def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool) ->
         ends = np.clip(reach, numbers[0], numbers[-1])
 
     # The model is straight between knots, which is a bend on a log axis: fill in between them.
-    between = stretch.evenly(ends, _CURVE_POINTS)[1:-1]
+    between = stretch.evenly(ends, fill)[1:-1]
+    if whole := are_whole(frame.loc[knots.index, "value"]):
+        between = np.round(between).clip(*ends)
     own = numbers[(numbers > ends[0]) & (numbers < ends[1])]
     grid = np.unique(np.r_[ends, between, own])
     measures = frame.drop(columns=["value", "place", "number", "count", "rows"])
-    points = pd.DataFrame(
-        {name: np.interp(grid, numbers, measures[name].to_numpy(float)) for name in measures}
-    ).assign(
+    points = dict(
+        {name: np.interp(grid, numbers, measures[name].to_numpy(float)) for name in measures},
         number=grid,
         place=np.where((grid < inner[0]) | (grid > inner[-1]), "beyond", "data"),
         x=as_dates(grid) if dates else stretch.place(grid),
-        label=_labels(grid, dates),
+        label=_labels(np.round(grid) if whole else grid, dates),
         rows=np.diff(np.interp(grid, inner, counts.cumsum(), left=0), prepend=0),
     )
-    return Curve(points, knots, stretch, dates)
+    return Curve(pd.DataFrame(points), knots, stretch, dates, whole)

@@ -98,7 +98,7 @@ def test_a_direction_retrains_shows_its_cost_and_can_be_undone(workspace, open_p
 
 def test_going_back_while_it_trains_keeps_the_model(workspace, open_page, monkeypatch):
     before = install(workspace, fitted("regression", "counted"))
-    monkeypatch.setattr(training, "train", lambda *_, cancel, **__: cancel.wait(120))
+    monkeypatch.setattr(training, "train", lambda *_, cancel, **__: cancel.wait(120) and before)
     app = open_page("features")
     widget(app.button_group, "Direction").set_value(1).run()
     assert workspace.job.active

@@ -16,7 +16,7 @@ from evinam_core.plots.notebook.arguments import row_name, with_target
 from evinam_core.plots.notebook.sheet import alone, side_by_side
 from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.pairs import pair_figure
-from evinam_core.plots.scales import IMPORTANCE_TITLES, effect_title
+from evinam_core.plots.scales import effect_title
 from evinam_core.plots.shapes import MOST_DOTS, shape_figure
 from evinam_core.plots.view import view_of
 
@@ -24,7 +24,7 @@ from evinam_core.plots.view import view_of
 def importance(model: Any, target_class: Any = None, *, most: int = 15) -> go.Figure:
     """The ``most`` important features and pairs, by the mean size of their effect."""
     ranked, scale = model.importance(target_class), model.shape_scale
-    return alone(importance_figure(ranked, scale, IMPORTANCE_TITLES[scale], most=max(most, 1)))
+    return alone(importance_figure(ranked, scale, most=max(most, 1)))
 
 
 def shape(

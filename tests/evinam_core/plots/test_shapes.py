@@ -96,7 +96,7 @@ def test_a_pile_of_rows_on_one_value_does_not_flatten_the_density():
     shape = bands(np.arange(49.0), 0.0, count=np.r_[90_000, np.full(48, 10)])
     figure = shape_figure(view_of(shape), "price")
     assert figure.layout.yaxis2.range[1] < 50
-    assert [note.text for note in figure.layout.annotations] == ["▲ 90,005"]
+    assert [note.text for note in figure.layout.annotations] == ["▲ 90,000"]
 
 
 def test_dates_get_a_date_axis():

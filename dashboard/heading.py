@@ -1,0 +1,17 @@
+"""The top of the pages that describe a model."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard import ui
+from dashboard.state import Trained
+
+
+def show(title: str, purpose: str) -> tuple[Trained, DeltaGenerator]:
+    """The model, and a row for controls beside the title. ``{}`` in ``purpose`` is the target."""
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    row.title(title, width="stretch")
+    trained = ui.need_model()
+    source = f"{'Data' if trained.dataset else 'Saved model'}: {ui.literal(trained.title)}"
+    st.markdown(f"{purpose.format(ui.strong(trained.model.target_name_))} :gray[{source}]")
+    return trained, row

@@ -1,0 +1,56 @@
+import re
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evinam_core import EviNAMRegressor
+from evinam_core.plots.headlines import pair_headline, shape_headline
+from evinam_core.plots.labels import shorten_apart
+from evinam_core.plots.report import report
+from evinam_core.plots.terms import pair_grid
+from evinam_core.plots.view import view_of
+
+
+@cache
+def fitted():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 16, (2000, 2)), columns=["a", "b"])
+    X = X.assign(dose=rng.random(2000), idle=rng.normal(size=2000))
+    y = X["a"] * X["b"] + 30 * X["dose"] + rng.normal(size=2000)
+    return EviNAMRegressor(interactions=[("a", "b")]).fit(X, y), X
+
+
+def test_whole_numbers_are_named_and_counted_as_such():
+    model, X = fitted()
+    places = re.findall(r"near (\S+)", pair_headline(pair_grid(model, "a × b"), "y"))
+    assert len(places) == 4
+    assert all(place.isdigit() for place in places)
+    bins = view_of(model.bands("a")).main.density()
+    assert bins["label"].tolist() == list(map(str, range(16)))
+    np.testing.assert_allclose(bins["count"], np.bincount(X["a"]), atol=0.01)
+    assert not view_of(model.bands("dose")).main.whole
+
+
+def test_a_headline_says_how_sure_the_effect_is():
+    model, _ = fitted()
+    clear, idle = (shape_headline(view_of(model.bands(name)), "y") for name in ("dose", "idle"))
+    low, high = map(float, re.search(r"could be \+(\S+) to \+(\S+),", clear).groups())
+    assert 14 < low < high < 16
+    assert "may have no effect" in idle
+
+
+def test_the_report_names_its_table_and_cautions_as_typed():
+    page = report(fitted()[0], trained_on="<i>.xlsx", cautions=["'<a>' and 'b' are alike."])
+    assert 'rows of <b class="name">&lt;i&gt;.xlsx</b>' in page
+    assert "&lt;a&gt;&#39; and &#39;b&#39; are alike." in page
+
+
+@pytest.mark.parametrize("width", [9, 22, 44])
+@pytest.mark.parametrize("joint", [" ", "_"])
+def test_long_names_that_differ_in_the_middle_stay_apart(width, joint):
+    pattern = "mean level of compound number {} in the upstream basin, in mg per litre"
+    short = shorten_apart([pattern.format(n).replace(" ", joint) for n in range(80)], width)
+    assert len(set(short)) == 80
+    assert max(map(len, short)) <= width
