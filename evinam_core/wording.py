@@ -88,6 +88,8 @@ def format_percent(share: float) -> str:
 def format_value(value: Any, digits: int = 6) -> str:
     """One cell of the user's table. Whole numbers keep every digit.
 
+    A time with a zone is given in UTC, as the model holds it and as its axes show it.
+
     >>> [format_value(x) for x in (2007, 974.5803384, None, True, "Asia")]
     ['2007', '974.58', 'missing', 'True', 'Asia']
     >>> format_value(pd.Timestamp("2024-03-01")), format_value(pd.Timestamp("2024-03-01 08:30"))
@@ -96,7 +98,9 @@ def format_value(value: Any, digits: int = 6) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return MISSING
     if isinstance(value, datetime.datetime | np.datetime64):
-        moment = pd.Timestamp(value).tz_localize(None)
+        moment = pd.Timestamp(value)
+        if moment.tz is not None:
+            return f"{format_value(moment.tz_convert(None))} UTC"
         if moment == moment.normalize():
             return moment.date().isoformat()
         return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")

@@ -8,17 +8,11 @@ from dashboard import ui
 from dashboard.panels import rows_answer, rows_source, rows_verdict
 from dashboard.panels.domain_review import review
 from dashboard.panels.picks import choices, kept, pick_class, ranked_features
-from dashboard.panels.rows_finder import dataset_of, pick_row, row_labels, row_uses
+from dashboard.panels.rows_finder import USES, dataset_of, pick_row, row_labels, row_uses
 from dashboard.panels.rows_table import show_table
 from dashboard.panels.rows_what_if import edits_of, row_values, show_editor
+from evinam_core.flags import expecting_new
 from evinam_core.wording import shorten
-
-USE_NOTES = {
-    "Held out": "The model never saw this row, so it is a fair test.",
-    "Training": "The model learned from this row, so it is no fair test.",
-    "No target": "This row has no true value, so the model did not learn from it.",
-    "Uploaded": "This row comes from the table that you screened.",
-}
 
 st.title("Rows")
 trained = rows_source.choose(ui.need_model())
@@ -47,14 +41,15 @@ with st.container(border=True):
             + (
                 ":orange-badge[What-if] :gray[Your own values have no true value.]"
                 if edits
-                else f":blue-badge[{use}] :gray[{USE_NOTES[use]}]"
+                else f":blue-badge[{use}] :gray[{USES[use]}]"
             )
         )
         truth = table[roles.target].iloc[row]
         rows_answer.show_prediction(trained, values, own if edits else None, truth, picture)
     if not trained.is_classifier:
         rows_verdict.show_exceedance(trained, values, own if edits else None)
-    rows_verdict.show_verdict(model.check_domain(values, review().rate).iloc[0])
+    judge = expecting_new(model, review().expected)
+    rows_verdict.show_verdict(judge.check_domain(values, review().rate).iloc[0])
 
 left, right = st.columns([7, 3])
 with left.container(border=True, height="stretch"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -13,63 +14,65 @@ from dashboard.panels.domain_tables import Screened
 from dashboard.panels.picks import kept
 from evinam_core import export
 from evinam_core.export_excel import MAX_ROWS
+from evinam_core.flags import hand_over
 from evinam_core.screening import with_results
 
-_SCOPES = ("All rows", "Flagged rows", "Least trustworthy")
+_LEAST, _FLAGGED, _ALL = "The least trustworthy", "All flagged", "All rows"
+_QUICK_IN_EXCEL = 10_000
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def table(screened: Screened, marks: Marks, rate: float, most: int | None) -> pd.DataFrame:
-    """The input's columns, then results and marks: all rows in order, or the ``most`` oddest."""
+    """All rows in order with their results and marks, or the ``most`` oddest to hand over."""
     positions = np.arange(len(screened.rows)) if most is None else screened.ranking.order[:most]
     results = screened.at(positions, rate)
-    results = results.join(marks.frame(results.index)).assign(row=results.index + 1)
-    written = screened.written().iloc[results.index]
-    return with_results(written.reset_index(drop=True), results.reset_index(drop=True))
+    results = results.join(marks.frame(results.index))
+    if most is not None:
+        return hand_over(screened.written(), results)
+    written = screened.written().iloc[results.index].reset_index(drop=True)
+    return with_results(written, results.assign(row=results.index + 1).reset_index(drop=True))
 
 
 def show(screened: Screened) -> None:
     source, rate, total = screened.source, review().rate, len(screened.rows)
-    st.subheader("Take the results away", anchor=False)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         scope = st.segmented_control(
             "Rows to download",
-            _SCOPES,
+            (_LEAST, _FLAGGED, _ALL),
             required=True,
-            label_visibility="collapsed",
-            **kept(source, "scope", _SCOPES[0]),
+            **kept(source, "scope", _LEAST),
         )
-        most = None if scope == _SCOPES[0] else screened.ranking.flagged(rate)
-        if scope == _SCOPES[2]:
+        most = None if scope == _ALL else screened.ranking.flagged(rate)
+        if scope == _LEAST:
             most = st.number_input(
                 "How many",
                 min_value=1,
                 max_value=total,
-                width=150,
-                label_visibility="collapsed",
-                **kept(source, "how many", min(100, total)),
+                width=130,
+                **kept(source, "how many", min(50, total)),
             )
         count = total if most is None else most
         make = partial(table, screened, screened.marks(), rate, most)
+        stem = ui.file_stem(PurePath(screened.dataset.title).stem)
+        ending = {_LEAST: f"{count}-least-trustworthy", _FLAGGED: "flagged", _ALL: "screened"}
         too_long = count > MAX_ROWS
         for label, suffix, write, mime, refused in (
-            ("CSV", "csv", export.to_csv, "text/csv", False),
             ("Excel", "xlsx", export.to_excel, _XLSX, too_long),
+            ("CSV", "csv", export.to_csv, "text/csv", False),
         ):
             st.download_button(
-                f"Download {label}",
+                label,
                 partial(_file, write, make),
-                file_name=f"evinam-screened.{suffix}",
+                file_name=f"{stem}-{ending[scope]}.{suffix}",
                 mime=mime,
                 on_click="ignore",
                 disabled=refused or not count,
                 icon=":material/download:",
-                type="primary" if label == "CSV" else "secondary",
+                type="primary" if (label == "Excel") == (count <= _QUICK_IN_EXCEL) else "secondary",
             )
     st.caption(
-        f"{count:,} row{'s' * (count != 1)}, "
-        f"{'in their own order' if most is None else 'the oddest first'}: your columns as they "
-        "were, then the predictions, reasons and your marks."
+        f"{count:,} row{'s' * (count != 1)} {'in their own order' if most is None else 'by rank'}, "
+        "with reasons, your columns as they were, predictions and your marks."
         + " That is more than an Excel sheet holds."
         * too_long
     )

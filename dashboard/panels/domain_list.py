@@ -8,14 +8,17 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import ui
-from dashboard.panels.domain_review import review
+from dashboard.panels.domain_review import CONFIRMED, DISMISSED, review
 from dashboard.panels.domain_summary import progress
 from dashboard.panels.domain_tables import Screened
 from dashboard.panels.picks import choices, kept, showing, widget_key
 from dashboard.panels.rows_finder import row_labels
+from evinam_core.flags import with_every_reason
 from evinam_core.plots.screening import MOST_FLAGGED_DOTS, uncertainty_scatter
 
 PAGE = 200
+_THREE_LINES = 115
+"""The characters of a reason that fit in three lines on a tablet."""
 FLAGGED, ALL, MARKED, SELECTED = "Flagged", "All", "Marked", "Selected"
 
 
@@ -143,7 +146,7 @@ def show_scatter(screened: Screened) -> None:
 def show_table(screened: Screened, positions: np.ndarray) -> None:
     source, focus = screened.source, focus_of(screened)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("Oddest first", anchor=False)
+        st.subheader("Least trustworthy first", anchor=False)
         st.segmented_control(
             "Rows to list",
             [ALL, FLAGGED, MARKED, *[SELECTED] * bool(focus.selected)],
@@ -160,16 +163,14 @@ def show_table(screened: Screened, positions: np.ndarray) -> None:
     note = f"{len(positions):,} {what}row{'s' * (len(positions) != 1)}"
     if len(positions) > PAGE:
         note += f", {PAGE} to a page"
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         st.caption(f"{note}. Click one to review it.  \n{progress(screened)}", width="stretch")
         if len(positions) > PAGE:
-            st.caption("Page", width="content")
             st.number_input(
                 "Page",
                 min_value=1,
                 max_value=_pages(positions),
                 width=130,
-                label_visibility="collapsed",
                 **showing(source, ("page", _pages(positions)), focus.page, focus.turn_to),
             )
 
@@ -183,25 +184,23 @@ def _grid(screened: Screened, frame: pd.DataFrame) -> None:
         for place, _ in st.session_state[key]["selection"]["cells"]:
             focus.row = rows[place]
 
-    shown = frame[["label", "status", "reason", "note", "p_value"]]
+    why = [
+        f"{status}. " * (status in (CONFIRMED, DISMISSED)) + reason + f" Note: {note}" * bool(note)
+        for status, reason, note in with_every_reason(frame)[["status", "reason", "note"]].values
+    ]
+    shown = frame[["label"]].assign(reason=why)
     tint = np.where(frame.index == focus.row, "background-color: rgba(30,136,210,0.16)", "")
     column, named = st.column_config, screened.dataset.roles.row_names is not None
     st.dataframe(
         shown.style.apply(lambda _: tint),
+        # Only the column that is not pinned grows, so the reasons fill any width.
         column_config={
-            "label": column.TextColumn("Row", width=150 if named else 90),
-            "status": column.TextColumn("Status", width=85),
-            "reason": column.TextColumn(
-                "Why", width=(350 if named else 410) if frame["flagged"].any() else 150
-            ),
-            "note": "Note",
-            "p_value": column.NumberColumn(
-                "p-value", format="%.2g", help="The share of ordinary rows that look as odd."
-            ),
+            "label": column.TextColumn("Row", width=130 if named else 100, pinned=True),
+            "reason": column.TextColumn("Why", width=150),
         },
         hide_index=True,
         height=440,
-        row_height=66 if frame["flagged"].any() else None,
+        row_height=66 if max(map(len, why)) <= _THREE_LINES else 88,
         key=key,
         on_select=open_clicked,
         selection_mode="single-cell",

@@ -4,6 +4,7 @@ It is kept with the workspace and not with the model, so it outlasts retraining.
 """
 
 import hashlib
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -69,17 +70,24 @@ def _put(texts: dict[int, str], row: int, text: str | None) -> None:
 
 @dataclass
 class Review:
-    """``marks`` go by a digest of their table's content, so they can reach no other table."""
+    """``marks`` go by a digest of their table's content, so they can reach no other table.
+
+    ``expected`` names the features whose new values raise no flag.
+    """
 
     upload: NewTable | None = None
     on_upload: bool = False
     one_in: int = 100
+    expected: frozenset[Hashable] = frozenset()
     marks: dict[str, Marks] = field(default_factory=dict)
 
     @property
     def rate(self) -> float:
         """The false-alarm rate."""
         return 1 / self.one_in
+
+    def expect(self, feature: Hashable, wanted: bool) -> None:
+        self.expected = self.expected | {feature} if wanted else self.expected - {feature}
 
 
 def review() -> Review:

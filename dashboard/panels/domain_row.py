@@ -31,9 +31,10 @@ def show(screened: Screened, positions: np.ndarray) -> None:
     with words:
         with st.container(horizontal=True, vertical_alignment="center", gap="small"):
             st.subheader(ui.literal(row_labels(source, [row])[0]), anchor=False)
-            for label, step in (("Previous", -1), ("Next", 1)):
-                move = neighbour(screened, positions, step)
-                st.button(label, on_click=move, disabled=move is None)
+            with st.container(horizontal=True, width="content", gap="small"):
+                for label, step in (("Previous", -1), ("Next", 1)):
+                    move = neighbour(screened, positions, step)
+                    st.button(label, on_click=move, disabled=move is None)
         show_verdict(result)
         target = screened.dataset.roles.target
         answer = f"Predicted {ui.literal(shorten(target, 40))}: "
@@ -55,7 +56,7 @@ def show(screened: Screened, positions: np.ndarray) -> None:
             placeholder="What you found, for the download",
             **showing(source, ("note", row), marks.notes.get(row, ""), partial(marks.note, row)),
         )
-        if st.button("Open its waterfall", icon=":material/waterfall_chart:"):
+        if st.button("Explain its prediction", icon=":material/waterfall_chart:"):
             rows_source.open_row(source, row)
             st.switch_page(ui.ROWS)
     with picture:

@@ -32,20 +32,22 @@ def choose(trained: Trained) -> Screened | None:
                 label_visibility="collapsed",
                 **showing(trained, "source", work.on_upload, partial(setattr, work, "on_upload")),
             )
-        beside = st.container()
+        beside = st.container(horizontal=True, gap="medium")
     if trained.split is not None and not work.on_upload:
         with st.spinner("Screening the held-out rows…"):
             return domain_tables.held_out(trained)
 
     with st.spinner("Screening the table…"):
         screened = work.upload and domain_tables.uploaded(trained, work.upload)
-    if isinstance(screened, Screened):
+    if work.upload and isinstance(screened, Screened):
         label, key = "Upload another table", f"another-{st.session_state.get(_UPLOADS, 0)}"
         with beside.popover(label, icon=":material/upload:", type="tertiary", key=key):
             _uploader(trained)
         _show_failure(trained, screened)
-        for note in screened.notes:
-            st.warning(ui.literal(note), icon=":material/rule:")
+        if screened.notes:
+            with beside.popover("Change how it is read", icon=":material/tune:", type="tertiary"):
+                _offer_other_reading(trained, work.upload, f"reread-{screened.key}")
+            st.info("  \n".join(map(ui.literal, screened.notes)), icon=":material/rule:")
         return screened
     if work.upload is not None:
         st.info(
@@ -69,6 +71,22 @@ def pick_threshold(trained: Trained) -> None:
         "more false alarms. A value unlike any in training is flagged at every setting.",
         **showing(trained, "one in", work.one_in, partial(setattr, work, "one_in")),
     )
+
+
+def pick_expected(screened: Screened) -> None:
+    """A switch for each feature whose new values bury the other flags, or no longer do."""
+    work, source = review(), screened.source
+    for name in screened.dataset.roles.features:
+        if name in work.expected or name in screened.flooding:
+            st.toggle(
+                f"Expect new values of **{ui.literal(shorten(str(name), 40))}**, and do not flag "
+                "rows for them",
+                help="A date, say, is new in every later table, and buries the other flags. "
+                "The predictions stay as unsure as they are.",
+                **showing(
+                    source, ("expected", name), name in work.expected, partial(work.expect, name)
+                ),
+            )
 
 
 def _uploader(trained: Trained) -> None:
@@ -104,6 +122,12 @@ def _try(trained: Trained, upload: NewTable) -> None:
     st.rerun()
 
 
+def _offer_other_reading(trained: Trained, upload: NewTable, key: str) -> None:
+    origin = Upload(upload.name, upload.content)
+    if options := data_reading.ask_after_failure(origin, upload.options, key):
+        _try(trained, NewTable(upload.name, upload.content, options))
+
+
 def _show_failure(trained: Trained, current: Screened | None) -> None:
     if _FAILURE not in st.session_state:
         return
@@ -112,7 +136,5 @@ def _show_failure(trained: Trained, current: Screened | None) -> None:
         st.error(ui.literal(message), icon=":material/error:")
         if current is not None:
             st.caption(f"You are still screening **{ui.literal(current.title)}**.")
-        origin, key = Upload(upload.name, upload.content), f"retry-{st.session_state[_UPLOADS]}"
-        if options := data_reading.ask_after_failure(origin, upload.options, key):
-            _try(trained, NewTable(upload.name, upload.content, options))
+        _offer_other_reading(trained, upload, f"retry-{st.session_state[_UPLOADS]}")
         st.button("Close", type="tertiary", on_click=st.session_state.pop, args=[_FAILURE, None])

@@ -7,6 +7,7 @@ import streamlit as st
 from dashboard import ui
 from dashboard.panels.domain_review import CONFIRMED, DISMISSED, review
 from dashboard.panels.domain_tables import Screened
+from evinam_core.flags import flags_by_feature
 from evinam_core.plots.screening import hand_off_figure
 from evinam_core.wording import format_number, format_percent, shorten
 
@@ -22,11 +23,8 @@ def show_counts(screened: Screened) -> None:
         st.metric("Flagged", f"{ranking.flagged(rate):,}")
         st.metric(
             "Expected by chance",
-            format_number(expected, 2),
+            f"{expected:,.0f}" if expected >= 10 else format_number(expected, 2),
             help="About so many would be flagged if every row were like the training rows.",
-        )
-        st.metric(
-            "Shifted columns", f"{screened.shifts['shifted'].sum()} of {len(screened.shifts)}"
         )
 
 
@@ -34,7 +32,10 @@ def show_headline(screened: Screened) -> None:
     """What the counts mean, in a sentence."""
     rate = review().rate
     found, (_, excess) = screened.ranking.flagged(rate), screened.ranking.by_chance(rate)
-    title, share = ui.literal(screened.title), format_percent(found / len(screened.rows))
+    title, share = (
+        ui.literal(shorten(screened.title, 60)),
+        format_percent(found / len(screened.rows)),
+    )
     if excess:
         words = (
             f":red[**{ui.literal(share)} of the rows are flagged, more than chance explains.**] "
@@ -46,6 +47,9 @@ def show_headline(screened: Screened) -> None:
         words = "**No row is flagged.**"
     if not excess and screened.shifts["shifted"].any():
         words += " Taken together, though, the rows differ from training: see the shifts below."
+    if found:
+        blamed = screened.results["feature"].iloc[screened.ranking.order[:found]]
+        words += f"  \n:gray[{ui.literal(flags_by_feature(blamed))}]"
     st.markdown(f":blue-badge[{title}] {words}")
 
 
@@ -61,6 +65,8 @@ def show_shifts(screened: Screened) -> None:
     st.subheader("Which columns have shifted?", anchor=False)
     if shifted.empty:
         st.markdown("**None.** No column differs from training by more than chance explains.")
+    else:
+        st.markdown(f"**{len(shifted):,} of {len(shifts):,}**, by more than chance explains.")
     for feature, row in (shifts if shifted.empty else shifted).head(_MOST_SHIFTS).iterrows():
         name, share = (
             ui.literal(shorten(str(feature), 40)),
@@ -82,19 +88,14 @@ def show_shifts(screened: Screened) -> None:
 def show_hand_off(screened: Screened) -> None:
     curve, model = screened.hand_off, screened.source.model
     st.subheader("What if a person took the doubtful rows?", anchor=False)
-    if curve is None:
-        st.caption(
-            f"Screen a table with **{ui.literal(model.target_name_)}** in ten or more rows to see "
-            "how the error changes when a person takes the rows that the model doubts most."
-        )
-        return
+    assert curve is not None
     written: Callable[[float], str]
     if screened.source.is_classifier:
         target, written = None, format_percent
         what, doubt = "share of wrong answers", "the chance it gives to being wrong"
     else:
         target, written = model.target_name_, format_number
-        what, doubt = "mean absolute error", "both uncertainties together, √(noise² + gaps²)"
+        what, doubt = "average miss", "both uncertainties together, √(noise² + gaps²)"
     point = curve.iloc[(curve["share_handed_off"] - 0.2).abs().argmin()]
     st.markdown(
         f"Hand over the most doubtful {point['share_handed_off']:.0%}, and the {what} on the rest "

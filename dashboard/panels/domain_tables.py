@@ -5,8 +5,8 @@ Each is scored once per model. A *row* is a position in the whole table, as on t
 """
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,14 +16,15 @@ from dashboard.panels.data_loading import Upload, facts_of
 from dashboard.panels.domain_review import ONE_IN, Marks, NewTable, review
 from dashboard.panels.picks import cached
 from dashboard.state import Dataset, Trained
-from evinam_core.data.columns import match_columns
 from evinam_core.data.roles import Roles
 from evinam_core.data.tables import read_with_notes
 from evinam_core.errors import InputError
+from evinam_core.flags import expecting_new, flooding
 from evinam_core.ranking import Ranking, doubts_and_errors, hand_off_curve
-from evinam_core.screening import read_for, score_rows
+from evinam_core.screening import naming_column, read_for, score_rows
 
 _FEWEST_TARGETS = 10
+_MOST_LENIENT = 1 / min(ONE_IN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,26 @@ class Screened:
     @cached_property
     def rows(self) -> np.ndarray:
         return self.results.index.to_numpy()
+
+    @cached_property
+    def flooding(self) -> list[Hashable]:
+        return flooding(self.results, self._values())
+
+    def expecting(self, features: frozenset[Hashable]) -> "Screened":
+        """The same rows, not flagged for new values of ``features``."""
+        if features.isdisjoint(self.dataset.roles.features):
+            return self
+
+        def again() -> Screened:
+            model = expecting_new(self.source.model, features)
+            results = self.results.assign(**model.check_domain(self._values(), _MOST_LENIENT))
+            return replace(self, results=results, ranking=Ranking.of(results))
+
+        return cached(self.source, "expecting", features, again)
+
+    def _values(self) -> pd.DataFrame:
+        table = self.dataset.table[list(self.dataset.roles.features)]
+        return table if self.uploaded else table.iloc[self.rows]
 
     def marks(self) -> Marks:
         return review().marks.setdefault(self.key, Marks(self.dataset.title))
@@ -113,7 +134,8 @@ def _read(trained: Trained, upload: NewTable) -> Screened:
         model, upload.content, name=upload.name, **asdict(upload.options)
     )
     table = typed.reset_index(drop=True)
-    if (names := _naming_column(trained, written, table)) is not None:
+    names = naming_column(model, written, trained.dataset and trained.dataset.roles.row_names)
+    if names is not None:
         table[names] = written[names].array
     if model.target_name_ not in table:
         table[model.target_name_] = np.nan
@@ -128,15 +150,6 @@ def _read(trained: Trained, upload: NewTable) -> Screened:
     return _screen(Trained(model, dataset), table, upload.key, lambda: written, notes)
 
 
-def _naming_column(trained: Trained, written: pd.DataFrame, typed: pd.DataFrame) -> str | None:
-    """Of the extra columns, the one that named the training rows, or the first that is an id."""
-    used = match_columns(list(typed.columns), list(written.columns))
-    extra = written.head(2000).drop(columns=written.columns[used])
-    if trained.dataset is not None and trained.dataset.roles.row_names in extra:
-        return trained.dataset.roles.row_names
-    return next((name for name, cells in extra.items() if cells.is_unique), None)
-
-
 def _screen(
     source: Trained,
     rows: pd.DataFrame,
@@ -147,7 +160,7 @@ def _screen(
     model, dataset = source.model, source.dataset
     assert dataset is not None
     values, truth = rows[list(dataset.roles.features)], rows[dataset.roles.target]
-    results = score_rows(model, values, false_alarm_rate=1 / min(ONE_IN))
+    results = score_rows(model, values, _MOST_LENIENT)
     targets, hand_off = int(truth.notna().sum()), None
     if targets >= _FEWEST_TARGETS:
         hand_off = hand_off_curve(*doubts_and_errors(model, values, truth))

@@ -92,11 +92,12 @@ def pick_class(trained: Trained, name: Hashable, default: int | None = None) -> 
     classes = trained.model.classes_
     if default is None:
         default = 1 if len(classes) == 2 else 0
+    names = [format_value(name) for name in classes]
     position = st.selectbox(
         "Class to explain",
         range(len(classes)),
-        format_func=lambda position: format_value(classes[position]),
-        width=260,
+        format_func=names.__getitem__,
+        width=min(max(260, 60 + 7 * max(map(len, names))), 480),
         **kept(trained, name, default),
     )
     return classes[position]

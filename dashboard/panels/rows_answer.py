@@ -24,6 +24,7 @@ from evinam_core.wording import (
 )
 
 _STILL = {"displayModeBar": False}
+_QUIET: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off"}
 
 
 def show_prediction(
@@ -160,8 +161,7 @@ def _show_interval(
             ui.literal(f"Predicted {shorten(model.target_name_, 24)}"),
             shown,
             change,
-            delta_color="off",
-            delta_arrow="off",
+            **_QUIET,
         )
         st.metric(
             f"{level:.0%} interval",
@@ -174,8 +174,7 @@ def _show_interval(
                 "True value",
                 format_value(truth, 4),
                 f"{'inside' if low <= truth <= high else 'outside'} the interval",
-                delta_color="off",
-                delta_arrow="off",
+                **_QUIET,
             )
     true_value = None if truth is None else float(truth)
     numbers = {"prediction": prediction, "low": low, "high": high, "confidence_level": level}
@@ -202,20 +201,24 @@ def _show_chances(
     best, change = int(chances.argmax()), None
     if unedited is not None:
         change = f"{format_percent(model.predict_proba(unedited)[0, best])} before your edits"
-    quiet: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off"}
     with st.container(horizontal=True):
-        st.metric(
-            f"Predicted {ui.literal(shorten(model.target_name_, 24))}",
-            ui.literal(format_value(chances.index[best])),
-        )
-        st.metric("Its chance", ui.literal(format_percent(chances.iloc[best])), change, **quiet)
+        _class_metric(f"Predicted {shorten(model.target_name_, 24)}", chances.index[best])
+        st.metric("Its chance", ui.literal(format_percent(chances.iloc[best])), change, **_QUIET)
         if truth is not None:
             verdict = "as predicted" if truth == chances.index[best] else "not as predicted"
-            st.metric("True class", ui.literal(format_value(truth)), verdict, **quiet)
+            _class_metric("True class", truth, verdict)
     with beside:
         ui.chart(
-            probabilities_figure(chances, model.target_name_, truth),
+            probabilities_figure(chances, shorten(model.target_name_, 16), truth),
             "chances",
             chances.rename_axis("class"),
             config=_STILL,
         )
+
+
+def _class_metric(label: str, value: Any, remark: str | None = None) -> None:
+    """A metric would cut off the end of a long name, which may be all that tells classes apart."""
+    name = format_value(value)
+    short = shorten(name, 22)
+    whole = None if short == name else ui.literal(name)
+    st.metric(ui.literal(label), ui.literal(short), remark, help=whole, **_QUIET)

@@ -15,7 +15,13 @@ from dashboard.state import Dataset, Trained
 from evinam_core.wording import format_value, shorten
 
 MOST_NAMES = 2000
-USES = ("No target", "Training", "Held out", "Uploaded")
+USES = {
+    "Training": "The model learned from this row, so it is no fair test.",
+    "Held out": "The model never saw this row, so it is a fair test.",
+    "No target": "This row has no true value, so the model did not learn from it.",
+    "No weight": "This row has no weight, so the model did not learn from it.",
+    "Uploaded": "This row comes from the table that you screened.",
+}
 
 
 def dataset_of(trained: Trained) -> Dataset:
@@ -28,12 +34,15 @@ def row_uses(trained: Trained) -> pd.Categorical:
     """For every row, which of ``USES`` it had."""
 
     def compute() -> pd.Categorical:
-        codes = np.zeros(len(dataset_of(trained).table), dtype=np.int8)
-        if trained.split is None:
-            codes[:] = 3
-        else:
-            codes[trained.split.train], codes[trained.split.test] = 1, 2
-        return pd.Categorical.from_codes(codes, USES)
+        dataset, code = dataset_of(trained), list(USES).index
+        codes = np.full(len(dataset.table), code("Uploaded"), dtype=np.int8)
+        if trained.split is not None:
+            codes[:] = code("No target")
+            if dataset.roles.weights is not None:
+                codes[dataset.table[dataset.roles.target].notna()] = code("No weight")
+            codes[trained.split.train] = code("Training")
+            codes[trained.split.test] = code("Held out")
+        return pd.Categorical.from_codes(codes, list(USES))
 
     return cached(trained, "uses", None, compute)
 
@@ -68,9 +77,10 @@ def pick_row(trained: Trained, name: str, row: int, take: Callable[[int], None])
             ).strip()
         labels, found = cached(trained, "names", query, lambda: _named(trained, query), most=4)
         label = ui.literal(shorten(names, 30))
-        if len(table) > MOST_NAMES:
-            listed = f"the first {len(labels):,} of " if found > len(labels) else ""
-            label += f" ({listed}{found:,} {'found' if query else 'rows'})"
+        if found > len(labels):
+            label += f" (first {len(labels):,}" + f" of {found:,} found" * bool(query) + ")"
+        elif query:
+            label += f" ({found:,} found)"
         st.selectbox(
             label,
             labels,

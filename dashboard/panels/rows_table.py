@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.panels.picks import cached, kept, widget_key
-from dashboard.panels.rows_finder import USES, dataset_of, row_uses
+from dashboard.panels.rows_finder import dataset_of, row_uses
 from dashboard.state import Trained
 
 MOST_ROWS = 2000
@@ -113,6 +113,6 @@ def _frame(
     table = dataset_of(trained).table.iloc[rows]
     # A category would carry every level of the whole table to the browser.
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), "string"))
-    uses = np.array(USES)[row_uses(trained).codes[rows]]
+    uses = np.asarray(row_uses(trained)[rows])
     ours = pd.DataFrame({"Row": rows + 1, "Use": uses}, index=table.index)
     return pd.concat([ours, table[columns], _measures(trained, rows), table[features]], axis=1)

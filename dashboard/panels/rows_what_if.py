@@ -33,7 +33,7 @@ def row_values(trained: Trained, row: int, edits: dict[Hashable, Any]) -> pd.Dat
             edited = pd.Series([edits[column.name]], values.index, dtype=types[column.kind])
             zone = getattr(values[column.name].dtype, "tz", None)
             if zone is not None:
-                edited = edited.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+                edited = edited.dt.tz_localize("UTC").dt.tz_convert(zone)
             values[column.name] = edited
     return values
 
@@ -73,6 +73,7 @@ def _field(trained: Trained, row: int, column: Column, edits: dict[Hashable, Any
             del edits[column.name]
 
     label = ui.literal(shorten(str(column.name), 36))
+    label += " (UTC)" * isinstance(cells.dtype, pd.DatetimeTZDtype)
     if column.name in edits:
         label = f"**{label}** :gray[was {ui.literal(shorten(format_value(cell), 24))}]"
     value = edits.get(column.name, own)
@@ -110,7 +111,7 @@ def _editable(cell: pd.Series, column: Column) -> Any:
     if column.kind == "number":
         return float(code)
     if column.kind == "date":
-        moment = pd.Timestamp(cell.iloc[0]).tz_localize(None).floor("min")
+        moment = column.decode(np.array([code])).iloc[0].floor("min")
         return moment.date() if moment == moment.normalize() else moment.to_pydatetime()
     return str(cell.iloc[0]) if code == UNSEEN else column.levels[int(code)]
 

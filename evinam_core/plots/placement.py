@@ -16,6 +16,7 @@ from evinam_core.plots.style import escape, translucent
 from evinam_core.wording import format_percent, format_value
 
 _BINS = 36
+_DAY = 86_400
 _FEW_VALUES = 16
 _FEW_LEVELS, _MOST_LEVELS = 5, 24
 _MARGIN = 0.16
@@ -58,7 +59,10 @@ def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
     else:
         knots = as_numbers(known["value"])
         bars, width, at = _numbers(column, knots, counts, code)
-        first, last = (format_value(end, 3) for end in known["value"].iloc[[0, -1]])
+        ends = known["value"].iloc[[0, -1]]
+        if column.kind == "date":
+            ends = [end.date() if np.ptp(knots) > _DAY else f"{end:%H:%M}" for end in ends]
+        first, last = (format_value(end, 3) for end in ends)
         ticks = {0: first, 1: last} if len(knots) > 1 else {0.5: first}
         words, rarity = _standing(knots, counts, code, column.kind == "date")
     if np.isnan(code):
@@ -115,6 +119,8 @@ def _numbers(
     if len(knots) > _FEW_VALUES:
         steps = stretch.evenly(knots[[0, -1]], 2 * _BINS + 1)
         middles, counts = steps[1::2], np.diff(_rows_below(steps[::2], knots, counts))
+    elif len(knots) > 1:
+        width = float(np.clip(np.diff(scaled(knots)).min(), width, 3 * width))
     labels = [format_value(value, 3) for value in column.decode(middles)]
     bars = pd.DataFrame({"x": scaled(middles), "count": counts, "label": labels})
     return bars, 0.88 * width, float(scaled(np.array([code]))[0])
@@ -173,8 +179,9 @@ def placement_figure(placements: list[Placement], blamed: Collection[str] = ()) 
                 hovertext=escape(item.value, 100),
                 hoverinfo="text",
             )
-        notes += [(x, floor + 0.16, escape(text, 10)) for x, text in item.ticks.items()]
-        name = f"{escape(item.feature, 26)}: <b>{escape(item.value, 18)}</b>"
+        room = 10 if len(item.ticks) > 2 else 16
+        notes += [(x, floor + 0.16, escape(text, room)) for x, text in item.ticks.items()]
+        name = f"{escape(item.feature, 26)}: <b>{escape(item.value, 23)}</b>"
         tint = f"color:{colour};" * (colour == style.LOWERS)
         labels.append(f"{name}<br><span style='{tint}font-size:11px'>{escape(item.words)}</span>")
     figure.add_scatter(

@@ -97,7 +97,7 @@ def _placed(amounts: pd.Series) -> tuple[np.ndarray, dict[str, Any]]:
 def hand_off_figure(curve: pd.DataFrame, target: str | None) -> go.Figure:
     """``ranking.hand_off_curve``, beside random hand-off. Leave ``target`` out for classes."""
     percent = target is None
-    title = "Wrong, of the rows kept" if percent else f"Mean error in {target}"
+    title = "Wrong, of the rows kept" if percent else f"Average miss in {target}"
     figure, digits = go.Figure(), ".1%" if percent else ",.3~r"
     for column, name, line in (
         ("error_at_random", "Rows picked at random", {"color": style.NEUTRAL, "dash": "dash"}),

@@ -22,6 +22,7 @@ from evinam_core.wording import (
 )
 
 MOST_STEPS = 10
+_TITLE_WIDTH = 44
 _LEAST_CHANGE = 1e-5
 
 
@@ -122,6 +123,8 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
     title = f"Predicted {target}"
     if target_class is not None:
         title, axis["tickformat"] = f"Chance of {outcome(target, target_class)}", ".2~%"
+        if len(title) > _TITLE_WIDTH:
+            title = f"Chance of {format_value(target_class)}"
         if axis["range"][0] < 0 <= running.min():
             axis["range"][0] = -0.02 * span
     return style.finish(
@@ -132,7 +135,7 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
         margin={"r": 40},
         legend={"itemclick": False, "itemdoubleclick": False},
         xaxis=axis
-        | {"title_text": escape(title, 60), "showgrid": True, "zeroline": False}
+        | {"title_text": escape(title, _TITLE_WIDTH), "showgrid": True, "zeroline": False}
         | {"fixedrange": True},
         yaxis=label_axis(labels),
     )
@@ -142,6 +145,8 @@ def _label(step: str, value: str) -> str:
     if TIMES in step and value:
         names = TIMES.join(escape(name, 22) for name in step.split(TIMES, 1))
         return f"{names}:<br>{escape(value, 50)}"
+    if len(value) > 26:
+        return f"{escape(step, 44)}:<br>{escape(value, 50)}"
     return escape(step, 26) + f": {escape(value, 26)}" * bool(value)
 
 

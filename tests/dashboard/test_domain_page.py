@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 
 from dashboard import training
-from dashboard.panels import data_loading, domain_download, domain_list, domain_tables
+from dashboard.panels import data_loading, domain_download, domain_list, domain_tables, rows_finder
 from dashboard.panels.domain_review import Marks
-from dashboard.state import Trained
+from dashboard.state import Dataset, Trained
 from evinam_core.data.reader.options import ReadOptions
+from evinam_core.data.roles import Roles
 from evinam_core.wording import format_percent
 from tests.dashboard.charts import (
     FEATURES,
@@ -60,7 +61,9 @@ def test_held_out_rows_are_flagged_as_the_model_says(task, evidence, workspace, 
     widget(app.select_slider, "ordinary rows").set_value(10).run()
     verdicts = trained.model.check_domain(houses().iloc[trained.split.test], 0.1)
     assert dots(app)["Flagged"] == set(verdicts.index[verdicts["flagged"]])
-    assert set(app.dataframe[0].value["reason"]) == set(verdicts["reason"])
+    reasons, flagged = app.dataframe[0].value["reason"], verdicts["flagged"]
+    assert reasons[verdicts.index[flagged]].tolist() == verdicts["reason"][flagged].tolist()
+    assert reasons[verdicts.index[~flagged]].str.startswith("Not flagged: ").all()
     assert widget(app.metric, "chance").value == "8"
     assert {"placement", "hand-off"} < charts(app).keys()
 
@@ -75,7 +78,7 @@ def test_an_opened_model_screens_and_explains_an_upload(task, workspace, open_pa
     heading, reason = app.dataframe[0].value.iloc[0][["label", "reason"]]
     verdict = app.warning[0].value
     assert reason
-    widget(app.button, "waterfall").click().run()
+    widget(app.button, "Explain its prediction").click().run()
     app = open_page("rows")
     assert app.subheader[0].value.replace("\\", "") == heading
     assert app.warning[0].value == verdict
@@ -142,6 +145,26 @@ def test_a_long_list_is_paged_and_a_click_scores_nothing(trained, open_page, mon
         for page in (1, 2, 3)
     ]
     assert sorted(pd.concat(pages).index) == list(range(60))
+
+
+def test_expected_new_values_stop_burying_the_other_flags(trained, workspace, open_page):
+    app = screen(open_page, new_houses().assign(**{" ROOMS": 99}))
+    assert len(dots(app)["Flagged"]) == 60
+    widget(app.toggle, "Expect new values").set_value(True).run()
+    assert {8, 11} <= dots(app)["Flagged"]
+    assert len(dots(app)["Flagged"]) < 10
+    assert "above the training range" not in " ".join(app.dataframe[0].value["reason"][2:])
+    domain_row = next(iter(dots(app)["Not flagged"]))
+    rows = widget(open_page("rows").segmented_control, "Table").set_value(True).run()
+    assert widget(rows.number_input, "Row number").set_value(domain_row + 1).run().success
+
+
+def test_a_row_of_weight_0_is_not_said_to_lack_a_target():
+    table = houses().assign(weight=np.r_[0, np.ones(399)])
+    table.loc[1, "price"] = np.nan
+    roles = Roles("price", FEATURES, "regression", weights="weight")
+    uses = rows_finder.row_uses(training.train(Dataset("houses", table, roles)))
+    assert list(uses[:2]) == ["No weight", "No target"]
 
 
 def test_the_rows_page_follows_edits_with_its_verdict_and_chance(trained, workspace, open_page):

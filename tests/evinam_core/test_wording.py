@@ -41,7 +41,7 @@ def test_numbers(value, text):
         (pd.NA, "missing"),
         (pd.NaT, "missing"),
         (np.datetime64("2020-02-29"), "2020-02-29"),
-        (pd.Timestamp("2020-02-29 10:00:05", tz="Asia/Tokyo"), "2020-02-29 10:00:05"),
+        (pd.Timestamp("2020-02-29 10:00:05", tz="Asia/Tokyo"), "2020-02-29 01:00:05 UTC"),
         ("00501", "00501"),
     ],
 )
