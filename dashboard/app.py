@@ -11,6 +11,7 @@ def main() -> None:
     st.html(files.ASSETS / "style.css")
 
     home = st.Page(ui.HOME, title="Home", icon=":material/home:", default=True)
+    learn = st.Page(ui.LEARN, title="Learn", icon=":material/school:")
     page = st.navigation(
         [
             home,
@@ -20,11 +21,17 @@ def main() -> None:
             st.Page(ui.ROWS, title="Rows", icon=":material/waterfall_chart:"),
             st.Page(ui.DOMAIN, title="Out of domain", icon=":material/flag:"),
             st.Page(ui.QUALITY, title="Quality", icon=":material/fact_check:"),
-            st.Page(ui.LEARN, title="Learn", icon=":material/school:"),
+            learn,
         ],
         position="top",
     )
     st.set_page_config(page_title=f"{page.title} · EviNAM")
+
+    came_from, st.session_state["page"] = st.session_state.get("page", page.title), page.title
+    if page is learn and came_from != page.title and not st.query_params:
+        # Streamlit leaves a bare address in the history when a lesson is left, so Back would reset
+        # the lessons. Any other run keeps their settings.
+        st.rerun()
 
     if state.VISITORS.was_cleared(state.visitor()):
         st.info(

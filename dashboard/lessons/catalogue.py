@@ -201,6 +201,7 @@ TABLE_ONE = Lesson(
             "Methods",
             methods.COMPARED,
             ("namlss", "learned", "evinam"),
+            table_one.ABOUT,
         ),
         "rows": Slider("Rows", (50, 100, 200, 400, 800), 200),
         "gap": Slider("Width of the gap", steps(0, 5, 1), 4),

@@ -54,6 +54,7 @@ class SomeOf:
     label: str
     options: Mapping[str, str]
     default: tuple[str, ...]
+    help: str
 
     def show(self, key: str) -> list[str]:
         return st.pills(
@@ -61,6 +62,7 @@ class SomeOf:
             list(self.options),
             selection_mode="multi",
             wrap=True,
+            help=self.help,
             default=self.default,
             format_func=self.options.__getitem__,
             key=key,

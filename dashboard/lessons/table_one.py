@@ -3,8 +3,12 @@
 import streamlit as st
 
 from dashboard import ui
-from evinam_core.lessons.methods import TIMED_ROWS, Comparison
+from evinam_core.baselines import METHODS
+from evinam_core.lessons.methods import COMPARED, TIMED_ROWS, Comparison
 
+ABOUT = "\n".join(
+    f"- **{title}.** {ui.literal(METHODS[name].about)}" for name, title in COMPARED.items()
+)
 _PROPERTIES = {
     "additive": "Adds up by feature",
     "aleatoric": "Noise (aleatoric)",

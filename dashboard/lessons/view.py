@@ -12,10 +12,24 @@ from dashboard.lessons.controls import LINKED, Clicks
 from dashboard.lessons.lesson import Lesson
 
 _PICKED = "lesson"
-# The figure takes the height that the screen has left, from a laptop to a lecture hall.
+# The figure takes the height that the screen has left, from a laptop to a lecture hall. On a tablet
+# it needs the whole width, so the controls go above it. Values in the accent colour are too dim for
+# a projector.
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 110rem; }
-.st-key-lesson-figure { flex: none; height: max(22rem, 100vh - 20rem); }
+.st-key-lesson-figure { flex: none; height: max(22rem, min(100vh - 20rem, 58vw)); }
+@media (max-width: 64rem) {
+  .st-key-lesson-stage [data-testid="stColumn"] { min-width: 100%; }
+  .st-key-lesson-controls {
+    display: grid;
+    grid-template-columns: repeat(auto-fill, minmax(13rem, 1fr));
+    gap: 0.5rem 2rem;
+    align-items: end;
+  }
+}
+[data-testid="stSliderThumbValue"], [data-testid="stButtonGroup"] button {
+  color: inherit !important;
+}
 </style>"""
 
 
@@ -37,8 +51,8 @@ def pick() -> Lesson:
 
 def show(lesson: Lesson) -> None:
     st.html(_STYLE)
-    side, stage = st.columns([2, 7], gap="medium")
-    with side:
+    side, stage = st.container(key="lesson-stage").columns([2, 7], gap="medium")
+    with side.container(key="lesson-controls"):
         settings = {name: part.show(lesson.key(name)) for name, part in lesson.controls.items()}
         with st.container(horizontal=True):
             st.button("Reset", icon=":material/restart_alt:", on_click=_reset, args=[lesson])

@@ -8,7 +8,7 @@ import pandas as pd
 from evinam_core.data.samples import cubic_1d
 from evinam_core.errors import InputError
 from evinam_core.estimators import EviNAMRegressor
-from evinam_core.lessons.fits import bands
+from evinam_core.lessons.fits import bands, remembered
 from evinam_core.lessons.points import X_LIMIT, Points
 
 
@@ -42,6 +42,11 @@ def curve(model: object) -> pd.DataFrame:
 
 
 def run(rows: int, noise: float, gap: float, limit: float, points: Points = ()) -> Doubt:
+    return _fit(rows, noise, gap, limit, tuple(points))
+
+
+@remembered
+def _fit(rows: int, noise: float, gap: float, limit: float, points: Points) -> Doubt:
     drawn = cubic_with_gap(rows, noise, gap, limit)
     added = pd.DataFrame(list(points), columns=["x", "y"], dtype=float)
     both = pd.concat([drawn, added], ignore_index=True)

@@ -9,7 +9,7 @@ from evinam_core.plots.lessons.parts import add, dots, finish, line
 
 
 def figure(result: Prior) -> go.Figure:
-    titles = ("The NIG: how likely each Gaussian is", "The Gaussians, and what they average to")
+    titles = ("The NIG: how likely each Gaussian is", "The Gaussians, and their average")
     chart = make_subplots(1, 2, subplot_titles=titles, horizontal_spacing=0.09)
     density, draws, table = result.density, result.draws, result.table
     contours = go.Contour(

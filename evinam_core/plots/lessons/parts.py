@@ -13,7 +13,7 @@ MOST_DOTS = 1000
 TRUTH = {"color": style.NEUTRAL, "width": 2.5, "dash": "dash"}
 _BANDS = {
     "aleatoric": (f"Noise (aleatoric), {LEVEL:.0%}", style.ALEATORIC, 0.28),
-    "epistemic": (f"Gaps in knowledge (epistemic), {LEVEL:.0%}", style.EPISTEMIC, 0.55),
+    "epistemic": (f"Gaps (epistemic), {LEVEL:.0%}", style.EPISTEMIC, 0.55),
 }
 
 
