@@ -16,7 +16,7 @@ Status = Literal["queued", "running", "done", "cancelled", "failed"]
 
 _LOG = logging.getLogger(__name__)
 # In seconds of a job's own processor time. Those past the last run in the order they came.
-_TURN_ENDS = (2, 10, 60)
+_TURN_ENDS = (0.25, 1, 4, 16, 64)
 
 
 class Checkpoint(threading.Event):

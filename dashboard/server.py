@@ -5,6 +5,7 @@ import contextlib
 import gc
 import ipaddress
 import os
+import socket
 import sys
 import threading
 import tomllib
@@ -52,6 +53,7 @@ def settings(host: str, port: int | None) -> dict[str, Any]:
     if port is not None:
         options["server.port"] = port
     options["logger.level"] = "warning"  # Or a class fills the terminal with notes on late polls.
+    options["runner.postScriptGC"] = False  # It costs more than a poll. The sweep collects instead.
     # We announce and open the address ourselves: Streamlit would ask an outside service for it.
     return options | {"server.headless": True, "logger.hideWelcomeMessage": True}
 
@@ -87,13 +89,16 @@ async def _sweep_for_ever() -> None:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
         await asyncio.to_thread(state.VISITORS.sweep)
-        gc.collect()  # An idle server would not free the cleared tables by itself.
+        gc.collect()  # Tables in reference cycles would otherwise stay in an idle server.
 
 
 def _announce(host: str, open_browser: bool) -> None:
-    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    url = f"http://{name}:{st.get_option('server.port')}"
+    everywhere, port = host in ("0.0.0.0", "::"), st.get_option("server.port")
+    name = "localhost" if everywhere else f"[{host}]" if ":" in host else host
+    url = f"http://{name}:{port}"
     click.echo(f"EviNAM is running at {url} (Ctrl+C stops it)")
+    if everywhere:
+        click.echo(f"Others open http://{socket.gethostname()}:{port}, or the same by IP address.")
     if not _is_loopback(host):
         click.echo("Anyone who can reach this computer can use it: there is no log-in.")
     # Without a screen, Linux would open a text browser over the terminal.

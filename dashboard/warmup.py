@@ -42,6 +42,7 @@ def start() -> None:
 
 
 def _warm_up() -> None:
+    gc.disable()  # Imports make much that stays, and little garbage.
     try:
         for name in _LIBRARIES:
             import_module(name)
@@ -49,11 +50,12 @@ def _warm_up() -> None:
         _tiny_fit()
         import_module("evinam_core.baselines")
         import_module("evinam_core.diagnostics.advice")
-        # Streamlit collects garbage after every click. Spare it the libraries' million objects.
+        # Every page waits while garbage is collected. Spare that the libraries' million objects.
         gc.freeze()
     except Exception:
         _LOG.exception("The warm-up failed")
     finally:
+        gc.enable()
         libraries_ready.set()
         training_ready.set()
 

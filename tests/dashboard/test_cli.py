@@ -59,3 +59,10 @@ def test_settings_are_safe_from_any_folder(monkeypatch, tmp_path):
 
 def test_a_shared_server_answers_to_any_name():
     assert server.settings("0.0.0.0", 9000)["server.allowedHosts"] == ["*"]
+
+
+def test_a_shared_server_says_where_others_find_it(monkeypatch, capsys):
+    monkeypatch.setattr(server.socket, "gethostname", lambda: "lectern")
+    server._announce("0.0.0.0", open_browser=False)
+    said = capsys.readouterr().out
+    assert "http://lectern:" in said and "no log-in" in said
