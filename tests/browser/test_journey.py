@@ -1,4 +1,4 @@
-"""The main job from end to end, and what must survive a refresh."""
+"""The first click, and what must survive a refresh."""
 
 import signal
 import sys
@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+
+from tests.browser.steps import chart, go_to, press, sees, settle, upload
 
 # Training waits for a file, so that a test can look at a running job for as long as it needs.
 HELD_TRAINING = """
@@ -25,6 +27,24 @@ def held(dataset, *, progress, cancel, **settings):
 training.train = held
 """
 
+# The Train page polls for advice for ever.
+ENDLESS_ADVICE = """
+from dashboard import jobs, training
+
+training.advise = lambda workspace, trained: (jobs.Job(print), None)
+"""
+
+# A busy browser goes on polling a page that the server has left. This one repeats its last poll.
+LATE_POLLS = """() => new Promise(started => {
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (poll) {
+        WebSocket.prototype.send = send;
+        const copy = poll.slice();
+        setInterval(() => location.pathname === "/train" && this.send(copy), 20);
+        started();
+    };
+})"""
+
 
 @pytest.fixture(scope="module")
 def server(serve):
@@ -41,60 +61,24 @@ def houses(tmp_path):
     return path
 
 
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def go_to(page, name):
-    page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
-    expect(page.get_by_role("heading", name=name, exact=True, level=1)).to_be_visible()
-
-
-def sees(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
-
-
-def upload(page, path):
-    page.locator("input[type=file]").set_input_files(path)
-    expect(page.get_by_role("heading", name=path.name)).to_be_visible()
-
-
-def chart(page, key):
-    plot = page.locator(f".st-key-{key} .js-plotly-plot")
-    expect(plot).to_be_visible()
-    return plot
-
-
-def download(page, key):
-    with page.expect_download() as file:
-        page.locator(f".st-key-{key}-download button:visible").click()
-    return pd.read_csv(file.value.path())
-
-
-def test_upload_train_shape_waterfall(server, visit, houses):
-    page = visit(f"{server.url}/data")  # The server's very first visitor, and not at Home.
-    expect(page.get_by_test_id("stTopNavLink").first).to_contain_text("Home")
-    upload(page, houses)
-    press(page, "Continue to training")
-    press(page, "Train the model")
-    sees(page, "On 80 rows that it had not seen")
-
-    press(page, "See what drives it")
-    expect(chart(page, "shape-Area")).to_contain_text("Area")
-    shape = download(page, "shape-Area").dropna(subset=["value"])
-    assert np.polyfit(shape["value"], shape["contribution"], 1)[0] == pytest.approx(2, abs=0.2)
-
-    go_to(page, "Rows")
-    expect(chart(page, "waterfall")).to_contain_text("Town")
-    page.reload()
-    expect(chart(page, "waterfall")).to_contain_text("Area")
-    assert "Traceback" not in server.log.read_text()
-
-
 def test_home_is_one_click_from_shapes(server, visit):
     page = visit(server.url)
     press(page, "See an example")
     expect(page.locator("[class*=st-key-shape-] .js-plotly-plot").first).to_contain_text("GDP")
+
+
+def test_a_late_poll_does_not_blank_the_next_page(serve, visit):
+    page = visit(serve(ENDLESS_ADVICE).url)
+    press(page, "See an example")
+    sees(page, "What matters most")
+    go_to(page, "Train")
+    sees(page, "Looking for ways")
+    settle(page)
+    page.evaluate(LATE_POLLS)
+    press(page, "See what drives it")
+    expect(page.locator("[class*=st-key-shape-] .js-plotly-plot").first).to_contain_text("GDP")
+    settle(page)
+    sees(page, "What matters most")
 
 
 def test_work_survives_a_refresh_and_a_link_does_not_share_it(server, visit, houses):
