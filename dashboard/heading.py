@@ -10,8 +10,9 @@ from dashboard.state import Trained
 def show(title: str, purpose: str) -> tuple[Trained, DeltaGenerator]:
     """The model, and a row for controls beside the title. ``{}`` in ``purpose`` is the target."""
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    row.title(title, width="stretch")
+    words = row.container(gap=None)
+    words.title(title)
     trained = ui.need_model()
     source = f"{'Data' if trained.dataset else 'Saved model'}: {ui.literal(trained.title)}"
-    st.markdown(f"{purpose.format(ui.strong(trained.model.target_name_))} :gray[{source}]")
+    words.markdown(f"{purpose.format(ui.strong(trained.model.target_name_))} :gray[{source}]")
     return trained, row

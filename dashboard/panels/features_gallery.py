@@ -31,7 +31,7 @@ def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -
 
     st.subheader("What matters most")
     some = f"The top {MOST_BARS} of {len(importance):,}. " if len(importance) > MOST_BARS else ""
-    what = "it. A pair is named a × b" if trained.model.pairs_ else "that feature's shape"
+    what = "it. A pair is named a\u00a0×\u00a0b" if trained.model.pairs_ else "that feature's shape"
     st.caption(f"{some}Click a bar to see {what}.")
     ui.chart(
         importance_figure(importance, scale, chosen, MOST_BARS),

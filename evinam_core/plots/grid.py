@@ -125,6 +125,10 @@ def grid_of(
         view = view_of(bands, ordered=ordered[at], most_levels=most_levels)
         if isinstance(view.main, Curve):  # A pair's few knots may all be whole by chance.
             view = replace(view, main=replace(view.main, whole=are_whole(shapes[at]["value"])))
+        elif view.main.numeric:  # A knot in a gap keeps its blank cells, but is no value to name.
+            points = view.main.points
+            named = points.assign(label=points["label"].where(points["count"] >= _FEWEST_ROWS, ""))
+            view = replace(view, main=replace(view.main, points=named))
         axes.append(view)
         sides.append([_side(panel, len(grid), cells) for panel in view.panels])
 

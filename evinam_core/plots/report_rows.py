@@ -9,7 +9,7 @@ import pandas as pd
 from evinam_core.data.columns import match_columns
 from evinam_core.export import row_chunks
 from evinam_core.metrics import Scores, score_held_out
-from evinam_core.screening import LOWER, UPPER, NewRows, flags_found, score_rows
+from evinam_core.screening import LOWER, UPPER, NewRows, flags_found, naming_column, score_rows
 from evinam_core.wording import format_percent, format_together, format_value
 
 MOST_ROWS = 500
@@ -41,7 +41,7 @@ def screen(model: Any, table: NewRows, false_alarm_rate: float) -> Screened:
         oddest = pd.concat([oddest, flagged["score"]]).nlargest(MOST_ROWS)
     assert oddest is not None
 
-    names, listed = _naming_column(model, table.written), []
+    names, listed = naming_column(model, table.written), []
     if len(oddest):
         for at, row in score_rows(model, X.iloc[oddest.index], false_alarm_rate).iterrows():
             name = table.written[names].iloc[at] if names is not None else ""
@@ -68,18 +68,6 @@ def _answer(row: pd.Series) -> tuple[str, str]:
         return middle, f"{low} to {high}"
     chance = row[row.index.str.startswith("probability_")].max()
     return format_value(row["prediction"]), format_percent(chance)
-
-
-def _naming_column(model: Any, written: pd.DataFrame) -> str | None:
-    """The first column that the model does not use and that tells the rows apart."""
-    head, names = written.head(1000), list(written.columns)
-    used = match_columns([column.name for column in model.columns_], names)
-    for at, name in enumerate(names):
-        if at in used or str(name).casefold() == model.target_name_.casefold():
-            continue
-        if head.iloc[:, at].map(str).nunique() > 0.9 * len(head):
-            return name
-    return None
 
 
 def _scores(model: Any, X: pd.DataFrame, y: pd.Series | None) -> Scores | None:

@@ -54,3 +54,12 @@ def test_long_names_that_differ_in_the_middle_stay_apart(width, joint):
     short = shorten_apart([pattern.format(n).replace(" ", joint) for n in range(80)], width)
     assert len(set(short)) == 80
     assert max(map(len, short)) <= width
+
+
+def test_a_pair_names_no_value_in_the_gap_between_a_few_numbers():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"grade": rng.choice([1, 7, 8, 9, 10], 600), "age": rng.random(600)})
+    model = EviNAMRegressor(interactions=[("grade", "age")]).fit(X, X["grade"] * X["age"])
+    labels = pair_grid(model, "grade × age").blocks[0].across.labels
+    assert "" in labels
+    assert list(filter(None, labels)) == ["1", "7", "8", "9", "10"]
