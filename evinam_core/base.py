@@ -144,14 +144,21 @@ class EviNAM(TableEstimator):
         target_class: Any = None,
         confidence_level: float = 0.9,
         span: float = 0.3,
+        *,
+        beyond: bool = True,
     ) -> Bands:
-        """The shape with bands smoothed by LOWESS over ``span`` of the training rows."""
+        """The shape with bands smoothed by LOWESS over ``span`` of the training rows.
+
+        A curve goes on ``beyond`` both ends of the training range, unless that is turned off.
+        """
         check_is_fitted(self)
         inputs.check_share("confidence_level", confidence_level)
         if not 0 < span <= 1:
             raise InputError(f"span must be above 0 and at most 1, not {span!r}.")
         index, (output, target_class) = self.fitted_.index(feature), self._output(target_class)
-        return bands.bands(self.fitted_, index, output, target_class, confidence_level, span)
+        return bands.bands(
+            self.fitted_, index, output, target_class, confidence_level, span, beyond
+        )
 
     def importance(self, target_class: Any = None) -> pd.Series:
         """Each feature's and pair's mean absolute contribution on ``shape_scale``, largest first.
@@ -173,14 +180,16 @@ class EviNAM(TableEstimator):
         partial = shapes.partial_residuals(self.fitted_, index, values[index - 1], errors, output)
         return pd.Series(partial, index=rows, name="partial_residual")
 
-    def check_domain(self, X: Any, false_alarm_rate: float = 0.01) -> pd.DataFrame:
+    def check_domain(
+        self, X: Any, false_alarm_rate: float = 0.01, *, with_partner: bool = False
+    ) -> pd.DataFrame:
         """Find the rows that are unlike the training rows, on which the model cannot be trusted.
 
         ``score`` ranks the rows, oddest highest. ``p_value`` is the share of ordinary rows that
         would look as odd, and is 0 for a value beyond the range or in a gap, a new category, or a
         missing value where training had none. A row is ``flagged`` if that is at most
         ``false_alarm_rate``. ``feature`` is the one most responsible, and a flagged row has a
-        ``reason``.
+        ``reason``. ``with_partner`` adds ``partner``: the other feature of a flagged combination.
 
         >>> from evinam_core import EviNAMRegressor
         >>> X = pd.DataFrame({"age": np.arange(18, 78)})
@@ -190,9 +199,9 @@ class EviNAM(TableEstimator):
         """
         inputs.check_share("false_alarm_rate", false_alarm_rate)
         cells = self._features(X)
-        return domain.check_domain(
-            self.fitted_, encode(self.columns_, cells), cells, false_alarm_rate
-        )
+        values = encode(self.columns_, cells)
+        found = domain.check_domain(self.fitted_, values, cells, false_alarm_rate)
+        return found if with_partner else found.drop(columns="partner")
 
     def column_shifts(self, X: Any) -> pd.DataFrame:
         """Compare each feature's spread in ``X`` with its spread in training, most changed first.

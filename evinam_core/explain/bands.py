@@ -17,12 +17,19 @@ _BEYOND = np.geomspace(0.005, 0.3, 12)
 
 
 def bands(
-    fitted: Fitted, index: int, output: int, target_class: Any, confidence_level: float, span: float
+    fitted: Fitted,
+    index: int,
+    output: int,
+    target_class: Any,
+    confidence_level: float,
+    span: float,
+    beyond: bool,
 ) -> Bands:
     term, frame = fitted.layout.terms[index - 1], shape(fitted, index, output)
     frame["place"] = np.where(frame.index < len(term.knots), "data", "missing")
     if (style := style_of(term)) == "curve":
-        frame = _with_margins(fitted, index, output, _smoothed(frame, term, span))
+        frame = _smoothed(frame, term, span)
+        frame = _with_margins(fitted, index, output, frame) if beyond else frame
     elif style == "points":
         frame = frame[frame["count"] > 0].reset_index(drop=True)
 

@@ -40,15 +40,17 @@ def check_domain(
         reasons[rows] = _broken_rules(
             terms[index], fitted.rules[index], values[index][rows], cells.iloc[rows, index]
         )
+    names, partners = np.fromiter(fitted.names, dtype=object), np.full(len(cells), None)
     if len(rows := np.flatnonzero(flagged & ~broken)):
-        reasons[rows] = _clashes(fitted, [column[rows] for column in values], cells.iloc[rows])
-    names = np.fromiter(fitted.names, dtype=object)
+        reasons[rows], others = _clashes(fitted, [part[rows] for part in values], cells.iloc[rows])
+        partners[rows] = names[others - 1]
     columns = {
         "score": score,
         "p_value": p_value.clip(max=1),
         "flagged": flagged,
         "feature": names[blamed - 1],
         "reason": reasons,
+        "partner": pd.Series(partners, index=cells.index, dtype=object),
     }
     return pd.DataFrame(columns, index=cells.index)
 
@@ -79,7 +81,10 @@ def _broken_rules(term: Term, rule: Rule, values: np.ndarray, cells: pd.Series) 
     return list(map(sentence, values.tolist(), _shown(term, values, cells), places.tolist()))
 
 
-def _clashes(fitted: Fitted, values: Sequence[np.ndarray], cells: pd.DataFrame) -> list[str]:
+def _clashes(
+    fitted: Fitted, values: Sequence[np.ndarray], cells: pd.DataFrame
+) -> tuple[list[str], np.ndarray]:
+    """Each row's reason, and the second term that it names."""
     combinations, terms = fitted.combinations, fitted.layout.terms
     pairs = fitted.evaluate(
         values,
@@ -93,7 +98,7 @@ def _clashes(fitted: Fitted, values: Sequence[np.ndarray], cells: pd.DataFrame) 
             phrases[side, rows] = [f"{terms[index].column.name} is {text}" for text in shown]
     return [
         f"{one} while {other}, a combination unlike the training rows." for one, other in phrases.T
-    ]
+    ], pairs[1]
 
 
 def _shown(term: Term, values: np.ndarray, cells: pd.Series) -> np.ndarray:

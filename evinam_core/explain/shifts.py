@@ -17,6 +17,7 @@ _FALSE_ALARM_RATE = 0.01
 # In a large table any difference is significant; it must also be worth a look.
 _SMALLEST_SHIFT = 0.1
 _FEWEST_ROWS = 20
+_FEW_DAYS = pd.Timedelta(days=7)
 
 
 def column_shifts(fitted: Fitted, values: Sequence[np.ndarray]) -> pd.DataFrame:
@@ -74,5 +75,8 @@ def _describe(term: Term, counts: np.ndarray, values: np.ndarray) -> str:
         return share(what, old[knot], new[knot])
     quantiles = [0.1, 0.9]
     was = np.interp(quantiles, mid_ranks(old[:n_knots]), term.knots)
-    ends = format_values(term.column.decode(np.append(np.nanquantile(values, quantiles), was)), 3)
+    shown = term.column.decode(np.append(np.nanquantile(values, quantiles), was))
+    if term.column.kind == "date":
+        shown = shown.dt.round("D" if shown.max() - shown.min() > _FEW_DAYS else "s")
+    ends = format_values(shown, 3)
     return f"{name} is mostly {ends[0]} to {ends[1]}, against {ends[2]} to {ends[3]} in training."

@@ -139,3 +139,19 @@ def test_the_chance_of_passing_a_limit_agrees_with_the_interval(evidence):
     low, high = model.predict_interval(X[:1], 0.8)[0]
     chances = [model.predict_exceedance(X[:1], limit).item() for limit in (-1, low, high)]
     assert chances == pytest.approx([1, 0.9, 0.1], abs=1e-6)
+
+
+def test_a_clash_can_name_its_partner():
+    x = np.random.default_rng(0).normal(size=(500, 3))
+    X = pd.DataFrame({"a": x[:, 0], "b": x[:, 0] + x[:, 1] / 10, "c": x[:, 2]})
+    rows = pd.DataFrame({"a": [1.5, 0, 50], "b": [-1.5, 0, 0], "c": 0.0}, index=[7, 7, 3])
+    found = EviNAMRegressor().fit(X, x.sum(1)).check_domain(rows, with_partner=True)
+    assert set(found[["feature", "partner"]].iloc[0]) == {"a", "b"}
+    assert found["partner"][1:].isna().all()
+
+
+def test_a_shift_in_dates_is_told_in_days():
+    X = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=300)})
+    model = EviNAMRegressor().fit(X, np.sin(np.arange(300) / 30))
+    told = model.column_shifts(X[:47])["description"].item()
+    assert "2024-01-06 to 2024-02-11" in told and ":" not in told
