@@ -112,7 +112,8 @@ def _large(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
 
 
 def _small(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
-    views = small_views(model, terms, target_class, partial(model.bands, target_class=target_class))
+    bands = partial(model.bands, target_class=target_class, beyond=False)
+    views = small_views(model, terms, target_class, bands)
     for (term, view), figure in zip(views.items(), thumbnails(views, terms), strict=True):
         note = _note(model, view, THUMBNAIL_LEVELS) if isinstance(view, View) else ""
         yield _chart(figure, str(term), note)
