@@ -68,9 +68,8 @@ def rank(
     rows = layout.locate(values, device)
     sizes = fitted.tables.shapes().abs().mean(1) * fitted.weights
     codes = None if groups is None else torch.tensor(groups, device=device)
-    search = Search(
-        layout, fitted.counts, rows, *(sizes.new_tensor(a) for a in (standard, weights)), codes
-    )
+    residual, row_weights = sizes.new_tensor(standard), sizes.new_tensor(weights)
+    search = Search(layout, fitted.counts, rows, residual, row_weights, codes)
     importance = torch.stack([sizes[span].sum() for span in layout.spans])
     return search.best(search.candidates(importance, most), most, Monitor())
 
