@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import state, ui
+from dashboard import heading, state
 from dashboard.panels import (
     domain_download,
     domain_list,
@@ -13,14 +13,12 @@ from dashboard.panels import (
 )
 from dashboard.panels.domain_review import review
 
-st.title("Out of domain")
-st.markdown("A model can be trusted only on rows like those it learned from. Find the others.")
 # Messages come and go in here, so what follows keeps its place and is not drawn anew.
 top = st.container()
 if state.workspace().title is None:
     train_files.offer_to_open(state.workspace())
 with top:
-    trained = ui.need_model()
+    trained, _ = heading.show("Out of domain", "Which predictions of {} not to trust, and why.")
     screened = domain_source.choose(trained)
     domain_download.show_other_marks(screened)
 

@@ -4,18 +4,16 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import ui
+from dashboard import heading, ui
 from dashboard.panels import rows_answer, rows_source, rows_verdict
-from dashboard.panels.domain_review import review
 from dashboard.panels.picks import choices, kept, pick_class, ranked_features
 from dashboard.panels.rows_finder import USES, dataset_of, pick_row, row_labels, row_uses
 from dashboard.panels.rows_table import show_table
 from dashboard.panels.rows_what_if import edits_of, row_values, show_editor
-from evinam_core.flags import expecting_new
 from evinam_core.wording import shorten
 
-st.title("Rows")
-trained = rows_source.choose(ui.need_model())
+trained, _ = heading.show("Rows", "Why one row gets its prediction of {}.")
+trained = rows_source.choose(trained)
 model, roles, table = trained.model, dataset_of(trained).roles, dataset_of(trained).table
 features = ranked_features(trained)
 
@@ -48,8 +46,7 @@ with st.container(border=True):
         rows_answer.show_prediction(trained, values, own if edits else None, truth, picture)
     if not trained.is_classifier:
         rows_verdict.show_exceedance(trained, values, own if edits else None)
-    judge = expecting_new(model, review().expected)
-    rows_verdict.show_verdict(judge.check_domain(values, review().rate).iloc[0])
+    rows_verdict.show_verdict(rows_verdict.verdict_on(trained, values))
 
 left, right = st.columns([7, 3])
 with left.container(border=True, height="stretch"):

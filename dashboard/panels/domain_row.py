@@ -13,7 +13,7 @@ from dashboard.panels.domain_review import CONFIRMED, DISMISSED, review
 from dashboard.panels.domain_tables import Screened
 from dashboard.panels.picks import cached, kept, showing
 from dashboard.panels.rows_finder import row_labels
-from dashboard.panels.rows_verdict import show_verdict
+from dashboard.panels.rows_verdict import show_verdict, verdict_on
 from evinam_core.plots.placement import place_row, placement_figure
 from evinam_core.wording import format_value, shorten
 
@@ -38,9 +38,9 @@ def show(screened: Screened, positions: np.ndarray) -> None:
         show_verdict(result)
         target = screened.dataset.roles.target
         answer = f"Predicted {ui.literal(shorten(target, 40))}: "
-        answer += f"**{ui.literal(format_value(result['prediction'], 3))}**"
+        answer += f"{ui.strong(format_value(result['prediction'], 3))}"
         if pd.notna(truth := screened.dataset.table[target].iloc[row]):
-            answer += f". True value: **{ui.literal(format_value(truth, 4))}**"
+            answer += f". True value: {ui.strong(format_value(truth, 4))}"
         st.markdown(answer + ".")
         if result["flagged"] or row in marks.decisions:
             st.segmented_control(
@@ -60,14 +60,14 @@ def show(screened: Screened, positions: np.ndarray) -> None:
             rows_source.open_row(source, row)
             st.switch_page(ui.ROWS)
     with picture:
-        _show_placement(screened, row, result["reason"])
+        _show_placement(screened, row)
 
 
-def _show_placement(screened: Screened, row: int, reason: str) -> None:
+def _show_placement(screened: Screened, row: int) -> None:
     source, cells = screened.source, screened.dataset.table.iloc[[row]]
     columns = source.model.columns_
     shapes = cached(source, "counts", None, lambda: [source.model.shape(c.name) for c in columns])
-    placements, blamed = place_row(columns, shapes, cells, reason)
+    placements, blamed = place_row(columns, shapes, cells, verdict_on(source, cells))
     most = _FEW_FEATURES
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Where its values fall in the training data**", width="stretch")

@@ -51,7 +51,7 @@ def choose(trained: Trained) -> Screened | None:
         return screened
     if work.upload is not None:
         st.info(
-            f"**{ui.literal(work.upload.name)}** and its marks are kept, but it does not suit "
+            f"{ui.strong(work.upload.name)} and its marks are kept, but it does not suit "
             f"this model. {ui.literal(screened)}",
             icon=":material/info:",
         )
@@ -79,7 +79,7 @@ def pick_expected(screened: Screened) -> None:
     for name in screened.dataset.roles.features:
         if name in work.expected or name in screened.flooding:
             st.toggle(
-                f"Expect new values of **{ui.literal(shorten(str(name), 40))}**, and do not flag "
+                f"Expect new values of {ui.strong(shorten(str(name), 40))}, and do not flag "
                 "rows for them",
                 help="A date, say, is new in every later table, and buries the other flags. "
                 "The predictions stay as unsure as they are.",
@@ -96,12 +96,12 @@ def _uploader(trained: Trained) -> None:
         max_upload_size=MAX_FILE_BYTES // 1_000_000,
     )
     columns = trained.model.columns_
-    names = ", ".join(f"**{ui.literal(column.name)}**" for column in columns[:_MOST_NAMES])
+    names = ", ".join(f"{ui.strong(column.name)}" for column in columns[:_MOST_NAMES])
     if len(columns) > _MOST_NAMES:
         names += f" and {len(columns) - _MOST_NAMES:,} more"
     st.caption(
         f"It needs {names}, in any order, letter case or spacing. "
-        f"**{ui.literal(trained.model.target_name_)}** is optional. Other columns are carried "
+        f"{ui.strong(trained.model.target_name_)} is optional. Other columns are carried "
         "along into the download."
     )
     if file is not None:
@@ -135,6 +135,6 @@ def _show_failure(trained: Trained, current: Screened | None) -> None:
     with st.container(border=True):
         st.error(ui.literal(message), icon=":material/error:")
         if current is not None:
-            st.caption(f"You are still screening **{ui.literal(current.title)}**.")
+            st.caption(f"You are still screening {ui.strong(current.title)}.")
         _offer_other_reading(trained, upload, f"retry-{st.session_state[_UPLOADS]}")
         st.button("Close", type="tertiary", on_click=st.session_state.pop, args=[_FAILURE, None])

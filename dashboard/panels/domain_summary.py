@@ -41,12 +41,17 @@ def show_headline(screened: Screened) -> None:
             f":red[**{ui.literal(share)} of the rows are flagged, more than chance explains.**] "
             "Do not rely on their predictions."
         )
+    elif unlike := screened.ranking.flagged(0):
+        words = (
+            f"**{unlike:,} row{' holds' if unlike == 1 else 's hold'} a value unlike any in "
+            "training.**" + " Chance alone could give the other flags." * (found > unlike)
+        )
     elif found:
         words = "**Chance alone could give this many flags.** The top rows still deserve a look."
     else:
         words = "**No row is flagged.**"
-    if not excess and screened.shifts["shifted"].any():
-        words += " Taken together, though, the rows differ from training: see the shifts below."
+    if not excess and set(screened.shifts.query("shifted").index) - review().expected:
+        words += " The table as a whole has shifted, though: see below."
     if found:
         blamed = screened.results["feature"].iloc[screened.ranking.order[:found]]
         words += f"  \n:gray[{ui.literal(flags_by_feature(blamed))}]"
@@ -99,8 +104,8 @@ def show_hand_off(screened: Screened) -> None:
     point = curve.iloc[(curve["share_handed_off"] - 0.2).abs().argmin()]
     st.markdown(
         f"Hand over the most doubtful {point['share_handed_off']:.0%}, and the {what} on the rest "
-        f"goes from **{ui.literal(written(point['error_at_random']))}** to "
-        f"**{ui.literal(written(point['error']))}**."
+        f"goes from {ui.strong(written(point['error_at_random']))} to "
+        f"{ui.strong(written(point['error']))}."
     )
     ui.chart(
         hand_off_figure(curve, target),

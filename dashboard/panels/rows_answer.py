@@ -77,7 +77,7 @@ def show_comparison(
     other = trained.model.explain(values[0], target_class)
     steps = comparison_steps((other, explanation), values, names)
     (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
-    what = f"**{ui.literal(outcome(target, target_class))}**"
+    what = f"{ui.strong(outcome(target, target_class))}"
     what = f"predicted {what}" if target_class is None else f"chance of {what}"
     if before == after:
         st.markdown(f"The {what} is the same for both: {after}.")
@@ -85,7 +85,7 @@ def show_comparison(
         st.markdown(
             f"The {what} is **{'higher' if end > start else 'lower'}** for {ui.literal(names[1])} "
             f"than for {ui.literal(names[0])}: {after} against {before}. The largest difference "
-            f"comes from **{ui.literal(steps['step'].iloc[1])}**."
+            f"comes from {ui.strong(steps['step'].iloc[1])}."
         )
     ui.chart(waterfall_figure(steps, target, target_class), "comparison", steps, config=_STILL)
 

@@ -22,7 +22,11 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
     """The first rows in a chosen order, with the leading ``features``. A click picks one."""
     roles, split = dataset_of(trained).roles, trained.split
     columns = [name for name in (roles.row_names, roles.target) if name is not None]
-    orders = [_NUMBER, *_MEASURES, *(f"Column {name}" for name in [*columns, *features])]
+    measures = list(_MEASURES)
+    if dataset_of(trained).table[roles.target].isna().all():
+        columns.remove(roles.target)
+        measures.remove("Size of the miss")
+    orders = [_NUMBER, *measures, *(f"Column {name}" for name in [*columns, *features])]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.selectbox("Sort by", orders, width=320, **kept(trained, "order", _NUMBER))
         downward = st.toggle("Largest first", **kept(trained, "downward", False))
@@ -35,7 +39,7 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
             np.sort(split.test) if split and held_out else np.arange(len(dataset_of(trained).table))
         )
         first = _sorted(trained, rows, order, downward)[:MOST_ROWS]
-        return _frame(trained, first, columns, features[:MOST_FEATURES]), len(rows)
+        return _frame(trained, first, columns, measures, features[:MOST_FEATURES]), len(rows)
 
     asked = (order, downward, held_out)
     with st.spinner("Sorting"):
@@ -108,11 +112,14 @@ def _measures(trained: Trained, rows: np.ndarray) -> pd.DataFrame:
 
 
 def _frame(
-    trained: Trained, rows: np.ndarray, columns: list[str], features: list[str]
+    trained: Trained, rows: np.ndarray, columns: list[str], measures: list[str], features: list[str]
 ) -> pd.DataFrame:
     table = dataset_of(trained).table.iloc[rows]
     # A category would carry every level of the whole table to the browser.
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), "string"))
-    uses = np.asarray(row_uses(trained)[rows])
-    ours = pd.DataFrame({"Row": rows + 1, "Use": uses}, index=table.index)
-    return pd.concat([ours, table[columns], _measures(trained, rows), table[features]], axis=1)
+    ours = pd.DataFrame({"Row": rows + 1}, index=table.index)
+    if trained.split is not None:
+        ours["Use"] = np.asarray(row_uses(trained)[rows])
+    return pd.concat(
+        [ours, table[columns], _measures(trained, rows)[measures], table[features]], axis=1
+    )

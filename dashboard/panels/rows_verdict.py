@@ -7,7 +7,15 @@ from dashboard import ui
 from dashboard.panels.domain_review import review
 from dashboard.panels.picks import kept
 from dashboard.state import Trained
+from evinam_core.flags import expecting_new
 from evinam_core.wording import format_percent, format_value, shorten
+
+
+def verdict_on(trained: Trained, row: pd.DataFrame) -> pd.Series:
+    """``check_domain`` on one row, at the visitor's threshold and with what they expect."""
+    model = expecting_new(trained.model, review().expected)
+    values = row[[column.name for column in model.columns_]]
+    return model.check_domain(values, review().rate, with_partner=True).iloc[0]
 
 
 def show_verdict(verdict: pd.Series) -> None:
@@ -46,4 +54,4 @@ def show_exceedance(trained: Trained, values: pd.DataFrame, unedited: pd.DataFra
         if unedited is not None:
             before = float(model.predict_exceedance(unedited, limit)[0])
             rest = f"It was {format_percent(before)} before your edits."
-        st.markdown(f"is **{ui.literal(format_percent(chance))}**. :gray[{ui.literal(rest)}]")
+        st.markdown(f"is {ui.strong(format_percent(chance))}. :gray[{ui.literal(rest)}]")

@@ -13,6 +13,7 @@ from dashboard.panels.picks import choices, kept, showing
 from dashboard.panels.rows_finder import dataset_of
 from dashboard.state import Trained
 from evinam_core.data.columns import UNSEEN, Column
+from evinam_core.plots.labels import shorten_apart
 from evinam_core.wording import MISSING, format_value, last_place, shorten
 
 MOST_FIELDS = 8
@@ -58,12 +59,15 @@ def show_editor(trained: Trained, row: int, features: list[str]) -> None:
             "More features to edit", features[MOST_FIELDS:], **kept(trained, "more fields", [])
         )
     columns = {column.name: column for column in trained.model.columns_}
+    labels: dict[Hashable, str] = dict(zip(features, shorten_apart(features, 36), strict=True))
     with fields:
         for name in dict.fromkeys([*shown, *edits]):
-            _field(trained, row, columns[name], edits)
+            _field(trained, row, columns[name], labels[name], edits)
 
 
-def _field(trained: Trained, row: int, column: Column, edits: dict[Hashable, Any]) -> None:
+def _field(
+    trained: Trained, row: int, column: Column, name: str, edits: dict[Hashable, Any]
+) -> None:
     cells = dataset_of(trained).table[column.name]
     cell, own = cells.iloc[row], _editable(cells.iloc[[row]], column)
 
@@ -72,7 +76,7 @@ def _field(trained: Trained, row: int, column: Column, edits: dict[Hashable, Any
         if value == own:
             del edits[column.name]
 
-    label = ui.literal(shorten(str(column.name), 36))
+    label = ui.literal(name)
     label += " (UTC)" * isinstance(cells.dtype, pd.DatetimeTZDtype)
     if column.name in edits:
         label = f"**{label}** :gray[was {ui.literal(shorten(format_value(cell), 24))}]"

@@ -1,6 +1,5 @@
 """Where one row's values fall among the training rows, read from a model's counts per knot."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ import plotly.graph_objects as go
 from evinam_core.data.columns import Column
 from evinam_core.plots import style
 from evinam_core.plots.bars import label_axis
+from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.stretch import Stretch, as_numbers
 from evinam_core.plots.style import escape, translucent
 from evinam_core.wording import format_percent, format_value
@@ -73,12 +73,14 @@ def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
 
 
 def place_row(
-    columns: Sequence[Column], shapes: Sequence[pd.DataFrame], row: pd.DataFrame, reason: str
+    columns: Sequence[Column], shapes: Sequence[pd.DataFrame], row: pd.DataFrame, verdict: pd.Series
 ) -> tuple[list[Placement], set[str]]:
-    """A row's values, and the features that ``reason`` blames: those, then the rarest."""
-    # The reason also names the other column of a clashing pair.
-    names = (str(column.name) for column in columns)
-    blamed = {name for name in names if re.search(rf"(^| ){re.escape(name)} is ", reason)}
+    """A row's values, and the features that its flag blames: those, then the rarest.
+
+    ``verdict`` is the row's line of ``check_domain(..., with_partner=True)``.
+    """
+    named = verdict[["feature", "partner"]].dropna() if verdict["flagged"] else []
+    blamed = set(map(str, named))
     placements = [place(c, shape, row[c.name]) for c, shape in zip(columns, shapes, strict=True)]
     return sorted(placements, key=lambda each: (each.feature not in blamed, each.rarity)), blamed
 
@@ -149,6 +151,7 @@ def _standing(knots: np.ndarray, counts: np.ndarray, code: float, dates: bool) -
 def placement_figure(placements: list[Placement], blamed: Collection[str] = ()) -> go.Figure:
     """A strip of training rows for each feature, with the row's value marked on it."""
     figure, labels = go.Figure(), []
+    names = shorten_apart([item.feature for item in placements], 26)
     notes: list[tuple[float, float, str]] = []
     for row, item in enumerate(placements):
         floor, counts = row + 0.3, item.bars["count"].to_numpy()
@@ -181,7 +184,7 @@ def placement_figure(placements: list[Placement], blamed: Collection[str] = ()) 
             )
         room = 10 if len(item.ticks) > 2 else 16
         notes += [(x, floor + 0.16, escape(text, room)) for x, text in item.ticks.items()]
-        name = f"{escape(item.feature, 26)}: <b>{escape(item.value, 23)}</b>"
+        name = f"{escape(names[row])}: <b>{escape(item.value, 23)}</b>"
         tint = f"color:{colour};" * (colour == style.LOWERS)
         labels.append(f"{name}<br><span style='{tint}font-size:11px'>{escape(item.words)}</span>")
     figure.add_scatter(

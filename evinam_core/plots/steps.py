@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from evinam_core.explain.results import Explanation
 from evinam_core.plots import style
 from evinam_core.plots.bars import bar_texts, fold, label_axis
+from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import format_effect, number_axis, outcome
 from evinam_core.plots.style import TIMES, escape
 from evinam_core.wording import (
@@ -111,7 +112,9 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
     if "factor" in steps:
         for row, total in enumerate(format_together(running.tolist())):
             texts[row] = f"<b>{texts[row]}</b> → {total}"
-    labels = [_label(step, value) for step, value, _ in lines]
+    parts = [part for step in steps["step"][inner] for part in step.split(TIMES, 1)]
+    short = dict(zip(parts, shorten_apart(parts, 26), strict=True))
+    labels = [_label(step, value, short) for step, value, _ in lines]
     for row in (0, last):
         step, _, shown = lines[row]
         texts[row], labels[row] = f" <b>{escape(shown)}</b>", f"<b>{escape(step, 44)}</b>"
@@ -141,13 +144,12 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
     )
 
 
-def _label(step: str, value: str) -> str:
-    if TIMES in step and value:
-        names = TIMES.join(escape(name, 22) for name in step.split(TIMES, 1))
-        return f"{names}:<br>{escape(value, 50)}"
-    if len(value) > 26:
-        return f"{escape(step, 44)}:<br>{escape(value, 50)}"
-    return escape(step, 26) + f": {escape(value, 26)}" * bool(value)
+def _label(step: str, value: str, short: Mapping[str, str]) -> str:
+    """A pair's values, and any that are long, go on a second line."""
+    names = step.split(TIMES, 1)
+    name = TIMES.join(escape(short.get(name, name)) for name in names)
+    joint = ":<br>" if len(names) > 1 or len(value) > 26 else ": "
+    return f"{name}{joint}{escape(value, 50)}" if value else name
 
 
 def _effects(explanation: Explanation) -> pd.Series:

@@ -104,7 +104,7 @@ def _check_guess(name: str, cells: Cells, typed: Typed, seen: pd.Series) -> None
 
     if fitting(other) > fitting(guess):
         raise InputError(
-            f"Column {name!r} has numbers such as {example}, which looks like {guess[0]:g}, but "
+            f"Column {name!r} has numbers such as {example}. The file suggests {guess[0]:g}, but "
             f"{other[0]:g} is more like training. Choose the decimal mark."
         )
     if guess is point and (fitting(other) or not fitting(guess)):

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from evinam_core import EviNAMRegressor
-from evinam_core.plots.placement import place, placement_figure
+from evinam_core.data.columns import Column
+from evinam_core.plots.placement import place, place_row, placement_figure
 from tests import made_up
 
 
@@ -44,3 +45,16 @@ def test_strange_values_stay_on_the_chart(placed):
     assert len(pins) == 4
     assert low < pins[0] < 0 < 1 < min(pins[1:]) <= max(pins) < high
     assert "&lt;b&gt;Quito" in figure.layout.yaxis.ticktext[1]
+
+
+def test_a_flag_blames_its_features_whatever_the_others_are_called():
+    columns = [Column(name, "number") for name in ("age", "building age", "size")]
+    shapes = [pd.DataFrame({"value": [1.0, 2, 3], "count": [10, 80, 10]})] * 3
+    row = pd.DataFrame({"age": [1], "building age": [2], "size": [2]})
+
+    def blamed(**verdict):
+        return place_row(columns, shapes, row, pd.Series({"feature": "building age"} | verdict))[1]
+
+    assert blamed(flagged=True, partner=None) == {"building age"}
+    assert blamed(flagged=True, partner="size") == {"building age", "size"}
+    assert not blamed(flagged=False, partner=None)
