@@ -95,7 +95,7 @@ class EviNAM(TableEstimator):
         this is the ``frame`` of its ``surface``.
         """
         check_is_fitted(self)
-        is_pair = isinstance(feature, tuple) or feature in self.pairs_
+        is_pair = isinstance(feature, tuple | list) or feature in self.pairs_
         if is_pair and feature not in self.fitted_.names:
             return self.surface(feature, target_class).frame
         return shapes.shape(

@@ -9,7 +9,7 @@ from evinam_core import inputs
 from evinam_core.base import EviNAM
 from evinam_core.errors import InputError
 from evinam_core.model.calibration import Calibration
-from evinam_core.model.nig import NIG
+from evinam_core.model.nig import NIG, median
 from evinam_core.tabular import Classifier, Regressor
 from evinam_core.training import learned
 
@@ -62,7 +62,7 @@ class EviNAMRegressor(Regressor, EviNAM):
 
     def predict(self, X: Any) -> np.ndarray:
         """The base plus every term's contribution."""
-        return self._prediction(self._gamma(X))
+        return self._predict(self._encode(X)[0])
 
     def predict_interval(self, X: Any, confidence_level: float = 0.9) -> np.ndarray:
         """The lower and upper end, (rows, 2), of a central interval for the target.
@@ -73,7 +73,7 @@ class EviNAMRegressor(Regressor, EviNAM):
         inputs.check_share("confidence_level", confidence_level)
         gamma, width, alpha = self._student(X)
         ends = gamma[:, None] + width[:, None] * self._calibration.reach(confidence_level, alpha)
-        if self.fitted_.log_lift is not None:
+        if self.fitted_.is_log:
             return np.exp(ends.clip(-_MOST_LOG, _MOST_LOG))
         return ends.clip(*self._calibration.bounds)
 
@@ -88,8 +88,8 @@ class EviNAMRegressor(Regressor, EviNAM):
 
     def predict_exceedance(self, X: Any, limit: float) -> np.ndarray:
         """The chance that the target is above ``limit``, on the footing of ``predict_interval``."""
-        if np.isnan(limit):
-            raise InputError("The limit must be a number.")
+        if np.ndim(limit) or np.isnan(limit):
+            raise InputError("The limit must be a number, the same for all rows.")
         gamma, width, alpha = self._student(X)
         lowest, highest = self._calibration.bounds
         limit = float(self._linked(np.array(limit)))
@@ -106,21 +106,19 @@ class EviNAMRegressor(Regressor, EviNAM):
         values, index = self._encode(X)
         parts = self.fitted_.evaluate(values, self.fitted_.tables.distribution)
         columns = dict(zip(NIG._fields, parts, strict=True))
-        prediction = self._prediction(columns["gamma"])
-        if self.fitted_.log_lift is not None:
+        prediction = columns["gamma"]
+        if self.fitted_.is_log:
+            prediction = self._predict(values)
             columns |= {name: columns[name] * prediction for name in ("aleatoric", "epistemic")}
         return pd.DataFrame({"prediction": prediction, **columns}, index=index)
 
-    def _gamma(self, X: Any) -> np.ndarray:
-        values, _ = self._encode(X)
-        return self.fitted_.evaluate(values, lambda rows: [self.fitted_.tables.mean(rows)])[0]
-
-    def _prediction(self, gamma: np.ndarray) -> np.ndarray:
-        return gamma if (lift := self.fitted_.log_lift) is None else np.exp(gamma + lift)
+    def _predict(self, values: list[np.ndarray]) -> np.ndarray:
+        (total,) = self.fitted_.evaluate(values, lambda rows: [self.fitted_.tables.mean(rows)])
+        return np.exp(total) if self.fitted_.is_log else total
 
     def _linked(self, target: np.ndarray) -> np.ndarray:
         """On the scale of γ. What has no log is below every value."""
-        if self.fitted_.log_lift is None:
+        if not self.fitted_.is_log:
             return target
         with np.errstate(divide="ignore"):
             return np.log(target.clip(min=0))
@@ -139,7 +137,9 @@ class EviNAMRegressor(Regressor, EviNAM):
         )
 
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
-        errors = self._linked(inputs.numeric_target(y)) - self._gamma(X)
+        tables = self.fitted_.tables
+        (gamma,) = self.fitted_.evaluate(self._encode(X)[0], lambda rows: [median(tables, rows)])
+        errors = self._linked(inputs.numeric_target(y)) - gamma
         return np.where(np.isinf(errors), np.nan, errors)[:, None]
 
 
@@ -197,5 +197,6 @@ class EviNAMClassifier(Classifier, EviNAM):
         return super()._settings()
 
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
+        inputs.check_labels(y, self.classes_)
         hits = np.column_stack([y.isin([label]) for label in self.classes_])
         return np.where(y.isna().to_numpy()[:, None], np.nan, hits) - self.predict_proba(X)

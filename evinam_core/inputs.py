@@ -9,6 +9,7 @@ from sklearn.utils import check_array, column_or_1d
 
 from evinam_core.data.columns import Column, encode
 from evinam_core.data.copies import copy_groups
+from evinam_core.data.examples import group_numbers
 from evinam_core.data.limits import MAX_CLASSES, MAX_FEATURES
 from evinam_core.errors import InputError
 
@@ -105,9 +106,19 @@ def as_groups(groups: Any, n_rows: int) -> np.ndarray | None:
     if groups is None:
         return None
     if np.shape(groups) != (n_rows,):
-        raise InputError(f"groups has the shape {np.shape(groups)}, for {n_rows:,} rows.")
-    codes = pd.factorize(pd.Series(groups))[0]
-    return np.where(codes < 0, n_rows + np.arange(n_rows), codes)
+        raise InputError(
+            f"groups has the shape {np.shape(groups)}, for {n_rows:,} rows. "
+            "Pass the column itself, with one label for each row."
+        )
+    return group_numbers(pd.Series(groups))
+
+
+def check_labels(y: pd.Series, classes: np.ndarray) -> None:
+    if y.notna().any() and not y.isin(classes).any():
+        raise InputError(
+            f"The target holds {str(y.dropna().iloc[0])!r}, and none of the model's classes, "
+            f"such as {str(classes[0])!r}."
+        )
 
 
 def first_copies(parts: Sequence[Any]) -> np.ndarray:

@@ -43,6 +43,9 @@ class _Boosted(TableEstimator):
     def _fit(self, problem: Problem) -> None:
         y, monitor = problem.y, problem.monitor
         held = validation_rows(torch.tensor(y), problem.generator, problem.groups).numpy()
+        if problem.n_classes and not np.isin(y[held], y[~held]).all():
+            # The validation groups hold a whole class, which the trees would then never see.
+            held = validation_rows(torch.tensor(y), problem.generator).numpy()
         weights = np.ones(len(y)) if problem.weights is None else problem.weights.numpy()
         if problem.n_classes:
             held &= np.isin(y, y[~held])

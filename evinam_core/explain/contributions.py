@@ -27,9 +27,9 @@ def explain(
             total=pd.Series(parts.sum(1), index=index),
         )
 
-    if (lift := fitted.log_lift) is not None:
+    if fitted.is_log:
         factors = np.exp(shares(contributions).terms)
-        base, gap = np.exp(contributions[0, 0] + lift), contributions[:, 1:].sum(1, keepdims=True)
+        base, gap = np.exp(contributions[0, 0]), contributions[:, 1:].sum(1, keepdims=True)
         # The logarithmic mean of base and prediction turns each log factor into an exact share.
         contributions *= base * special.exprel(gap)
         contributions[:, 0] = base

@@ -18,7 +18,7 @@ _FEW_VALUES = 10
 
 def scale_of(fitted: Fitted) -> Scale:
     if fitted.noise is not None:
-        return "target" if fitted.log_lift is None else "log"
+        return "log" if fitted.is_log else "target"
     return "log_odds" if isinstance(fitted.tables, CountedDirichlet) else "probability"
 
 

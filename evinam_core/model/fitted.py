@@ -33,8 +33,6 @@ class Noise:
     """The typical α, at which bands are drawn."""
     stretch: np.ndarray
     """(1 + J, 2): at ``STRETCH_LEVELS``, widens a band for noise that varies at the same value."""
-    log_lift: float | None
-    """Set if the tables are of the target's log: the prediction is ``exp(γ + log_lift)``."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +61,9 @@ class Fitted(Generic[Tables]):
         return [term.column.name for term in self.layout.terms]
 
     @property
-    def log_lift(self) -> float | None:
-        return None if self.noise is None else self.noise.log_lift
+    def is_log(self) -> bool:
+        """Whether the tables are those of the target's log."""
+        return getattr(self.tables, "lift", None) is not None
 
     @property
     def pairs(self) -> dict[str, Pair]:

@@ -54,12 +54,14 @@ class CountedNIG:
     """The epistemic variance added one standard deviation beyond a feature's range."""
     pairs: tuple[Pair, ...]
     """They add to γ and to the doubt. The noise is the single features' alone."""
+    lift: Tensor | None = None
+    """(K,), with the log link: the part of ``gamma`` that raises a median to a mean."""
 
     def mean(self, rows: Rows) -> Tensor:
         return self._contributions(rows).sum(0)
 
     def distribution(self, rows: Rows) -> NIG:
-        gamma = self.mean(rows)
+        gamma = median(self, rows)
         scale = rows.read(self.noise).sum(0) * self.level.at(gamma)
         noise, alpha = scale.square(), torch.full_like(gamma, self.alpha)
         doubt = torch.maximum(self._doubt(rows).sum(0), _LEAST_DOUBT * noise)
@@ -67,13 +69,13 @@ class CountedNIG:
 
     def split(self, rows: Rows, output: int = 0) -> Split:
         contributions = self._contributions(rows)
-        noise = rows.read(self.noise) * self.level.at(contributions.sum(0))
+        noise = rows.read(self.noise) * self.level.at(median(self, rows, contributions.sum(0)))
         return Split(
             contributions, with_zeros(noise * noise.sum(0), contributions), self._doubt(rows)
         )
 
     def aleatoric(self, rows: Rows) -> Tensor:
-        return rows.read(self.noise).sum(0) * self.level.at(self.mean(rows))
+        return rows.read(self.noise).sum(0) * self.level.at(median(self, rows))
 
     def _doubt(self, rows: Rows) -> Tensor:
         singles = self.covariance.shares(self.layout, rows) + self.reach * rows.distance.square()
@@ -108,6 +110,7 @@ class LearnedNIG:
     """The target's variance."""
     link_at_sum: ActivationName | None
     """If set, ``evidence`` adds up to what this link turns into the parameters (Eq. 6)."""
+    lift: Tensor | None = None
 
     def mean(self, rows: Rows) -> Tensor:
         return rows.read(self.gamma).sum(0)
@@ -120,7 +123,7 @@ class LearnedNIG:
         nu, alpha, beta = sums.unbind(1)
         nu = 1 / (1 / nu + self.reach * rows.distance.square().sum(0) * alpha / beta)
         width = width_squared(nu, alpha, beta).sqrt()
-        return NIG(width, width * nu.rsqrt(), self.mean(rows), nu, alpha, beta)
+        return NIG(width, width * nu.rsqrt(), median(self, rows), nu, alpha, beta)
 
     def split(self, rows: Rows, output: int = 0) -> Split:
         """Eq. 4 is not additive, so a term's shares are βⱼ/β and νⱼ/ν of it.
@@ -154,3 +157,9 @@ class LearnedNIG:
         gamma, aleatoric, epistemic = self.split(rows)
         shares = aleatoric[index].sqrt(), epistemic[index].sqrt()
         return Curve(gamma[index], epistemic.sum(0), *shares)
+
+
+def median(tables: CountedNIG | LearnedNIG, rows: Rows, mean: Tensor | None = None) -> Tensor:
+    """The centre of the Student-t. Only the log link sets it apart from the terms' sum."""
+    mean = tables.mean(rows) if mean is None else mean
+    return mean if tables.lift is None else mean - rows.read(tables.lift).sum(0)

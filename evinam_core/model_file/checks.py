@@ -44,7 +44,7 @@ def check_tables(saved: Model) -> None:
     require(
         _KINDS[type(fitted.tables)] == (saved.task, saved.settings["evidence"])
         and (saved.classes is None) == regression == (fitted.noise is not None)
-        and (fitted.log_lift is not None) == (saved.settings["link"] == "log"),
+        and fitted.is_log == (saved.settings["link"] == "log"),
         "its parts belong to different kinds of model",
     )
     for name, numbers in _numbers("fitted", fitted):
@@ -133,6 +133,7 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         "weights": (K,),
         "aleatoric": (K,),
         "gamma": (K,),
+        "lift": (K,),
         "noise": (K,),
         "evidence": (K, 3 if isinstance(tables, LearnedNIG) else C),
         "logits": (K, C),

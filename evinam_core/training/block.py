@@ -121,8 +121,8 @@ class Block:
         apart[self.coupled] = (self._factor.T @ coupled).square().sum(1)
         return float(apart.sum() - n_free * cost.sum()) / 2
 
-    def see_groups(self, groups: Tensor, slope: Tensor, weights: Tensor) -> None:
-        """Find how far leaving out each group would move the coefficients.
+    def see_groups(self, groups: Tensor, slope: Tensor, weights: Tensor) -> Tensor:
+        """Find how leaving out each group would move the coefficients, and its own rows (n, C).
 
         Wiggles that single groups account for are then no evidence for a wiggly shape.
         """
@@ -132,17 +132,19 @@ class Block:
         apart = self.rows.by_group(groups, n_groups)
         scores = self.contract(apart.gather(slope).view(self.rows.size, -1))
         moves = self.solve(scores)
-        own = apart.spread(self.expand(moves).view(-1, n_outputs)).square().sum(1) * weights
+        shift = apart.spread(self.expand(moves).view(-1, n_outputs))
+        own = shift.square().sum(1) * weights
         # A group has pulled the fit toward itself, which hides this share of its move.
         pull = (scores * moves).sum(0).view(n_groups, -1).sum(1).clamp_min(1e-300)
         leverage = torch.zeros_like(pull).index_add_(0, groups, own.double()) / pull
-        kept = (1 - leverage.clamp_max(_MOST_GROUP_LEVERAGE)).repeat_interleave(n_outputs)
-        moves = moves / kept / max(n_outputs - 1, 1) ** 0.5
+        kept = 1 - leverage.clamp_max(_MOST_GROUP_LEVERAGE)
+        moves = moves / kept.repeat_interleave(n_outputs) / max(n_outputs - 1, 1) ** 0.5
         self._moves = moves[self.coupled]
         fitted = (self.spent / self.precision).clamp_min(1e-300)
         independent = self.variance * self.spent
         independent[self.coupled] = (self.inverse @ self.gram * self.inverse).sum(1)
         self._luck = 1 + (moves.square().sum(1) - independent).clamp_min(0) / fitted
+        return shift / kept[groups, None]
 
     def widen_for_groups(self) -> None:
         """Replace Σ by the groups' jackknife, in every direction in which that is wider."""

@@ -33,6 +33,7 @@ _NOISE_STEPS = 40
 _HIGH_LEVERAGE = 0.03
 _MOST_LEVERAGE = 0.98
 _MOST_ERRORS = 10_000
+_ERRORS_PER_GROUP = 2
 # A row's leverage takes a look-up per pair of terms. This bounds their number.
 _MOST_PAIRS = 20_000_000
 
@@ -73,7 +74,11 @@ def fit_regression(
         monitor.report(1 - 0.65 ** (round_ + 1), target.tame_mean(residual.abs()))
         missed = round_ > 0 and target.is_missed_by(residual)
         misses += missed
-        residual = residual / (1 - _leverage(posterior, weights)).sqrt()
+        # The noise lies midway between the errors with a row, or its group, and without it.
+        if (shift := posterior.see_groups()) is None:
+            residual = residual / (1 - _leverage(posterior, weights)).sqrt()
+        else:
+            residual = residual - shift[:, 0] / 2
         # Leverage does not know that the prior's strengths were fitted to these rows too.
         left = max(design.n_effective - posterior.degrees_of_freedom, 1)
         residual *= math.sqrt(1 + posterior.strengths_in_use / left)
@@ -100,19 +105,28 @@ def fit_regression(
         reach=target.scale**2,
         pairs=posterior.pairs(target.scale),
     )
-    return model, _leave_one_out(model, design, target, weights, generator)
+    return model, _left_out(model, design, target, weights, shift, problem)
 
 
-def _leave_one_out(
-    model: CountedNIG, design: Design, target: Target, weights: Tensor, generator: torch.Generator
+def _left_out(
+    model: CountedNIG,
+    design: Design,
+    target: Target,
+    weights: Tensor,
+    shift: Tensor | None,
+    problem: Problem,
 ) -> Errors:
-    """The errors that a sample of rows would have had, had each been left out of the fit."""
+    """The errors that a sample of rows would have had, had each, or its group, been left out."""
     most = min(max(_MOST_PAIRS // len(design.layout.spans) ** 2, 400), _MOST_ERRORS)
-    sample = sample_mask(design.n_rows, most, generator, design.device)
+    sample = sample_mask(design.n_rows, most, problem.generator, design.device)
     sampled = design.select(sample, torch.float64)
     parts = zip(*map(model.distribution, sampled.rows()), strict=True)
     fitted = NIG(*map(torch.cat, parts))
     doubt = fitted.epistemic.square()
+    if shift is not None and problem.groups is not None:
+        residual = target.values[sample] - fitted.gamma - target.scale * shift[sample, 0]
+        independent = _ERRORS_PER_GROUP * (1 + int(problem.groups.max()))
+        return Errors(sampled, residual, fitted.width, fitted.alpha, independent)
     kept = 1 - (weights[sample] * doubt / target.scale**2).clamp_max(_MOST_LEVERAGE)
     residual = (target.values[sample] - fitted.gamma) / kept
     return Errors(

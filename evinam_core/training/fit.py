@@ -9,9 +9,10 @@ from evinam_core.training import additive, counted, counted_classes, learned
 from evinam_core.training.budget import lay_out
 from evinam_core.training.combinations import fit_combinations
 from evinam_core.training.design import Design
+from evinam_core.training.log_link import lifted
 from evinam_core.training.pairing import Interactions, NoPairError
 from evinam_core.training.problem import Problem
-from evinam_core.training.summarise import aleatoric_at_knots, calibrate, log_lift
+from evinam_core.training.summarise import aleatoric_at_knots, calibrate
 from evinam_core.training.target import Target
 
 
@@ -70,8 +71,8 @@ def _fit(problem: Problem, settings: learned.Settings | None, structure: Structu
         )
         monitor.check(float((errors.residual / errors.width).abs().mean()))
         aleatoric = aleatoric_at_knots(tables, design, generator)
-        lift = log_lift(tables, design, problem.y) if structure.log_link else None
-        noise = calibrate(errors, aleatoric, target.bounds, lift)
+        noise = calibrate(errors, aleatoric, target.bounds)
+        tables = lifted(tables, design, problem.y) if structure.log_link else tables
     monitor.check(float(aleatoric.sum()))
     rules = tuple(map(Rule.of, layout.terms, problem.values))
     combinations = fit_combinations(design, generator)

@@ -85,7 +85,7 @@ class Posterior:
 
         They take no pass over the rows, whose sums follow at the next ``minimise``.
         """
-        self._see_groups()
+        self.see_groups()
         n_terms = sum(len(block.strengths) for block in self.blocks)
         for _ in range(n_steps):
             for block, part in self._parts(self.coefficients):
@@ -93,15 +93,16 @@ class Posterior:
 
     def allow_for_groups(self) -> None:
         """The last step, if rows come in groups: the covariance no longer serves for solving."""
-        if self.problem.groups is not None:
-            self._see_groups()
+        if self.see_groups() is not None:
             for block in self.blocks:
                 block.widen_for_groups()
 
-    def _see_groups(self) -> None:
-        if (groups := self.problem.groups) is not None:
-            for block in self.blocks:
-                block.see_groups(groups, self._slope, self._weights)
+    def see_groups(self) -> Tensor | None:
+        """How each row's sums (n, C) would move if its group were left out. None without groups."""
+        if (groups := self.problem.groups) is None:
+            return None
+        shifts = [block.see_groups(groups, self._slope, self._weights) for block in self.blocks]
+        return torch.stack(shifts).sum(0)
 
     def _parts(self, coefficients: Tensor) -> list[tuple[Block, Tensor]]:
         sizes = [len(block.profiles) for block in self.blocks]

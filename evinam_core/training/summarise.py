@@ -11,7 +11,6 @@ from evinam_core.model.calibration import Calibration
 from evinam_core.model.fitted import STRETCH_LEVELS, Classification, Noise, Regression
 from evinam_core.training.design import Design
 from evinam_core.training.sampling import resample, sample_mask
-from evinam_core.training.target import Target
 
 _MOST_ROWS = 50_000
 
@@ -23,6 +22,8 @@ class Errors(NamedTuple):
     residual: Tensor
     width: Tensor
     alpha: Tensor
+    most_independent: float = math.inf
+    """Errors that come in groups tell no more than this many separate ones."""
 
 
 def aleatoric_at_knots(
@@ -37,21 +38,12 @@ def aleatoric_at_knots(
     return torch.where(design.mass > 0, means, design.mean(aleatoric))
 
 
-def log_lift(tables: Regression, design: Design, y: np.ndarray) -> float:
-    """What to add to a log-scale γ, a median, so that the predictions add up to the total."""
-    plain = Target.of(y / np.median(y), design.device, design.weights)
-    gamma = torch.cat([tables.mean(rows) for rows in design.rows()]) - math.log(np.median(y))
-    return math.log(plain.tame_mean(plain.values) / plain.tame_mean(gamma.exp()))
-
-
-def calibrate(
-    errors: Errors, at_knots: Tensor, bounds: tuple[float, float], lift: float | None
-) -> Noise:
+def calibrate(errors: Errors, at_knots: Tensor, bounds: tuple[float, float]) -> Noise:
     design, picks = errors.design, torch.arange(errors.design.n_rows, device=at_knots.device)
-    if design.is_weighted:
+    if (count := min(design.n_effective, errors.most_independent)) < design.n_rows:
         order = (errors.residual / errors.width).argsort()
-        picks = order[resample(design.weights[order], math.ceil(design.n_effective))]
-    residual, width, alpha = (part[picks].cpu().numpy() for part in errors[1:])
+        picks = order[resample(design.weights[order], math.ceil(count))]
+    residual, width, alpha = (part[picks].cpu().numpy() for part in errors[1:4])
     nearby = torch.cat([rows.read(at_knots) for rows in design.rows()], 1)[:, picks].cpu().numpy()
     calibration = Calibration.of(residual / width, alpha, bounds)
     typical = float(np.median(alpha))
@@ -60,4 +52,4 @@ def calibrate(
         low, high = calibration.reach(level, np.array([typical]))[0]
         needed = np.abs(residual) / np.where(residual < 0, -low, high).clip(min=0.01) / nearby
         stretch.append(np.quantile(needed, level, axis=1, method="weibull"))
-    return Noise(calibration, typical, np.column_stack(stretch), lift)
+    return Noise(calibration, typical, np.column_stack(stretch))

@@ -44,6 +44,23 @@ def test_sums_and_products_are_exact_and_intervals_positive(evidence):
     assert 1.2 * near < far < 3 * near
 
 
+def test_quiet_rows_are_not_lifted_with_the_noisy_ones(evidence):
+    X = pd.DataFrame({"noisy": [False, True] * 1500})
+    y = np.random.default_rng(0).lognormal(0, np.where(X["noisy"], 1, 0.05))
+    model = EviNAMRegressor(link="log", evidence=evidence).fit(X, y)
+    (low, high), predicted = model.predict_interval(X[:2]).T, model.predict(X[:2])
+    assert ((low < predicted) & (predicted < high)).all()
+    if evidence == "counted":
+        np.testing.assert_allclose(predicted, [1, np.exp(0.5)], rtol=0.06)
+
+
+def test_a_monotone_shape_stays_so_where_the_noise_falls():
+    X, y, _ = houses(2000, 0)
+    y = np.random.default_rng(0).lognormal(0, np.where(X["area"] < 100, 1, 0.1))
+    model = EviNAMRegressor(link="log", monotone={"area": 1}).fit(X, y)
+    assert (np.diff(model.shape("area")["contribution"]) > -1e-12).all()
+
+
 def test_one_wild_price_does_not_lift_the_others():
     X, y, mean = houses(1000, 0)
     y[0] *= 1e6

@@ -125,6 +125,12 @@ def test_a_plain_model_foresees_the_gain(regression):
     assert ranked["gain"].sum() == pytest.approx(gained, abs=0.1)
 
 
+def test_labels_of_another_kind_are_refused(classification):
+    model, X, y = classification
+    with pytest.raises(InputError, match="none of the model's classes"):
+        model.rank_pairs(X, y.astype(str))
+
+
 def test_pairs_survive_saving(regression, tmp_path):
     model, X, _ = regression
     model.save(tmp_path / "pairs.evinam")

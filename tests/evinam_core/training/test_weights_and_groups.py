@@ -73,6 +73,24 @@ def test_bands_allow_for_groups():
     assert np.mean(held["apart"]) < 0.6 < 0.8 < np.mean(held["grouped"])
 
 
+def test_intervals_are_those_for_a_new_group():
+    new, truth, _ = patients(99, n_groups=2000, visits=1)
+    held = []
+    for seed in range(6):
+        X, y, groups = patients(seed, n_groups=40)
+        low, high = EviNAMRegressor().fit(X, y, groups=groups).predict_interval(new).T
+        held.append(np.mean((low < truth) & (truth < high)))
+    assert 0.84 < np.mean(held) < 0.95 and max(held) < 0.99
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_boosted_trees_train_when_one_group_holds_a_whole_class(seed):
+    groups = np.repeat(np.arange(5), 20)
+    X = pd.DataFrame({"x": groups + np.random.default_rng(0).random(100)})
+    model = METHODS["boosted"].make("classification", random_state=seed)
+    assert model.fit(X, groups, groups=groups).score(X, groups) > 0.8
+
+
 def test_a_group_level_effect_has_the_cluster_robust_error():
     X, y, groups = patients(0, n_groups=200, visits=8)
     X = pd.DataFrame({"treated": groups % 2 == 0})
@@ -114,6 +132,7 @@ def test_groups_that_mean_nothing_change_little():
     [
         ({"sample_weight": [-1, np.nan, *[1] * 18]}, "2 of the sample weights are negative"),
         ({"sample_weight": ["heavy"] * 20}, "must hold numbers"),
+        ({"sample_weight": [1e4, *[1] * 19]}, "the equivalent of 1.0 rows"),
         ({"sample_weight": [0] * 20}, "all zero"),
         ({"sample_weight": [1] * 19}, r"shape \(19,\), for 20 rows"),
         ({"groups": ["a"] * 20}, "All rows are in one group"),
