@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from evinam_core import inputs
 from evinam_core.errors import InputError
@@ -18,6 +19,7 @@ def features_of(model: Any, X: Any) -> pd.DataFrame:
 
 def one_row(model: Any, row: Any) -> pd.DataFrame:
     """A row given as a frame of one, a Series, a dict or an array."""
+    need_evinam(model)
     if isinstance(row, pd.Series):
         row = row.to_frame().T.infer_objects()
     elif isinstance(row, dict):
@@ -41,6 +43,8 @@ def with_target(model: Any, X: Any, y: Any) -> tuple[pd.DataFrame, pd.Series]:
     y = inputs.as_target(y, len(X)).set_axis(X.index)
     if regression_target(model) is not None:
         y = pd.Series(inputs.numeric_target(y), X.index)
+    else:
+        inputs.check_labels(y, model.classes_)
     if not (known := y.notna().to_numpy()).any():
         raise InputError("This figure needs rows with a known target, and y has none.")
     return X[known], y[known]
@@ -49,6 +53,15 @@ def with_target(model: Any, X: Any, y: Any) -> tuple[pd.DataFrame, pd.Series]:
 def regression_target(model: Any) -> str | None:
     """The target's name, or None for a classifier."""
     return None if hasattr(model, "classes_") else model.target_name_
+
+
+def need_evinam(model: Any) -> None:
+    check_is_fitted(model)
+    if not hasattr(model, "explain"):
+        raise InputError(
+            f"This figure is for an EviNAM, not a {type(model).__name__}. "
+            "A baseline can be drawn by plots.shape_overlay and by the figures of quality."
+        )
 
 
 def need(model: Any, kind: str, instead: str) -> None:

@@ -9,6 +9,7 @@ from evinam_core import ranking
 from evinam_core.plots import placement, screening
 from evinam_core.plots.notebook.arguments import (
     features_of,
+    need_evinam,
     one_row,
     regression_target,
     row_name,
@@ -19,6 +20,7 @@ from evinam_core.plots.notebook.sheet import alone
 
 def uncertainty_scatter(model: Any, X: Any, *, false_alarm_rate: float = 0.01) -> go.Figure:
     """Both uncertainties of up to 2,000 flagged rows, and of a random 2,000 or so others."""
+    need_evinam(model)
     X = features_of(model, X)
     verdicts = model.check_domain(X, false_alarm_rate)
     drawn = ranking.Ranking.of(verdicts).to_draw(false_alarm_rate, screening.MOST_FLAGGED_DOTS)
@@ -31,6 +33,7 @@ def uncertainty_scatter(model: Any, X: Any, *, false_alarm_rate: float = 0.01) -
 
 def hand_off(model: Any, X: Any, y: Any) -> go.Figure:
     """The error on the rows that the model keeps, as a person takes the most doubtful ones."""
+    need_evinam(model)
     curve = ranking.hand_off_curve(*ranking.doubts_and_errors(model, *with_target(model, X, y)))
     return alone(screening.hand_off_figure(curve, regression_target(model)))
 
@@ -39,6 +42,6 @@ def row_placement(model: Any, row: Any, *, most: int = 6) -> go.Figure:
     """Where a row's ``most`` unusual values fall among the training rows."""
     values, columns = one_row(model, row), model.columns_
     shapes = [model.shape(column.name) for column in columns]
-    reason = model.check_domain(values)["reason"].iloc[0]
-    placements, blamed = placement.place_row(columns, shapes, values, reason)
+    verdict = model.check_domain(values, with_partner=True).iloc[0]
+    placements, blamed = placement.place_row(columns, shapes, values, verdict)
     return alone(placement.placement_figure(placements[: max(most, 1)], blamed))

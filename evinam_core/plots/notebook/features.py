@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from sklearn.utils.validation import check_is_fitted
 
 from evinam_core import inputs
 from evinam_core.errors import InputError
 from evinam_core.plots import terms
 from evinam_core.plots.bars import importance_figure
-from evinam_core.plots.notebook.arguments import row_name, with_target
+from evinam_core.plots.notebook.arguments import need_evinam, row_name, with_target
 from evinam_core.plots.notebook.sheet import alone, side_by_side
 from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.pairs import pair_figure
@@ -23,6 +22,7 @@ from evinam_core.plots.view import view_of
 
 def importance(model: Any, target_class: Any = None, *, most: int = 15) -> go.Figure:
     """The ``most`` important features and pairs, by the mean size of their effect."""
+    need_evinam(model)
     ranked, scale = model.importance(target_class), model.shape_scale
     return alone(importance_figure(ranked, scale, most=max(most, 1)))
 
@@ -44,8 +44,11 @@ def shape(
     ``X`` and ``y`` add up to 1,000 partial residuals. ``shares`` draws the feature's own part of
     each uncertainty instead of the bands. ``tails`` goes beyond the central 99% of its values.
     """
-    check_is_fitted(model)
-    if isinstance(feature, list) or feature in (*model.pairs_, *model.pairs_.values()):
+    need_evinam(model)
+    is_pair = isinstance(feature, list | tuple) or feature in model.pairs_
+    if is_pair and feature not in [column.name for column in model.columns_]:
+        if X is not None or shares:
+            raise InputError("A pair is a heat map, which shows neither rows nor shares.")
         return pair(model, feature, target_class=target_class, tails=tails)
     bands, dots = model.bands(feature, target_class, confidence_level, span), None
     if (X is None) != (y is None):
@@ -76,6 +79,7 @@ def pair(
     ``with_shapes`` adds the two features' own effects. ``uncertainty`` shows instead how far the
     pair's true effect may lie from the fitted one.
     """
+    need_evinam(model)
     inputs.check_share("confidence_level", confidence_level)
     grid = terms.pair_grid(model, pair, target_class, with_shapes=with_shapes, tails=tails)
     target = model.target_name_
@@ -88,7 +92,7 @@ def gallery(
     model: Any, target_class: Any = None, *, most: int = 12, confidence_level: float = 0.9
 ) -> go.Figure:
     """The ``most`` important shapes on one vertical scale, and pairs on one scale of colours."""
-    check_is_fitted(model)
+    need_evinam(model)
     bands = model.bands(model.columns_[0].name, target_class)
     target_class = bands.target_class
     shown = list(model.importance(target_class).index[: max(most, 1)])

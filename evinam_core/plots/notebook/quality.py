@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from sklearn.utils.validation import check_is_fitted
 
 from evinam_core import inputs
 from evinam_core.data.examples import Examples, group_numbers
@@ -76,6 +77,7 @@ def weak_slices(
 
 def loss(model: Any) -> go.Figure:
     """The loss at each step of the model's training."""
+    check_is_fitted(model)
     return alone(loss_curve(model.loss_curve_))
 
 

@@ -91,3 +91,15 @@ def test_misuse_is_named(trained):
 def test_importing_the_package_loads_nothing_slow():
     code = "import sys, evinam_core.plots; print({'torch', 'sklearn', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_baseline_and_foreign_labels_are_refused_by_name(trained):
+    from evinam_core.baselines import NAMRegressor
+
+    model, X, y = trained(2, "counted")
+    with pytest.raises(InputError, match="none of the model's classes"):
+        plots.reliability(model, X, ["other"] * len(y))
+    baseline = NAMRegressor(max_steps=2).fit(X[:50], range(50))
+    for draw in (plots.importance, lambda each: plots.waterfall(each, X.iloc[0])):
+        with pytest.raises(InputError, match="not a NAMRegressor"):
+            draw(baseline)
