@@ -11,7 +11,7 @@ LAYERS = [
     {"errors", "wording"},
     {"data", "files", "progress"},
     {"model", "inputs", "metrics", "ranking", "screening"},
-    {"training", "explain", "settings", "scoring"},
+    {"training", "explain", "settings", "scoring", "flags"},
     {"tabular", "structure", "quality", "export", "export_excel"},
     {"base"},
     {"estimators"},

@@ -14,9 +14,6 @@ _JITTER = 1e-11
 _STILL = 0.03
 # Degrees of freedom that vouch for a strength as it is, so that thin evidence moves it slowly.
 _INERTIA = 0.3
-# Groups are independent, so any number of them can stand as one.
-_MOST_GROUPS, _MOST_GROUP_CELLS = 500, 5_000_000
-_MOST_GROUP_LEVERAGE = 0.75
 
 
 class Block:
@@ -76,7 +73,7 @@ class Block:
         return self.coupled
 
     def factorise(self) -> None:
-        self.precision = 1 / self.prior_variance + _JITTER * self.information
+        self.precision = self._luck / self.prior_variance + _JITTER * self.information
         matrix = self.gram.clone()
         matrix.diagonal().add_(self.precision[self.coupled])
         self._factor, failed = torch.linalg.cholesky_ex(matrix)
@@ -90,14 +87,17 @@ class Block:
         return solved.index_copy_(0, self.coupled, self.inverse @ gradient[self.coupled])
 
     def follow_evidence(
-        self, coefficients: Tensor, n_free: float, n_terms: int, n: float
+        self, coefficients: Tensor, n_free: float, n_terms: int, n: float, luck: Tensor | None
     ) -> Tensor:
-        """One Fellner-Schall step, and how the coefficients would move for a quadratic loss."""
+        """One Fellner-Schall step, and how the coefficients would move for a quadratic loss.
+
+        A coefficient with more ``luck`` than independent rows would give it is shrunk harder.
+        """
         before, n_values = self.precision, n * n_free
-        asked = coefficients.square().sum(1) * before**2
+        asked = coefficients.square().sum(1) * (before / self._luck) ** 2
         # Among many terms and few rows some will fit by luck, so each must then show more.
         scepticism = 1 + 2 * math.log(n_terms) * n_terms / (n_terms + n_values)
-        expected = (before - before**2 * self.variance).clamp_min(0) * self._luck
+        expected = (before - before**2 * self.variance).clamp_min(0) / self._luck
 
         def by_family(per_coefficient: Tensor) -> Tensor:
             parts = self.profiles * per_coefficient[:, None]
@@ -109,6 +109,7 @@ class Block:
             for part in (asked, scepticism * n_free * expected)
         )
         self.strengths *= torch.where(self.free, (wanted / spent).clamp(1e-2, 1e2), 1)
+        self._luck = self._luck if luck is None else luck
         self.factorise()
         return self.solve((before - self.precision)[:, None] * coefficients)
 
@@ -121,37 +122,13 @@ class Block:
         apart[self.coupled] = (self._factor.T @ coupled).square().sum(1)
         return float(apart.sum() - n_free * cost.sum()) / 2
 
-    def see_groups(self, groups: Tensor, slope: Tensor, weights: Tensor) -> Tensor:
-        """Find how leaving out each group would move the coefficients, and its own rows (n, C).
-
-        Wiggles that single groups account for are then no evidence for a wiggly shape.
-        """
-        n_outputs = slope.shape[1]
-        most = min(_MOST_GROUPS, max(_MOST_GROUP_CELLS // (self.rows.size * n_outputs), 10))
-        groups, n_groups = groups % most, min(int(groups.max()) + 1, most)
-        apart = self.rows.by_group(groups, n_groups)
-        scores = self.contract(apart.gather(slope).view(self.rows.size, -1))
-        moves = self.solve(scores)
-        shift = apart.spread(self.expand(moves).view(-1, n_outputs))
-        own = shift.square().sum(1) * weights
-        # A group has pulled the fit toward itself, which hides this share of its move.
-        pull = (scores * moves).sum(0).view(n_groups, -1).sum(1).clamp_min(1e-300)
-        leverage = torch.zeros_like(pull).index_add_(0, groups, own.double()) / pull
-        kept = 1 - leverage.clamp_max(_MOST_GROUP_LEVERAGE)
-        moves = moves / kept.repeat_interleave(n_outputs) / max(n_outputs - 1, 1) ** 0.5
-        self._moves = moves[self.coupled]
-        fitted = (self.spent / self.precision).clamp_min(1e-300)
-        independent = self.variance * self.spent
-        independent[self.coupled] = (self.inverse @ self.gram * self.inverse).sum(1)
-        self._luck = 1 + (moves.square().sum(1) - independent).clamp_min(0) / fitted
-        return shift / kept[groups, None]
-
-    def widen_for_groups(self) -> None:
-        """Replace Σ by the groups' jackknife, in every direction in which that is wider."""
-        unsure = self.inverse * self.precision[self.coupled].sqrt()
-        whitened = self._factor.T @ torch.cat([self._moves, unsure], dim=1)
+    def widen(self, moves: Tensor) -> None:
+        """Replace Σ by the jackknife of these ``moves`` (P, m), wherever that is wider."""
+        unsure = self.inverse * (self.precision * self._luck)[self.coupled].sqrt()
+        whitened = self._factor.T @ torch.cat([moves[self.coupled], unsure], dim=1)
         ratios, directions = torch.linalg.eigh(whitened @ whitened.T)
         extra = directions * (ratios - 1).clamp_min(0).sqrt()
         extra = torch.linalg.solve_triangular(self._factor.T, extra, upper=True)
         self.inverse = self.inverse + extra @ extra.T
+        self.variance *= self._luck
         self.variance[self.coupled] = self.inverse.diagonal()

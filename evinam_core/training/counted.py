@@ -75,12 +75,13 @@ def fit_regression(
         missed = round_ > 0 and target.is_missed_by(residual)
         misses += missed
         # The noise lies midway between the errors with a row, or its group, and without it.
-        if (shift := posterior.see_groups()) is None:
+        if (shift := posterior.shift_without_own_group()) is None:
             residual = residual / (1 - _leverage(posterior, weights)).sqrt()
         else:
             residual = residual - shift[:, 0] / 2
         # Leverage does not know that the prior's strengths were fitted to these rows too.
         left = max(design.n_effective - posterior.degrees_of_freedom, 1)
+        left = min(left, _most_independent(problem))
         residual *= math.sqrt(1 + posterior.strengths_in_use / left)
         if last:
             break
@@ -123,15 +124,20 @@ def _left_out(
     parts = zip(*map(model.distribution, sampled.rows()), strict=True)
     fitted = NIG(*map(torch.cat, parts))
     doubt = fitted.epistemic.square()
-    if shift is not None and problem.groups is not None:
+    if shift is not None:
         residual = target.values[sample] - fitted.gamma - target.scale * shift[sample, 0]
-        independent = _ERRORS_PER_GROUP * (1 + int(problem.groups.max()))
-        return Errors(sampled, residual, fitted.width, fitted.alpha, independent)
+        return Errors(sampled, residual, fitted.width, fitted.alpha, _most_independent(problem))
     kept = 1 - (weights[sample] * doubt / target.scale**2).clamp_max(_MOST_LEVERAGE)
     residual = (target.values[sample] - fitted.gamma) / kept
     return Errors(
         sampled, residual, (fitted.aleatoric.square() + doubt / kept).sqrt(), fitted.alpha
     )
+
+
+def _most_independent(problem: Problem) -> float:
+    """How many separate rows' errors those of all groups are worth, at most."""
+    groups = problem.groups
+    return math.inf if groups is None else _ERRORS_PER_GROUP * (1 + int(groups.max()))
 
 
 def _squared_error(y: Tensor, weights: Tensor) -> RowLoss:

@@ -5,32 +5,30 @@ from dataclasses import replace
 import numpy as np
 import torch
 from scipy import optimize
+from scipy.sparse.linalg import LinearOperator, lsqr
+from torch import Tensor
 
 from evinam_core.model.fitted import Regression
-from evinam_core.model.nig import CountedNIG
 from evinam_core.training.design import Design
-from evinam_core.training.tables import centred
+from evinam_core.training.tables import centred, fill_unseen
 from evinam_core.training.target import Target
 
 # In units of a row's noise. It keeps the prediction inside the row's 90% interval.
 _MOST_LIFT = 1.3
+# In rows: a knot with fewer stays near the average.
+_RIDGE = 10
+_STEPS = 12
 
 
 def lifted(tables: Regression, design: Design, y: np.ndarray) -> Regression:
     """Raise each row in proportion to its noise, until the predictions add up to the total.
 
-    The noise is a sum of the features' shares, so the lift is one too and joins their shapes.
+    The lift is a sum over the features, and so joins their shapes.
     """
-    layout, unit = design.layout, np.median(y)
-    shares = torch.zeros_like(tables.gamma)
-    shares[layout.spans[0]] = 1
-    if isinstance(tables, CountedNIG):
-        shares = tables.noise.clone()
-        for term, span in zip(layout.terms, layout.spans[1:], strict=True):
-            if term.monotone:
-                shares[span] = float(shares[span][-1])
+    unit = np.median(y)
     parts = ((tables.mean(rows), tables.aleatoric(rows)) for rows in design.rows())
     gamma, noise = map(torch.cat, zip(*parts, strict=True))
+    shares = _additive(design, noise)
     sums = design.spread(shares[:, None])[:, 0]
     plain = Target.of(y / unit, design.device, design.weights)
 
@@ -38,10 +36,32 @@ def lifted(tables: Regression, design: Design, y: np.ndarray) -> Regression:
         predicted = (gamma + slope * sums - np.log(unit)).clamp_max(700).exp()
         return plain.tame_mean(predicted - plain.values)
 
-    most = _MOST_LIFT * float(np.quantile((noise / sums).cpu().numpy(), 0.01))
+    most = _MOST_LIFT * float(
+        np.quantile((noise / sums.abs().clamp_min(1e-300)).cpu().numpy(), 0.01)
+    )
     if excess(-most) < 0 < excess(most):
         slope = optimize.brentq(excess, -most, most, xtol=1e-9 * most)
     else:
         slope = min(-most, most, key=lambda end: abs(excess(end)))
     lift = slope * shares
     return replace(tables, gamma=tables.gamma + centred(design, lift[:, None])[:, 0], lift=lift)
+
+
+def _additive(design: Design, per_row: Tensor) -> Tensor:
+    """The table (K,) whose sums come near ``per_row``. A monotone feature takes no part."""
+    layout, mean = design.layout, float(per_row.mean())
+    scale = (design.counts + _RIDGE).rsqrt()
+    for term, span in zip(layout.terms, layout.spans[1:], strict=True):
+        scale[span] *= not term.monotone
+
+    def spread(table: np.ndarray) -> np.ndarray:
+        return design.spread((scale * scale.new_tensor(table))[:, None])[:, 0].cpu().numpy()
+
+    def gather(rows: np.ndarray) -> np.ndarray:
+        return (scale * design.gather(scale.new_tensor(rows)[:, None])[:, 0]).cpu().numpy()
+
+    matrix = LinearOperator((design.n_rows, layout.size), spread, gather, dtype=float)
+    found = lsqr(matrix, (per_row / mean - 1).cpu().numpy(), damp=0.1, iter_lim=_STEPS)[0]
+    table = scale * scale.new_tensor(found)
+    table[layout.spans[0]] += 1
+    return fill_unseen(design, mean * table[:, None])[:, 0]

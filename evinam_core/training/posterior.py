@@ -8,6 +8,7 @@ from torch import Tensor
 from evinam_core.model.pairs import Pair
 from evinam_core.training.block import Block
 from evinam_core.training.design import Design
+from evinam_core.training.groups import LeftOut, leave_out
 from evinam_core.training.monotone import Monotone
 from evinam_core.training.pair_block import PairBlock
 from evinam_core.training.problem import Problem
@@ -85,24 +86,27 @@ class Posterior:
 
         They take no pass over the rows, whose sums follow at the next ``minimise``.
         """
-        self.see_groups()
-        n_terms = sum(len(block.strengths) for block in self.blocks)
+        lucks: list[Tensor | None] = [each.luck for each in self._groups_left_out()]
+        lucks = lucks or [None] * len(self.blocks)
+        n_terms, n = sum(len(block.strengths) for block in self.blocks), self.design.n_effective
         for _ in range(n_steps):
-            for block, part in self._parts(self.coefficients):
-                part += block.follow_evidence(part, n_free, n_terms, self.design.n_effective)
+            for (block, part), luck in zip(self._parts(self.coefficients), lucks, strict=True):
+                part += block.follow_evidence(part, n_free, n_terms, n, luck)
 
     def allow_for_groups(self) -> None:
         """The last step, if rows come in groups: the covariance no longer serves for solving."""
-        if self.see_groups() is not None:
-            for block in self.blocks:
-                block.widen_for_groups()
+        for block, left_out in zip(self.blocks, self._groups_left_out(), strict=False):
+            block.widen(left_out.moves)
 
-    def see_groups(self) -> Tensor | None:
+    def shift_without_own_group(self) -> Tensor | None:
         """How each row's sums (n, C) would move if its group were left out. None without groups."""
+        shifts = [each.shift for each in self._groups_left_out()]
+        return torch.stack(shifts).sum(0) if shifts else None
+
+    def _groups_left_out(self) -> list[LeftOut]:
         if (groups := self.problem.groups) is None:
-            return None
-        shifts = [block.see_groups(groups, self._slope, self._weights) for block in self.blocks]
-        return torch.stack(shifts).sum(0)
+            return []
+        return [leave_out(block, groups, self._slope, self._weights) for block in self.blocks]
 
     def _parts(self, coefficients: Tensor) -> list[tuple[Block, Tensor]]:
         sizes = [len(block.profiles) for block in self.blocks]

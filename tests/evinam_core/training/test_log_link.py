@@ -50,8 +50,7 @@ def test_quiet_rows_are_not_lifted_with_the_noisy_ones(evidence):
     model = EviNAMRegressor(link="log", evidence=evidence).fit(X, y)
     (low, high), predicted = model.predict_interval(X[:2]).T, model.predict(X[:2])
     assert ((low < predicted) & (predicted < high)).all()
-    if evidence == "counted":
-        np.testing.assert_allclose(predicted, [1, np.exp(0.5)], rtol=0.06)
+    np.testing.assert_allclose(predicted, [1, np.exp(0.5)], rtol=0.06)
 
 
 def test_a_monotone_shape_stays_so_where_the_noise_falls():
