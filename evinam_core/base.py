@@ -13,8 +13,8 @@ from evinam_core.data.columns import Column, encode
 from evinam_core.errors import InputError
 from evinam_core.explain import bands, contributions, domain, shapes, shifts, surfaces
 from evinam_core.explain.results import Bands, Explanation, Scale, Surface
-from evinam_core.metrics import Scores
 from evinam_core.model.activations import ActivationName
+from evinam_core.scoring import Scores
 from evinam_core.structure import read_structure
 from evinam_core.tabular import SearchSpace, TableEstimator
 from evinam_core.training import learned, pair_search

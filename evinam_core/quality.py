@@ -9,7 +9,7 @@ import pandas as pd
 from evinam_core.wording import format_number, format_percent, format_value, listed
 
 if TYPE_CHECKING:
-    from evinam_core.metrics import Scores
+    from evinam_core.scoring import Scores
 
 # Each score's name, its meaning, and whether it is a share of one.
 _SCORES = {

@@ -7,8 +7,8 @@ import numpy as np
 
 from evinam_core.base import EviNAM
 from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
-from evinam_core.metrics import Scores
 from evinam_core.model.fitted import Fitted
+from evinam_core.scoring import Scores
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import pytest
 import torch
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor, InputError, load
-from evinam_core.metrics import Scores
 from evinam_core.model_file import archive, to_bytes
+from evinam_core.scoring import Scores
 from tests import made_up
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor
-from evinam_core.metrics import score_held_out
 from evinam_core.model_file.archive import VERSION
+from evinam_core.scoring import score_held_out
 from tests import made_up
 
 FOLDER = Path(__file__).with_name("fixtures")
