@@ -52,4 +52,4 @@ def _moulton(block: Block, apart: Sparse, groups: Tensor, slope: Tensor, weights
     alike = ((sums[:, 1:].square().sum() - squares) / n_pairs / (squares / n + 1e-300)).clamp(0, 1)
     together = block.contract(apart.gather(roots[:, None]).view(block.rows.size, -1))
     shared = together.square().sum(1) / block.information.clamp_min(1e-300)
-    return 1 + alike * (shared - 1).clamp(0, sums[:, 0].max())
+    return 1 + alike * (shared - 1).clamp(0, float(sums[:, 0].max()))
