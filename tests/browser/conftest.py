@@ -42,7 +42,7 @@ def serve(browser, tmp_path_factory):
         with (
             (folder / "log").open("w") as log,
             subprocess.Popen(
-                [sys.executable, "-c", code],
+                [sys.executable, "-X", "faulthandler", "-c", code],
                 cwd=folder,
                 env={**os.environ, "PYTHONPATH": str(ROOT)},
                 stdout=subprocess.PIPE,
@@ -57,6 +57,7 @@ def serve(browser, tmp_path_factory):
                 process.url = announced[0]
                 yield process
             finally:
+                print(f"Server's exit code: {process.poll()}\n{(folder / 'log').read_text()}")
                 process.kill()
 
     with ExitStack() as stack:
@@ -83,5 +84,8 @@ def visit(browser):
 
     yield visit_
     for context in contexts:
+        # pytest shows this only for a test that failed.
+        for page in context.pages:
+            print(f"{page.url} ended as:\n{page.locator('body').inner_text()[:2000]}")
         context.close()
     assert not outside
