@@ -40,7 +40,6 @@ def descend(
     for step in range(schedule.most_steps):
         with torch.enable_grad():
             loss, validation = losses(step)
-            gradients = list(torch.autograd.grad(loss, weights))
         monitor.check(float(loss.detach()) + validation)
         if step == 0:
             first = validation
@@ -48,8 +47,9 @@ def descend(
         if validation < best - schedule.tolerance:
             best, waited = validation, 0
             best_weights = [weight.detach().clone() for weight in weights]
-        if waited >= schedule.patience:
+        if waited >= schedule.patience or step == schedule.most_steps - 1:
             break
+        gradients = list(torch.autograd.grad(loss, weights))
         if waited == schedule.patience // 2:
             rate /= 2
         with torch.no_grad():
