@@ -19,7 +19,7 @@ from evinam_core.training.summarise import Errors
 from evinam_core.training.tables import centred, fill_unseen
 from evinam_core.training.target import Target
 
-_ROUNDS, _MOST_ROUNDS = 5, 9
+_ROUNDS, _MOST_ROUNDS = 4, 9
 # A regression goes on for as long as a round takes this share off its mean error.
 _STILL_IMPROVING = 0.01
 # The powers of a row's Student-t weight and of 1/s in its weight. 1/s² gives the best likelihood
@@ -28,7 +28,7 @@ _STILL_IMPROVING = 0.01
 _RETREAT = ((1, 1.25), (1 / 3, 1.25), (1 / 9, 1.0), (0, 0))
 _LEAST_ALPHA = 1.03
 _NOISE_ROWS = 30_000
-_NOISE_STEPS = 40
+_NOISE_STEPS = 30
 # Above this mean leverage, rows differ enough in it for each to need its own.
 _HIGH_LEVERAGE = 0.03
 _MOST_LEVERAGE = 0.98
@@ -60,7 +60,7 @@ def fit_regression(
         if round_ == start:
             noise.resume()
         settled = (
-            round_ - start >= _ROUNDS - 1
+            round_ - start >= _ROUNDS - 1 + bool(interactions)
             and monitor.losses[-1] > (1 - _STILL_IMPROVING) * monitor.losses[-2]
         )
         last = (settled and not missed) or round_ - start == _MOST_ROUNDS - 1

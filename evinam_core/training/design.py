@@ -46,7 +46,10 @@ class Design(Sparse):
             )
             parts = list(zip(index, weight, strict=True))
         weights = self.weights if keep is None else self.weights[keep]
-        return Design(self.layout, parts, weights if self.is_weighted else None)
+        selected = Design(self.layout, parts, weights if self.is_weighted else None)
+        if keep is None:
+            selected.counts, selected.mass = self.counts, self.mass
+        return selected
 
     def rows(self) -> Iterable[Rows]:
         """The blocks as positions. Training rows are never beyond the range."""

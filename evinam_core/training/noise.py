@@ -23,7 +23,7 @@ _ALPHAS = 1 + torch.logspace(-1.5, 2, 29, dtype=torch.float64)
 _LEAST_SHARE = 1e-4
 _START = -3.0
 _LEARNING_RATE = 0.035
-_PATIENCE = 14
+_PATIENCE = 10
 _LEVEL_RANKS = (1 - torch.cos(torch.linspace(0, torch.pi, 17, dtype=torch.float64))) / 2
 _LEVEL_COSINES = 8
 
