@@ -66,8 +66,9 @@ def _train(
     design: Design, head: heads.Head, target: Target | None, settings: Settings, problem: Problem
 ) -> tuple[Tensor, Tensor]:
     """The trained table, and the mask of the validation rows."""
-    additive = Additive(design, head, settings.forwarded, problem.generator)
+    # Drawn first, so that a seed gives the validation rows that it gives the baselines.
     batches = network.Batches(lambda rows: design.select(rows, torch.float32), problem, target)
+    additive = Additive(design, head, settings.forwarded, problem.generator)
     network.train(additive, batches, Schedule(settings.learning_rate), problem.monitor)
     state = [additive()[0].detach()]
     rows, *truth = batches.validation
