@@ -20,7 +20,7 @@ from benchmarks import tables
 from benchmarks.scale import made_up
 from dashboard import state, training
 from dashboard.panels import data_loading
-from evinam_core.data.reader.options import ReadOptions
+from evinam_core.data.read.options import ReadOptions
 
 _CLICKS = 7
 

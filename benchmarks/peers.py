@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor, baselines
 from evinam_core.baselines.forecasts import GAUSSIAN_DF
-from evinam_core.training.network import STEPS_PER_REPORT
+from evinam_core.training.learned.loop import STEPS_PER_REPORT
 
 
 class Forecast(NamedTuple):

@@ -21,9 +21,10 @@ from benchmarks.tables import Table
 from evinam_core import EviNAMRegressor
 from evinam_core.data.columns import Column, encode
 from evinam_core.progress import Monitor
-from evinam_core.training import learned, losses
 from evinam_core.training.fit import fit
-from evinam_core.training.network import validation_rows
+from evinam_core.training.learned import fit as learned
+from evinam_core.training.learned import losses
+from evinam_core.training.learned.loop import validation_rows
 from evinam_core.training.problem import Problem
 from evinam_core.training.target import Target
 

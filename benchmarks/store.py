@@ -17,8 +17,8 @@ import pandas as pd
 import evinam_core
 from benchmarks import peers, protocol
 from benchmarks.tables import Table
+from evinam_core.data.write.atomic import atomic_write
 from evinam_core.errors import InputError
-from evinam_core.files import atomic_write
 
 
 class Store:

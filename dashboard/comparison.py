@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dashboard.state import Trained, Workspace
-from evinam_core import quality
 from evinam_core.data.copies import copy_groups
 from evinam_core.data.examples import Examples
 from evinam_core.diagnostics import outcomes as row_outcomes
+from evinam_core.text import quality
 
 if TYPE_CHECKING:
     from evinam_core.diagnostics.comparison import Difference
@@ -84,7 +84,7 @@ def distinct(trained: Trained) -> tuple[Examples, pd.DataFrame]:
 
 def promises(trained: Trained) -> pd.DataFrame:
     """A regressor's coverage curve or a classifier's reliability curve, worked out once."""
-    from evinam_core.diagnostics.promises import coverage_curve, reliability
+    from evinam_core.diagnostics.calibration import coverage_curve, reliability
 
     if "promises" not in trained.cache:
         ((X, y, weights, groups), rows), model = distinct(trained), trained.model

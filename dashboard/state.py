@@ -15,7 +15,7 @@ from dashboard.jobs import QUEUE, Job
 if TYPE_CHECKING:
     from evinam_core.data.roles import Roles
     from evinam_core.data.split import Split
-    from evinam_core.scoring import Scores
+    from evinam_core.metrics import Scores
 
 MOST_MODELS = 20
 

@@ -10,8 +10,8 @@ import streamlit as st
 
 from dashboard import state, training, warmup
 from dashboard.jobs import QUEUE, Job
+from evinam_core.data.write.export import to_csv
 from evinam_core.errors import EviNAMError
-from evinam_core.export import to_csv
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

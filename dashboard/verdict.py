@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.state import Trained
-from evinam_core import quality
+from evinam_core.text import quality
 
 
 def show(trained: Trained) -> None:

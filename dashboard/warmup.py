@@ -22,7 +22,7 @@ _LIBRARIES = (
     "statsmodels.datasets",
     "statsmodels.nonparametric.smoothers_lowess",
     "plotly.data",
-    "evinam_core.scoring",
+    "evinam_core.diagnostics.scoring",
 )
 
 _LOG = logging.getLogger(__name__)

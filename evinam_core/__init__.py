@@ -12,8 +12,11 @@ from evinam_core.errors import (
 
 if TYPE_CHECKING:
     from evinam_core.data.tables import read_table
-    from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
-    from evinam_core.model_file import load
+    from evinam_core.estimators.classifier import EviNAMClassifier
+    from evinam_core.estimators.loading import load
+    from evinam_core.estimators.regressor import EviNAMRegressor
+
+__version__ = "0.2.0"
 
 __all__ = [
     "EviNAMClassifier",
@@ -22,15 +25,16 @@ __all__ = [
     "InputError",
     "TrainingCancelledError",
     "TrainingDivergedError",
+    "__version__",
     "load",
     "read_table",
 ]
 
 # Importing torch takes seconds, and the dashboard's first page must not wait for it.
 _HOMES = {
-    "EviNAMClassifier": "estimators",
-    "EviNAMRegressor": "estimators",
-    "load": "model_file",
+    "EviNAMClassifier": "estimators.classifier",
+    "EviNAMRegressor": "estimators.regressor",
+    "load": "estimators.loading",
     "read_table": "data.tables",
 }
 

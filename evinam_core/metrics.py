@@ -4,17 +4,32 @@ Each is a mean over the rows, weighted by ``sample_weight`` if that is given.
 """
 
 import math
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from evinam_core.errors import InputError
 
 Weights = np.ndarray | None
-_QUANTILES = (np.arange(200) + 0.5) / 200
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A model's held-out scores by name, beside those of a predictor that ignores the features.
+
+    That predictor gives the training rows' mean and spread, or their class rates.
+    ``unseen_class_rows`` counts rows of a class that training lacked; they are scored as misses.
+    ``how`` says in words how the rows were chosen and weighted, if that is known.
+    """
+
+    model: dict[str, float]
+    trivial: dict[str, float]
+    rows: int
+    confidence_level: float
+    unseen_class_rows: int = 0
+    how: str = ""
 
 
 def student_t_nll(
@@ -29,7 +44,7 @@ def student_t_nll(
     >>> round(student_t_nll([0.0], location=0, scale=1, df=1), 6) == round(math.log(math.pi), 6)
     True
     """
-    return mean(_nll(y, location, scale, df), sample_weight)
+    return mean(student_t_nll_by_row(y, location, scale, df), sample_weight)
 
 
 def student_t_crps(
@@ -46,29 +61,20 @@ def student_t_crps(
     >>> round(student_t_crps([0.0], location=0, scale=1, df=3), 4)
     0.2757
     """
-    return mean(_crps(y, location, scale, df), sample_weight)
+    return mean(student_t_crps_by_row(y, location, scale, df), sample_weight)
 
 
-def row_scores(model: Any, X: Any, y: ArrayLike) -> pd.DataFrame:
-    """Each row's ``nll`` and ``crps`` under a regressor, in the target's units with either link.
-
-    With the log link, the CRPS is that of 200 evenly spaced quantiles, since the far tail of a
-    log-t would make the exact integral infinite.
-    """
-    y, law = np.asarray(y, dtype=float), model.predict_distribution(X)
-    if getattr(model, "link", "identity") != "log":
-        return pd.DataFrame({"nll": _nll(y, **law), "crps": _crps(y, **law)})
-    positive = y > 0
-    logs = np.log(np.where(positive, y, 1))
-    nll = np.where(positive, _nll(logs, **law) + logs, np.inf)
-    return pd.DataFrame({"nll": nll, "crps": _log_crps(y, **law)})
-
-
-def _nll(y: ArrayLike, location: ArrayLike, scale: ArrayLike, df: ArrayLike) -> np.ndarray:
+def student_t_nll_by_row(
+    y: ArrayLike, location: ArrayLike, scale: ArrayLike, df: ArrayLike
+) -> np.ndarray:
+    """`student_t_nll`, before the mean over the rows is taken."""
     return -stats.t.logpdf(y, df, location, scale)
 
 
-def _crps(y: ArrayLike, location: ArrayLike, scale: ArrayLike, df: ArrayLike) -> np.ndarray:
+def student_t_crps_by_row(
+    y: ArrayLike, location: ArrayLike, scale: ArrayLike, df: ArrayLike
+) -> np.ndarray:
+    """`student_t_crps`, before the mean over the rows is taken."""
     df, scale = np.asarray(df, dtype=float), np.asarray(scale, dtype=float)
     if np.any(df <= 1):
         raise InputError("The CRPS needs more than one degree of freedom.")
@@ -76,18 +82,6 @@ def _crps(y: ArrayLike, location: ArrayLike, scale: ArrayLike, df: ArrayLike) ->
     distance = z * (2 * stats.t.cdf(z, df) - 1) + 2 * stats.t.pdf(z, df) * (df + z**2) / (df - 1)
     betas = np.exp(special.betaln(0.5, df - 0.5) - 2 * special.betaln(0.5, df / 2))
     return scale * (distance - 2 * np.sqrt(df) / (df - 1) * betas)
-
-
-def _log_crps(y: np.ndarray, location: ArrayLike, scale: ArrayLike, df: ArrayLike) -> np.ndarray:
-    """Twice the mean pinball loss of the quantiles."""
-    location, scale = np.asarray(location), np.asarray(scale)
-    # Student's quantiles are slow to find, so rows whose df agree to 0.1% share them.
-    log_df, shared = np.unique(np.log(np.asarray(df)).round(3), return_inverse=True)
-    total = np.zeros(len(y))
-    for level in _QUANTILES:
-        errors = y - np.exp(location + scale * special.stdtrit(np.exp(log_df), level)[shared])
-        total += errors * (level - (errors < 0))
-    return 2 * total / len(_QUANTILES)
 
 
 def mae(y: ArrayLike, prediction: ArrayLike, sample_weight: Weights = None) -> float:

@@ -1,6 +1,7 @@
 """Imports run one way, as docs/architecture.md draws them."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -8,20 +9,20 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # From the bottom up. A part of the library may import from lower layers only, and from itself.
 LAYERS = [
-    {"errors", "wording"},
-    {"data", "files", "progress"},
-    {"model", "inputs", "metrics", "ranking", "screening"},
-    {"training", "explain", "settings", "scoring", "flags"},
-    {"tabular", "structure", "quality", "export", "export_excel"},
-    {"base"},
+    {"errors"},
+    {"metrics", "progress"},
+    {"text"},
+    {"data"},
+    {"model"},
+    {"training", "explain"},
+    {"domain"},
+    {"model_file"},
     {"estimators"},
-    {"baselines", "model_file"},
+    {"baselines"},
     {"diagnostics", "lessons"},
     {"plots"},
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
-# ``model.save`` is part of the estimators' interface, and the workbook is one form of the export.
-EXCEPTIONS = {("base", "model_file"), ("export", "export_excel"), ("export_excel", "export")}
 LIBRARY = sorted(set((ROOT / "evinam_core").rglob("*.py")) - {ROOT / "evinam_core/__init__.py"})
 
 
@@ -46,7 +47,7 @@ def faults(part, names):
 
 
 def may_import(part, other):
-    return other == part or (part, other) in EXCEPTIONS or HEIGHT.get(other, 99) < HEIGHT[part]
+    return other == part or HEIGHT.get(other, 99) < HEIGHT[part]
 
 
 def test_the_library_imports_downward_only():
@@ -58,6 +59,33 @@ def test_the_library_imports_downward_only():
     assert not found
 
 
+def test_no_import_runs_in_a_circle():
+    modules = {
+        path.relative_to(ROOT)
+        .with_suffix("")
+        .parts[: -1 if path.stem == "__init__" else None]: path
+        for package in ("evinam_core", "dashboard", "benchmarks")
+        for path in (ROOT / package).rglob("*.py")
+    }
+
+    def home(name):
+        """The module that a dotted name is, or is defined in."""
+        return next(
+            (tuple(name[:n]) for n in range(len(name), 0, -1) if tuple(name[:n]) in modules), None
+        )
+
+    graph = {module: set(map(home, imports_of(path))) for module, path in modules.items()}
+    assert set(TopologicalSorter(graph).static_order()) >= modules.keys()
+
+
+def test_every_folder_has_its_place_in_the_architecture():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    folders = {
+        path.parent for top in ("evinam_core", "dashboard") for path in (ROOT / top).rglob("*.py")
+    }
+    assert not [folder for folder in folders if f"{folder.name}/`" not in page]
+
+
 @pytest.mark.parametrize(
     ("part", "name"),
     [("data", "evinam_core.model"), ("explain", "evinam_core.training"), ("plots", "streamlit")],
@@ -66,7 +94,7 @@ def test_an_upward_import_is_noticed(part, name):
     assert list(faults(part, [name.split(".")]))
 
 
-def test_pages_hold_no_mathematics():
+def test_the_dashboard_leaves_torch_scipy_and_training_to_the_library():
     banned = [["torch"], ["scipy"], ["benchmarks"], ["evinam_core", "training"]]
     found = [
         (path.name, name)

@@ -14,8 +14,8 @@ from benchmarks.paper.experiments import EXPERIMENTS
 from benchmarks.protocol import warm_up
 from benchmarks.store import Store
 from benchmarks.tables import Table
+from evinam_core.data.write.atomic import atomic_write
 from evinam_core.errors import EviNAMError, InputError, TrainingDivergedError
-from evinam_core.files import atomic_write
 
 _PARTS = [*EXPERIMENTS, "figure-1", "figure-2"]
 

@@ -133,7 +133,7 @@ def fit(
         with importing():
             from evinam_core.data.split import classes_left_out, hold_out
             from evinam_core.data.tables import ReadOptions, read_with_notes
-            from evinam_core.wording import listed
+            from evinam_core.text.formatting import listed
 
         with progress("Reading"):
             read = read_with_notes(table, ReadOptions(ignore=ignored, **reading))
@@ -151,9 +151,9 @@ def fit(
             rows, roles, split, tune, evidence=evidence, random_state=seed, **settings
         )
 
-        from evinam_core import model_file, quality
+        from evinam_core.text import quality
 
-        file.write(model_file.to_bytes(model))
+        file.write(model.to_bytes())
 
     if ignored:
         say(f"Left out, as asked: {', '.join(map(repr, ignored))}.")

@@ -24,8 +24,8 @@ def names_in(given: tuple[str, ...]) -> tuple[str, ...]:
 
 def blanked(table: "pd.DataFrame", names: tuple[str, ...]) -> "pd.DataFrame":
     """The table with the isolated values of these columns made missing."""
+    from evinam_core.data.checks.isolated import find_isolated
     from evinam_core.data.columns import match_columns
-    from evinam_core.data.isolated import find_isolated
 
     for at in match_columns(names, list(table.columns), "There is no column {} to blank."):
         found = find_isolated(table.iloc[:, at])

@@ -39,7 +39,7 @@ def report(
         with progress("Reading"):
             model = open_model(model_path, expect_new)
 
-            from evinam_core import screening
+            from evinam_core.domain import screening
             from evinam_core.plots.report import report as draw
 
             rows = screening.read_for(model, table, **reading) if table else None

@@ -11,10 +11,9 @@ def open_model(path: Path, expect_new: tuple[str, ...]) -> Any:
     """The saved model, told in which features to expect new values."""
     with importing():
         from evinam_core.data.columns import match_columns
-        from evinam_core.flags import expecting_new
 
         model = evinam_core.load(path)
     names = [column.name for column in model.columns_]
     lacking = "The model has no feature {} for --expect-new."
     found = match_columns(expect_new, [str(name) for name in names], lacking)
-    return expecting_new(model, [names[at] for at in found]) if found else model
+    return model.expecting_new([names[at] for at in found]) if found else model

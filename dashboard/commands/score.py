@@ -61,14 +61,16 @@ def score(
 
             import pandas as pd
 
-            from evinam_core import export, export_excel, flags, screening
-            from evinam_core.ranking import Ranking
+            from evinam_core.data.write import excel
+            from evinam_core.data.write.chunks import row_chunks
+            from evinam_core.domain import flags, screening
+            from evinam_core.domain.ranking import Ranking
 
             written, typed, notes = screening.read_for(model, table, **reading)
         remark(notes)
         count = min(least_trustworthy or len(written), len(written))
         if suffix == ".xlsx":
-            export_excel.check_rows(count)
+            excel.check_rows(count)
         verdicts: list[pd.DataFrame] = []
 
         def results_of(rows: pd.DataFrame) -> pd.DataFrame:
@@ -79,7 +81,7 @@ def score(
             width = written.shape[1] + len(getattr(model, "classes_", ()))
             width += explain * (len(model.columns_) + len(model.pairs_))
             with progress("Scoring") as move:
-                for rows in export.row_chunks(len(written), width):
+                for rows in row_chunks(len(written), width):
                     yield rows
                     move(min(1, rows.stop / len(written)))
 
@@ -105,19 +107,19 @@ def score(
 def _write(parts: Iterator["pd.DataFrame"], file: BinaryIO, suffix: str) -> None:
     import pandas as pd
 
-    from evinam_core import export, export_excel
+    from evinam_core.data.write import excel, export
 
     if suffix == ".xlsx":
         # Whether a column holds numbers or codes can only be told from all of it.
         whole = pd.concat(parts)
         with progress("Writing") as move:
-            export_excel.write_excel(whole, file, move)
+            excel.write_excel(whole, file, move)
     else:
         (export.write_csv if suffix == ".csv" else export.write_parquet)(parts, file)
 
 
 def _sum_up(verdicts: "pd.DataFrame", rows: "pd.DataFrame", false_alarm_rate: float) -> None:
-    from evinam_core import flags, screening
+    from evinam_core.domain import flags, screening
 
     blamed = verdicts["feature"][verdicts["p_value"] <= false_alarm_rate]
     say(screening.flags_found(len(blamed), len(verdicts), false_alarm_rate))

@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 import click
 
+from evinam_core.data.write.atomic import atomic_write
 from evinam_core.errors import EviNAMError, InputError
-from evinam_core.files import atomic_write
 
 # The reader's advice, and the options that follow it.
 _HINTS = {

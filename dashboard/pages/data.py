@@ -11,7 +11,7 @@ from dashboard.panels import (
     data_roles,
     data_sources,
 )
-from evinam_core.wording import shorten
+from evinam_core.text.formatting import shorten
 
 
 def show_heading(dataset: state.Dataset) -> None:

@@ -10,7 +10,7 @@ from dashboard.panels.picks import choices, kept, pick_class, ranked_features
 from dashboard.panels.rows_finder import USES, dataset_of, pick_row, row_labels, row_uses
 from dashboard.panels.rows_table import show_table
 from dashboard.panels.rows_what_if import edits_of, row_values, show_editor
-from evinam_core.wording import shorten
+from evinam_core.text.formatting import shorten
 
 trained, _ = heading.show("Rows", "Why one row gets its prediction of {}.")
 trained = rows_source.choose(trained)

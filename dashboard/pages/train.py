@@ -9,8 +9,8 @@ from dashboard.jobs import Job
 from dashboard.panels import train_advice, train_files, train_options
 from dashboard.panels.data_loading import facts_of
 from evinam_core.plots.training import loss_curve, loss_table
-from evinam_core.quality import tuned_settings
-from evinam_core.wording import listed
+from evinam_core.text.formatting import listed
+from evinam_core.text.quality import tuned_settings
 
 
 def start() -> None:

@@ -9,9 +9,9 @@ import streamlit as st
 
 from dashboard import state, ui
 from dashboard.panels.data_loading import Facts, facts_of, with_cells, with_roles
+from evinam_core.data.checks.isolated import Isolated
 from evinam_core.data.concerns import Alike, Giveaway
-from evinam_core.data.isolated import Isolated
-from evinam_core.wording import listed, shorten
+from evinam_core.text.formatting import listed, shorten
 
 _IN_VIEW = 4
 _MOST = 30

@@ -7,10 +7,10 @@ import pandas as pd
 
 from dashboard.state import Dataset
 from evinam_core.data import openml_sets
+from evinam_core.data.checks.isolated import Isolated, find_isolated
 from evinam_core.data.concerns import Concerns, find_concerns
-from evinam_core.data.isolated import Isolated, find_isolated
 from evinam_core.data.openml_sets import About
-from evinam_core.data.reader.options import ReadOptions, SetAside
+from evinam_core.data.read.options import ReadOptions, SetAside
 from evinam_core.data.roles import Roles, columns_to_leave_out, kind_of, suggest_roles
 from evinam_core.data.samples import SAMPLES, Sample
 from evinam_core.data.split import classes_left_out, hold_out, trainable_rows

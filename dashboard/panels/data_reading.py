@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.panels.data_loading import Facts, Origin, Upload
-from evinam_core.data.reader.options import KINDS, ReadOptions
+from evinam_core.data.read.options import KINDS, ReadOptions
 
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
 DECIMALS = {".": "Point, as in 1,234.5", ",": "Comma, as in 1.234,5"}

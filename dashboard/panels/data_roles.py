@@ -10,7 +10,7 @@ from dashboard import state, ui
 from dashboard.panels import data_split
 from dashboard.panels.data_loading import Facts, facts_of, with_roles
 from evinam_core.data.roles import infer_task
-from evinam_core.wording import listed
+from evinam_core.text.formatting import listed
 
 TASKS = {"regression": "A number (regression)", "classification": "A class (classification)"}
 _SHOWN_NAMES = 6

@@ -8,7 +8,7 @@ from dashboard import state, ui
 from dashboard.panels import data_loading, data_openml, data_reading
 from dashboard.panels.data_loading import Origin, Upload
 from evinam_core.data.limits import MAX_FILE_BYTES
-from evinam_core.data.reader.options import ReadOptions
+from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.samples import SAMPLES
 from evinam_core.errors import EviNAMError, InputError
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import state, ui
 from dashboard.panels.data_loading import Facts
-from evinam_core.wording import listed
+from evinam_core.text.formatting import listed
 
 # Each role's label, what stands for no column, and its explanation.
 ROLES = {

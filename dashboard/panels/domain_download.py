@@ -12,10 +12,10 @@ from dashboard import ui
 from dashboard.panels.domain_review import Marks, review
 from dashboard.panels.domain_tables import Screened
 from dashboard.panels.picks import kept
-from evinam_core import export
-from evinam_core.export_excel import MAX_ROWS
-from evinam_core.flags import hand_over
-from evinam_core.screening import with_results
+from evinam_core.data.write import export
+from evinam_core.data.write.excel import MAX_ROWS
+from evinam_core.domain.flags import hand_over
+from evinam_core.domain.screening import with_results
 
 _LEAST, _FLAGGED, _ALL = "The least trustworthy", "All flagged", "All rows"
 _QUICK_IN_EXCEL = 10_000

@@ -13,7 +13,7 @@ from dashboard.panels.domain_summary import progress
 from dashboard.panels.domain_tables import Screened
 from dashboard.panels.picks import choices, kept, showing, widget_key
 from dashboard.panels.rows_finder import row_labels
-from evinam_core.flags import with_every_reason
+from evinam_core.domain.flags import with_every_reason
 from evinam_core.plots.screening import MOST_FLAGGED_DOTS, uncertainty_scatter
 
 PAGE = 200

@@ -11,7 +11,7 @@ from functools import cached_property
 import pandas as pd
 
 from dashboard import state
-from evinam_core.data.reader.options import ReadOptions
+from evinam_core.data.read.options import ReadOptions
 
 ONE_IN = (1000, 500, 200, 100, 50, 20, 10)
 CONFIRMED, DISMISSED = "Confirmed", "Dismissed"

@@ -15,7 +15,7 @@ from dashboard.panels.picks import cached, kept, showing
 from dashboard.panels.rows_finder import row_labels
 from dashboard.panels.rows_verdict import show_verdict, verdict_on
 from evinam_core.plots.placement import place_row, placement_figure
-from evinam_core.wording import format_value, shorten
+from evinam_core.text.formatting import format_value, shorten
 
 _FEW_FEATURES, _MOST_FEATURES = 6, 50
 _DECISIONS = {CONFIRMED: ":material/flag: Confirm flag", DISMISSED: ":material/check: Dismiss flag"}

@@ -12,7 +12,7 @@ from dashboard.panels.domain_tables import Screened
 from dashboard.panels.picks import showing
 from dashboard.state import Trained
 from evinam_core.data.limits import MAX_FILE_BYTES
-from evinam_core.wording import shorten
+from evinam_core.text.formatting import shorten
 
 _FAILURE, _UPLOADS = "domain-failure", "domain-uploads"
 _MOST_NAMES = 12

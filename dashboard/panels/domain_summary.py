@@ -7,9 +7,9 @@ import streamlit as st
 from dashboard import ui
 from dashboard.panels.domain_review import CONFIRMED, DISMISSED, review
 from dashboard.panels.domain_tables import Screened
-from evinam_core.flags import flags_by_feature
+from evinam_core.domain.flags import flags_by_feature
 from evinam_core.plots.screening import hand_off_figure
-from evinam_core.wording import format_number, format_percent, shorten
+from evinam_core.text.formatting import format_number, format_percent, shorten
 
 _MOST_SHIFTS = 7
 

@@ -18,10 +18,11 @@ from dashboard.panels.picks import cached
 from dashboard.state import Dataset, Trained
 from evinam_core.data.roles import Roles
 from evinam_core.data.tables import read_with_notes
+from evinam_core.diagnostics.hand_off import doubts_and_errors, hand_off_curve
+from evinam_core.domain.flags import flooding
+from evinam_core.domain.ranking import Ranking
+from evinam_core.domain.screening import naming_column, read_for, score_rows
 from evinam_core.errors import InputError
-from evinam_core.flags import expecting_new, flooding
-from evinam_core.ranking import Ranking, doubts_and_errors, hand_off_curve
-from evinam_core.screening import naming_column, read_for, score_rows
 
 _FEWEST_TARGETS = 10
 _MOST_LENIENT = 1 / min(ONE_IN)
@@ -67,7 +68,7 @@ class Screened:
             return self
 
         def again() -> Screened:
-            model = expecting_new(self.source.model, features)
+            model = self.source.model.expecting_new(features)
             results = self.results.assign(**model.check_domain(self._values(), _MOST_LENIENT))
             return replace(self, results=results, ranking=Ranking.of(results))
 

@@ -14,7 +14,7 @@ from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.scales import effect_title
 from evinam_core.plots.terms import DIRECTIONS, class_sign, direction
 from evinam_core.plots.view import View
-from evinam_core.wording import listed, shorten
+from evinam_core.text.formatting import listed, shorten
 
 _ICONS = {0: "", 1: ":material/trending_up: ", -1: ":material/trending_down: "}
 

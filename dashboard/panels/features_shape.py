@@ -21,13 +21,13 @@ from dashboard.panels.picks import (
 )
 from dashboard.panels.rows_finder import row_labels
 from dashboard.state import Trained
-from evinam_core.explain.results import Bands
+from evinam_core.model.results import Bands
 from evinam_core.plots.headlines import shape_headline
 from evinam_core.plots.scales import REGRESSION_SCALES
 from evinam_core.plots.shapes import MOST_DOTS, shape_figure
 from evinam_core.plots.terms import is_ordered
 from evinam_core.plots.view import MOST_LEVELS, View, view_of
-from evinam_core.wording import listed
+from evinam_core.text.formatting import listed
 
 SPAN = 0.3
 

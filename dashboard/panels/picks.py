@@ -13,7 +13,7 @@ import streamlit as st
 from dashboard import state, ui
 from dashboard.jobs import Job
 from dashboard.state import Trained
-from evinam_core.wording import format_value
+from evinam_core.text.formatting import format_value
 
 T = TypeVar("T")
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)

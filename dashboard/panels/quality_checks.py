@@ -9,14 +9,14 @@ import streamlit as st
 from dashboard import comparison, ui, verdict
 from dashboard.panels.picks import cached
 from dashboard.state import Trained
-from evinam_core import quality
 from evinam_core.data.roles import Roles
-from evinam_core.diagnostics import confusion, promises, slices
+from evinam_core.diagnostics import calibration, confusion, slices
 from evinam_core.diagnostics.outcomes import mean_miss, trend
 from evinam_core.plots import quality as plots
 from evinam_core.plots.confusion import MOST_CLASSES, confusion_figure
 from evinam_core.plots.scales import outcome
-from evinam_core.wording import format_percent, format_values, listed
+from evinam_core.text import quality
+from evinam_core.text.formatting import format_percent, format_values, listed
 
 T = TypeVar("T")
 _WIDE_MATRIX = 10
@@ -169,7 +169,7 @@ def _roles(trained: Trained) -> Roles:
 
 
 def _promise_kept(curve: pd.DataFrame, words: str) -> str:
-    broken = promises.broken(curve)
+    broken = calibration.broken(curve)
     if broken.empty:
         return "**Yes**, as far as these rows can tell." + (
             " A dot or two may stray by chance."

@@ -8,10 +8,10 @@ import streamlit as st
 from dashboard import comparison, training, ui
 from dashboard.panels.picks import cached, kept
 from dashboard.state import MOST_MODELS, Recipe, Trained, Workspace
-from evinam_core import quality
 from evinam_core.diagnostics.comparison import Difference, cost_of_intelligibility
 from evinam_core.diagnostics.outcomes import mean_miss
-from evinam_core.wording import format_number
+from evinam_core.text import quality
+from evinam_core.text.formatting import format_number
 
 BLACK_BOX = "boosted"
 

@@ -9,13 +9,13 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import ui
 from dashboard.panels.picks import confidence_level, pick_confidence_level
 from dashboard.state import Trained
-from evinam_core.explain.results import Explanation, Shares
+from evinam_core.model.results import Explanation, Shares
 from evinam_core.plots import style
 from evinam_core.plots.bars import BACKGROUND, probabilities_figure, shares_figure
 from evinam_core.plots.prediction import interval_figure
 from evinam_core.plots.scales import outcome
 from evinam_core.plots.steps import comparison_steps, row_steps, waterfall_figure
-from evinam_core.wording import (
+from evinam_core.text.formatting import (
     format_number,
     format_percent,
     format_together,

@@ -12,7 +12,7 @@ import streamlit as st
 from dashboard import ui
 from dashboard.panels.picks import cached, kept, showing
 from dashboard.state import Dataset, Trained
-from evinam_core.wording import format_value, shorten
+from evinam_core.text.formatting import format_value, shorten
 
 MOST_NAMES = 2000
 USES = {

@@ -11,7 +11,7 @@ from dashboard.panels import domain_tables
 from dashboard.panels.domain_review import review
 from dashboard.panels.picks import choices, showing
 from dashboard.state import Trained
-from evinam_core.wording import shorten
+from evinam_core.text.formatting import shorten
 
 
 def choose(trained: Trained) -> Trained:

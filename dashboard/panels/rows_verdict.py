@@ -7,13 +7,12 @@ from dashboard import ui
 from dashboard.panels.domain_review import review
 from dashboard.panels.picks import kept
 from dashboard.state import Trained
-from evinam_core.flags import expecting_new
-from evinam_core.wording import format_percent, format_value, shorten
+from evinam_core.text.formatting import format_percent, format_value, shorten
 
 
 def verdict_on(trained: Trained, row: pd.DataFrame) -> pd.Series:
     """``check_domain`` on one row, at the visitor's threshold and with what they expect."""
-    model = expecting_new(trained.model, review().expected)
+    model = trained.model.expecting_new(review().expected)
     values = row[[column.name for column in model.columns_]]
     return model.check_domain(values, review().rate, with_partner=True).iloc[0]
 

@@ -14,7 +14,7 @@ from dashboard.panels.rows_finder import dataset_of
 from dashboard.state import Trained
 from evinam_core.data.columns import UNSEEN, Column
 from evinam_core.plots.labels import shorten_apart
-from evinam_core.wording import MISSING, format_value, last_place, shorten
+from evinam_core.text.formatting import MISSING, format_value, last_place, shorten
 
 MOST_FIELDS = 8
 MOST_LEVELS = 1000

@@ -8,7 +8,7 @@ from dashboard import comparison, training, ui
 from dashboard.jobs import Job
 from dashboard.panels.picks import cached
 from dashboard.state import Trained, Workspace
-from evinam_core.wording import format_number, format_percent
+from evinam_core.text.formatting import format_number, format_percent
 
 _IDEA = ":blue[:material/lightbulb:]"
 _DONE = ":green[:material/check:]"

@@ -1,7 +1,5 @@
 """The Train page's model files: saving one, opening one, and closing it again."""
 
-from functools import partial
-
 import streamlit as st
 
 from dashboard import state, training, ui
@@ -15,11 +13,10 @@ _FAILURE = "train-open-failure"
 
 def offer_to_save(trained: Trained) -> None:
     """A button for the model's file, which is made only on a click."""
-    from evinam_core import model_file
 
     st.download_button(
         "Save the model",
-        partial(model_file.to_bytes, trained.model),
+        trained.model.to_bytes,
         file_name=f"{ui.file_stem(trained.model.target_name_)}.evinam",
         mime="application/octet-stream",
         on_click="ignore",

@@ -8,7 +8,7 @@ from dashboard import state, ui
 from dashboard.panels.data_loading import facts_of
 from dashboard.panels.picks import widget_key
 from evinam_core.data.roles import allows_log_link
-from evinam_core.quality import written_settings
+from evinam_core.text.quality import written_settings
 
 MOST_PAIRS = 50
 EVIDENCE = {

@@ -11,21 +11,22 @@ from torch import Tensor
 
 from evinam_core.baselines.base import Architecture, NetworkBaseline
 from evinam_core.data.columns import match_columns
-from evinam_core.explain.results import Scale
 from evinam_core.explain.shapes import knot_values
-from evinam_core.model.dirichlet import log_odds
+from evinam_core.model import constants
+from evinam_core.model.families.dirichlet import log_odds
 from evinam_core.model.layout import Layout
-from evinam_core.training import heads
-from evinam_core.training.additive import MOST_KNOTS, Additive
-from evinam_core.training.budget import lay_out
+from evinam_core.model.results import Scale
 from evinam_core.training.design import Design
+from evinam_core.training.knot_budget import lay_out
+from evinam_core.training.learned import heads
+from evinam_core.training.learned.additive import Additive
 from evinam_core.training.problem import Problem
 from evinam_core.training.tables import fill_unseen
 
 
 class _Knots(Architecture):
     def __init__(self, problem: Problem, forwarded: bool, hidden_units: int) -> None:
-        self.layout: Layout = lay_out(problem, MOST_KNOTS)
+        self.layout: Layout = lay_out(problem, constants.MOST_LEARNED_KNOTS)
         self.device, self._settings = problem.device, (forwarded, hidden_units)
         blocks = self.layout.blocks(problem.values, self.device)
         self._training = Design.of(self.layout, blocks, problem.weights)

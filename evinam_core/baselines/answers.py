@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from evinam_core import inputs
-from evinam_core.tabular import Classifier, Regressor
+from evinam_core.estimators import inputs
+from evinam_core.estimators.tabular import Classifier, Regressor
+from evinam_core.model.families.calibration import Calibration
+from evinam_core.model.families.student import StudentT
 
 
 class StudentRegressor(Regressor):
@@ -20,13 +22,18 @@ class StudentRegressor(Regressor):
         """The ``location``, ``scale`` and ``df`` of the Student-t that each target follows."""
         return self._forecast(X)[["location", "scale", "df"]]
 
+    def predictive(self, X: Any) -> StudentT:
+        """Each row's distribution, from which its scores come."""
+        location, scale, df = self.predict_distribution(X).to_numpy().T
+        return StudentT(location, scale, df / 2, Calibration.none())
+
     def predict_interval(self, X: Any, confidence_level: float = 0.9) -> np.ndarray:
         """The lower and upper end, (rows, 2), of a central interval for the target."""
         inputs.check_share("confidence_level", confidence_level)
         location, scale, df = self.predict_distribution(X).to_numpy().T
         distinct, positions = np.unique(df, return_inverse=True)
-        reach = scale * stats.t.ppf((1 + confidence_level) / 2, distinct)[positions]
-        return np.column_stack([location - reach, location + reach])
+        half_width = scale * stats.t.ppf((1 + confidence_level) / 2, distinct)[positions]
+        return np.column_stack([location - half_width, location + half_width])
 
     def predict_uncertainty(self, X: Any) -> pd.DataFrame:
         """The prediction and both uncertainties in the target's units; NaN where there is none."""

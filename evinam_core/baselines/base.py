@@ -13,9 +13,9 @@ from evinam_core.baselines import forecasts
 from evinam_core.baselines.answers import ChanceClassifier, StudentRegressor
 from evinam_core.baselines.variational import Variational
 from evinam_core.data.columns import Column
-from evinam_core.tabular import SearchSpace, TableEstimator
-from evinam_core.training import heads, network
+from evinam_core.estimators.tabular import SearchSpace, TableEstimator
 from evinam_core.training.gradient import Schedule
+from evinam_core.training.learned import heads, loop
 from evinam_core.training.problem import Problem
 from evinam_core.training.target import Target
 
@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 2**14
 class Architecture:
     """Builds networks for one table, and turns encoded rows into what those read."""
 
-    def build(self, head: heads.Head, generator: torch.Generator) -> network.Network:
+    def build(self, head: heads.Head, generator: torch.Generator) -> loop.Network:
         raise NotImplementedError
 
     def select(self, mask: Tensor) -> Any:
@@ -68,7 +68,7 @@ class NetworkBaseline(TableEstimator):
             None if problem.n_classes else Target.of(problem.y, problem.device, problem.weights)
         )
         architecture, head = self._architecture(problem), self._head(problem.n_classes)
-        batches = network.Batches(architecture.select, problem, target)
+        batches = loop.Batches(architecture.select, problem, target)
         schedule = Schedule(self.learning_rate, self.max_steps, weight_decay=self.weight_decay)
         n_fits, n_draws = getattr(self, "n_members", 1), getattr(self, "n_draws", 1)
         states, n_steps = [], 0
@@ -77,7 +77,7 @@ class NetworkBaseline(TableEstimator):
             if prior_weight := getattr(self, "prior_weight", None):
                 trained = Variational(reader, prior_weight / batches.n_rows, problem.generator)
             monitor = problem.monitor.part(index, n_fits)
-            n_steps += network.train(trained, batches, schedule, monitor)
+            n_steps += loop.train(trained, batches, schedule, monitor)
             states += [architecture.finish(trained()) for _ in range(n_draws)]
 
         rows, y, weights = batches.validation

@@ -12,8 +12,8 @@ from sklearn.preprocessing import OrdinalEncoder
 from evinam_core.baselines.answers import ChanceClassifier, StudentRegressor
 from evinam_core.baselines.forecasts import GAUSSIAN_DF
 from evinam_core.data.columns import Column
-from evinam_core.tabular import SearchSpace, TableEstimator
-from evinam_core.training.network import validation_rows
+from evinam_core.estimators.tabular import SearchSpace, TableEstimator
+from evinam_core.training.learned.loop import validation_rows
 from evinam_core.training.problem import Problem
 
 # The most that scikit-learn's trees take. Rarer levels are pooled.

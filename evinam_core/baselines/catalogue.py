@@ -7,7 +7,8 @@ from typing import Any
 
 from evinam_core.baselines import boosting, methods
 from evinam_core.errors import InputError
-from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
+from evinam_core.estimators.classifier import EviNAMClassifier
+from evinam_core.estimators.regressor import EviNAMRegressor
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from torch import Tensor, nn
 
 from evinam_core.baselines.base import Architecture, NetworkBaseline
-from evinam_core.training.heads import Head
-from evinam_core.training.network import Network
+from evinam_core.training.learned.heads import Head
+from evinam_core.training.learned.loop import Network
 from evinam_core.training.problem import Problem
 
 _MOST_LEVELS = 64

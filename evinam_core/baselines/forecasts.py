@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from evinam_core.model.dirichlet import impurity
-from evinam_core.model.nig import width_squared
-from evinam_core.training import heads
+from evinam_core.model.families.dirichlet import impurity
+from evinam_core.model.families.nig import width_squared
+from evinam_core.training.learned import heads
 
 GAUSSIAN_DF = 1e6
 """A Student-t with this many degrees of freedom is a Gaussian, to the digits that are reported."""
@@ -23,8 +23,8 @@ def for_number(
         # Amini reads the noise as E[σ²]; Meinert as the Student-t's width (Eq. 4).
         aleatoric = (beta / (alpha - 1)).sqrt() if head.regulariser == "amini" else width
         student = {"location": location, "scale": width, "df": 2 * alpha}
-        doubts = {"aleatoric": aleatoric, "epistemic": aleatoric * nu.rsqrt()}
-        return student | doubts | {"gamma": location, "nu": nu, "alpha": alpha, "beta": beta}
+        uncertainties = {"aleatoric": aleatoric, "epistemic": aleatoric * nu.rsqrt()}
+        return student | uncertainties | {"gamma": location, "nu": nu, "alpha": alpha, "beta": beta}
     none, own = torch.full_like(location, torch.nan), isinstance(head, heads.Gaussian)
     aleatoric = unit * members[..., 1].square().mean(0).sqrt() if own else none
     spread = unit * members[..., 0].std(0, correction=0)

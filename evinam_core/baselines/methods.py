@@ -18,7 +18,7 @@ from evinam_core.baselines.additive import AdditiveBaseline
 from evinam_core.baselines.base import NetworkBaseline, NetworkClassifier, NetworkRegressor
 from evinam_core.baselines.dense import DenseBaseline
 from evinam_core.model.activations import ActivationName
-from evinam_core.training import heads
+from evinam_core.training.learned import heads
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from evinam_core import settings
 from evinam_core.errors import InputError, TrainingDivergedError
+from evinam_core.estimators import settings
+from evinam_core.estimators.tabular import TableEstimator
 from evinam_core.progress import Monitor, Progress
-from evinam_core.tabular import TableEstimator
 
 Model = TypeVar("Model", bound=TableEstimator)
 _RANDOM_TRIALS = 6

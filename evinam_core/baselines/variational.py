@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from evinam_core.training.network import Network
+from evinam_core.training.learned.loop import Network
 
 _FIRST_LOG_SCALE = -4.0
 _SMOOTHING = 0.05

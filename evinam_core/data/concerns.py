@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evinam_core.data.alike import alike_groups
+from evinam_core.data.checks.alike import alike_groups
+from evinam_core.data.checks.giveaways import how_given_away
+from evinam_core.data.checks.isolated import Isolated, find_isolated
 from evinam_core.data.columns import Column
 from evinam_core.data.copies import copy_groups
-from evinam_core.data.giveaways import how_given_away
-from evinam_core.data.isolated import Isolated, find_isolated
 from evinam_core.data.roles import Roles
 from evinam_core.data.split import trainable_rows
-from evinam_core.wording import listed
+from evinam_core.text.formatting import listed
 
 _SAMPLE_ROWS = 2000
 _ROWS_OF_EACH_CLASS = 20

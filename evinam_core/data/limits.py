@@ -13,6 +13,8 @@ MAX_FEATURES = 2_000
 MAX_PAIRS = 50
 MAX_CLASSES = 200
 MIN_ROWS = 10
+"""Of a table that is split into training and held-out rows."""
+FEWEST_TRAINING_ROWS = 5
 
 
 def check_shape(rows: int, columns: int) -> None:

@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from evinam_core.data.reader.options import ReadOptions
-from evinam_core.data.reader.stored import DamagedFileError, is_arff
+from evinam_core.data.read.options import ReadOptions
+from evinam_core.data.read.stored import DamagedFileError, is_arff
 from evinam_core.data.roles import IDENTIFIER, Task
 from evinam_core.data.tables import Reading, read_with_notes
 from evinam_core.errors import EviNAMError, InputError

@@ -12,7 +12,7 @@ from evinam_core.data.examples import group_numbers
 from evinam_core.data.limits import MAX_CLASSES, MAX_FEATURES, MIN_ROWS
 from evinam_core.data.roles import Roles, is_number
 from evinam_core.errors import InputError
-from evinam_core.wording import format_value
+from evinam_core.text.formatting import format_value
 
 HELD_OUT_SHARE = 0.2
 FEWEST_GROUPS = 5

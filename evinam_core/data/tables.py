@@ -15,15 +15,15 @@ import pyarrow as pa
 
 from evinam_core.data.columns import match_columns
 from evinam_core.data.limits import MAX_FILE_BYTES, check_bytes
-from evinam_core.data.reader import stored
-from evinam_core.data.reader.conversion import type_columns
-from evinam_core.data.reader.delimited import decode, split_text
-from evinam_core.data.reader.grid import Grid
-from evinam_core.data.reader.layout import find_table
-from evinam_core.data.reader.options import ReadOptions, SetAside
-from evinam_core.data.reader.subtotals import subtotal_rows
-from evinam_core.data.reader.totals import closing_totals
-from evinam_core.data.reader.workbook import read_workbook
+from evinam_core.data.read import stored
+from evinam_core.data.read.conversion import type_columns
+from evinam_core.data.read.delimited import decode, split_text
+from evinam_core.data.read.grid import Grid
+from evinam_core.data.read.layout import find_table
+from evinam_core.data.read.options import ReadOptions, SetAside
+from evinam_core.data.read.subtotals import subtotal_rows
+from evinam_core.data.read.totals import closing_totals
+from evinam_core.data.read.workbook import read_workbook
 from evinam_core.data.roles import kind_of
 from evinam_core.errors import InputError
 

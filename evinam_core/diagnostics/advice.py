@@ -13,9 +13,9 @@ from evinam_core.data.examples import Examples
 from evinam_core.data.roles import Roles, allows_log_link
 from evinam_core.data.split import hold_out
 from evinam_core.diagnostics.comparison import difference
+from evinam_core.diagnostics.scoring import row_scores
 from evinam_core.errors import InputError, TrainingDivergedError
-from evinam_core.metrics import row_scores
-from evinam_core.wording import format_percent, listed
+from evinam_core.text.formatting import format_percent, listed
 
 PAIRS = 10
 """How many pairs are ranked, and so the ``interactions`` that the advice stands for."""

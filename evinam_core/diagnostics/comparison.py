@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from evinam_core.metrics import effective_rows
-from evinam_core.wording import format_number, format_percent
+from evinam_core.text.formatting import format_number, format_percent
 
 _FEWEST_ROWS = 10
 _FEWEST_GROUPS, _ROWS_FOR_FEW_GROUPS = 5, 50

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from evinam_core.diagnostics.comparison import Difference
-from evinam_core.wording import format_percent, format_values
+from evinam_core.text.formatting import format_percent, format_values
 
 
 def cost_of_constraint(found: Difference, classes: bool, strong: Callable[[str], str] = str) -> str:

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse, special, stats
 
 from evinam_core.data.columns import Column
-from evinam_core.diagnostics import relatives
-from evinam_core.wording import format_values
+from evinam_core.diagnostics import intraclass
+from evinam_core.text.formatting import format_values
 
 FEWEST_ROWS = 10
 LEAST_RATIO = 1.2
@@ -103,7 +103,7 @@ def tested_slices(
         spread = np.sqrt(ranks.var() * rows * (total - rows) / (total - 1))
         log_p = special.log_ndtr((rows * ranks.mean() - frame["ranks"].to_numpy()) / spread)
     if groups is not None:
-        alike = relatives.correlation(*relatives.likeness(ranks - ranks.mean(), groups))
+        alike = intraclass.correlation(*intraclass.likeness(ranks - ranks.mean(), groups))
         inflation = 1 + alike * frame["shared"].to_numpy()
         log_p = special.log_ndtr(special.ndtri_exp(log_p.clip(max=0)) / np.sqrt(inflation))
     elsewhere = (weights @ miss - frame["weighted"]) / (total - frame["weight"])

@@ -12,9 +12,9 @@ from evinam_core.baselines import tune
 from evinam_core.data.examples import Examples
 from evinam_core.data.roles import Roles
 from evinam_core.data.split import Split
+from evinam_core.diagnostics.scoring import score_held_out
 from evinam_core.metrics import effective_rows
 from evinam_core.progress import Progress
-from evinam_core.scoring import score_held_out
 
 
 def fit_and_score(

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from evinam_core.explain.results import Bands
-from evinam_core.explain.shapes import central_range, scale_of, shape, shape_at, style_of
-from evinam_core.model.fitted import STRETCH_LEVELS, Fitted
+from evinam_core.explain.shapes import central_range, shape, shape_at, style_of
+from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
+from evinam_core.model.results import Bands
 
 _RANKS = (np.arange(300) + 0.5) / 300
 # Where the points beyond the range go, as fractions of that range.
@@ -34,19 +34,15 @@ def bands(
         frame = frame[frame["count"] > 0].reset_index(drop=True)
 
     middle = frame["contribution"]
-    doubt = special.ndtri((1 + confidence_level) / 2) * frame.pop("epistemic")
+    half_width = special.ndtri((1 + confidence_level) / 2) * frame.pop("epistemic")
+    below, above = fitted.family.noise_band(index, frame["aleatoric"].to_numpy(), confidence_level)
     frame = frame.rename(columns={"aleatoric": "noise"}).assign(
-        epistemic_low=middle - doubt,
-        epistemic_high=middle + doubt,
-        noise_low=np.nan,
-        noise_high=np.nan,
+        epistemic_low=middle - half_width,
+        epistemic_high=middle + half_width,
+        noise_low=middle + below,
+        noise_high=middle + above,
     )
-    if (noise := fitted.noise) is not None:
-        ends = noise.calibration.reach(confidence_level, np.array([noise.alpha]))[0]
-        stretch = np.interp(confidence_level, STRETCH_LEVELS, noise.stretch[index])
-        for name, end in zip(["noise_low", "noise_high"], ends, strict=True):
-            frame[name] = middle + end * stretch * frame["noise"]
-    scale, central = scale_of(fitted), central_range(term)
+    scale, central = fitted.scale, central_range(term)
     return Bands(term.column.name, frame, style, scale, central, confidence_level, target_class)
 
 
@@ -65,7 +61,7 @@ def _smoothed(frame: pd.DataFrame, term: Term, span: float) -> pd.DataFrame:
             continue
         # Robustness iterations would estimate something smaller than the mean.
         smooth = lowess(raw[nearest], _RANKS, frac=max(span, 0.02), it=0, xvals=upper - share / 2)
-        # Ignorance is local: smoothing may fill its dips, never flatten a gap or a thin tail.
+        # Smoothing may raise the epistemic band but not lower it, or it would hide gaps and tails.
         least = raw if name.startswith("epistemic") else raw.min()
         frame.loc[knots, name] = np.maximum(smooth, least)
     return frame

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from evinam_core.explain.results import Explanation, Shares
 from evinam_core.model.fitted import Fitted
+from evinam_core.model.results import Explanation, Shares
 
 
 def explain(
@@ -18,7 +17,7 @@ def explain(
         values, lambda rows: [part.T for part in fitted.tables.split(rows, output)]
     )
 
-    names, factors = [*fitted.names, *fitted.pairs], None
+    names, link = [*fitted.names, *fitted.pairs], fitted.family.link
 
     def shares(parts: np.ndarray) -> Shares:
         return Shares(
@@ -27,13 +26,11 @@ def explain(
             total=pd.Series(parts.sum(1), index=index),
         )
 
-    if fitted.is_log:
-        factors = np.exp(shares(contributions).terms)
-        base, gap = np.exp(contributions[0, 0]), contributions[:, 1:].sum(1, keepdims=True)
-        # The logarithmic mean of base and prediction turns each log factor into an exact share.
-        contributions *= base * special.exprel(gap)
-        contributions[:, 0] = base
-        aleatoric, epistemic = (part * (base * np.exp(gap)) ** 2 for part in (aleatoric, epistemic))
+    factors, slope = link.factors(contributions[:, 1:]), link.slope(contributions.sum(1))[:, None]
+    contributions = link.contributions(contributions)
+    # Variances go to the target's units by the delta method.
+    aleatoric *= slope**2
+    epistemic *= slope**2
     prediction = shares(contributions)
     return Explanation(
         base=float(contributions[0, 0]),
@@ -43,5 +40,5 @@ def explain(
         epistemic=shares(epistemic),
         target_class=target_class,
         pairs={label: fitted.features_of(pair) for label, pair in fitted.pairs.items()},
-        factors=factors,
+        factors=None if factors is None else pd.DataFrame(factors, index, names),
     )

@@ -7,25 +7,18 @@ import numpy as np
 import pandas as pd
 import torch
 
-from evinam_core.explain.results import Scale, Style
-from evinam_core.model.dirichlet import CountedDirichlet
+from evinam_core.model import constants
+from evinam_core.model.families.dirichlet import CountedDirichlet
+from evinam_core.model.families.nig import CountedNIG
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
-from evinam_core.model.nig import CountedNIG
-
-_FEW_VALUES = 10
-
-
-def scale_of(fitted: Fitted) -> Scale:
-    if fitted.noise is not None:
-        return "log" if fitted.is_log else "target"
-    return "log_odds" if isinstance(fitted.tables, CountedDirichlet) else "probability"
+from evinam_core.model.results import Style
 
 
 def style_of(term: Term) -> Style:
     if term.is_category or not len(term.knots):
         return "levels"
-    return "curve" if term.n_distinct > _FEW_VALUES else "points"
+    return "curve" if term.n_distinct > constants.FEW_VALUES else "points"
 
 
 def central_range(term: Term) -> tuple[Any, Any] | None:
@@ -94,7 +87,7 @@ def partial_residuals(
     """The term's contribution plus the row's error, on the scale of the shape."""
     rows = fitted.layout.locate_term(index, values, fitted.device).only(index)
     if isinstance(fitted.tables, CountedDirichlet):
-        # One Newton step at the mean curvature: bounded, and its local mean shows lack of fit.
+        # Working residuals, at the mean curvature so that they stay bounded.
         rates = fitted.tables.rates
         part_of_impurity = rates[output] * (1 - rates[output]) / torch.sum(rates * (1 - rates))
         residual = residual / max(float(fitted.aleatoric[0] * part_of_impurity), 0.05)

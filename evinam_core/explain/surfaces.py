@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evinam_core.explain.results import Surface
-from evinam_core.explain.shapes import central_range, knot_values, scale_of, style_of
-from evinam_core.model.dirichlet import CountedDirichlet
+from evinam_core.explain.shapes import central_range, knot_values, style_of
+from evinam_core.model.families.dirichlet import CountedDirichlet
+from evinam_core.model.families.nig import CountedNIG
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
-from evinam_core.model.nig import CountedNIG
 from evinam_core.model.pairs import Axis
+from evinam_core.model.results import Surface
 
 OTHER_LEVELS = "(other levels)"
 
@@ -34,7 +34,7 @@ def surface(fitted: Fitted, label: str, output: int, target_class: Any) -> Surfa
         contribution,
         np.sqrt(variance),
         count,
-        scale_of(fitted),
+        fitted.scale,
         (central_range(one), central_range(other)),
         target_class,
     )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evinam_core.data.samples import cubic_1d
 from evinam_core.errors import InputError
-from evinam_core.estimators import EviNAMRegressor
+from evinam_core.estimators.regressor import EviNAMRegressor
 from evinam_core.lessons.fits import bands, remembered
 from evinam_core.lessons.points import X_LIMIT, Points
 

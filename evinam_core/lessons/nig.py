@@ -7,13 +7,13 @@ import pandas as pd
 import torch
 from scipy import stats
 
-from evinam_core.model.nig import width_squared
+from evinam_core.model.families.nig import width_squared
 
 DRAWS = 20
 Y_LIMIT, VARIANCE_LIMIT = 5.0, 4.0
 
 
-class Prior(NamedTuple):
+class NIGPrior(NamedTuple):
     density: pd.DataFrame
     """The NIG's density, with a row for each variance and a column for each mean."""
     draws: pd.DataFrame
@@ -34,7 +34,7 @@ def draw(gamma: float, nu: float, alpha: float, beta: float, count: int) -> pd.D
     return pd.DataFrame({"mean": mean, "variance": variance})
 
 
-def run(gamma: float, nu: float, alpha: float, beta: float) -> Prior:
+def run(gamma: float, nu: float, alpha: float, beta: float) -> NIGPrior:
     y = np.linspace(-Y_LIMIT, Y_LIMIT, 201)
     variances = np.linspace(0, VARIANCE_LIMIT**0.5, 61)[1:, None] ** 2
     density = stats.invgamma.pdf(variances, alpha, scale=beta) * stats.norm.pdf(
@@ -47,6 +47,6 @@ def run(gamma: float, nu: float, alpha: float, beta: float) -> Prior:
         for number, (mean, variance) in enumerate(draws.to_numpy(), start=1)
     }
     table = pd.DataFrame({"y": y, "student": stats.t.pdf(y, 2 * alpha, gamma, width), **gaussians})
-    return Prior(
+    return NIGPrior(
         pd.DataFrame(density, variances[:, 0], y), draws, table, width, 2 * alpha, nu**-0.5
     )

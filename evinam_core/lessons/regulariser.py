@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evinam_core.estimators import EviNAMRegressor
+from evinam_core.estimators.regressor import EviNAMRegressor
 from evinam_core.lessons.fits import bands, remembered
 
 FORMS = ("amini", "meinert")

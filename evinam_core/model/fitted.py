@@ -9,34 +9,23 @@ import torch
 from torch import Tensor
 
 from evinam_core.data.columns import match_columns
-from evinam_core.model.calibration import Calibration
-from evinam_core.model.combinations import Combinations
-from evinam_core.model.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.families.classes import ClassFamily
+from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.families.log_student import LogStudentFamily
+from evinam_core.model.families.nig import CountedNIG, LearnedNIG
+from evinam_core.model.families.student import StudentFamily
 from evinam_core.model.layout import Layout, Rows
-from evinam_core.model.nig import CountedNIG, LearnedNIG
 from evinam_core.model.pairs import Pair
-from evinam_core.model.rules import Rule
+from evinam_core.model.results import Scale
 
 Regression = CountedNIG | LearnedNIG
 Classification = CountedDirichlet | LearnedDirichlet
 Tables = TypeVar("Tables", bound=Regression | Classification, covariant=True)
 
-STRETCH_LEVELS = (0.5, 0.9)
-
-
-@dataclass(frozen=True)
-class Noise:
-    """What a regressor needs to turn its scales into intervals and bands."""
-
-    calibration: Calibration
-    alpha: float
-    """The typical α, at which bands are drawn."""
-    stretch: np.ndarray
-    """(1 + J, 2): at ``STRETCH_LEVELS``, widens a band for noise that varies at the same value."""
-
 
 @dataclass(frozen=True)
 class Fitted(Generic[Tables]):
+    family: StudentFamily | LogStudentFamily | ClassFamily
     tables: Tables
     counts: Tensor
     """(K,): the training rows at each knot."""
@@ -44,9 +33,6 @@ class Fitted(Generic[Tables]):
     """(K,): the same, by their sample weights."""
     aleatoric: Tensor
     """(K,): the mean aleatoric uncertainty of those rows."""
-    rules: tuple[Rule, ...]
-    combinations: Combinations
-    noise: Noise | None
 
     @property
     def layout(self) -> Layout:
@@ -61,15 +47,15 @@ class Fitted(Generic[Tables]):
         return [term.column.name for term in self.layout.terms]
 
     @property
-    def is_log(self) -> bool:
-        """Whether the tables are those of the target's log."""
-        return getattr(self.tables, "lift", None) is not None
+    def scale(self) -> Scale:
+        """What the shapes are measured in."""
+        return self.tables.scale or self.family.link.scale
 
     @property
     def pairs(self) -> dict[str, Pair]:
         """By their labels, which differ from each other and from the features' names."""
         labelled: dict[str, Pair] = {}
-        for pair in getattr(self.tables, "pairs", ()):
+        for pair in self.tables.pairs:
             label = "{} × {}".format(*self.features_of(pair))
             while label in labelled or label in self.names:
                 label += " (pair)"

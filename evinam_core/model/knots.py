@@ -9,18 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from evinam_core.data.checks.isolated import inlier_range
 from evinam_core.data.columns import Column
-from evinam_core.data.isolated import tame_range
-from evinam_core.model import support
-
-_WIDEST_GAPS = 3
-_KNOTS_IN_A_GAP = 10
-_MOST_STRAYS = 10
-# A gap is wider than this many typical steps between knots.
-_GAP = 3.01
-# Both in standard deviations of the column.
-_VOID = 30.0
-_SURPRISE = 0.5
+from evinam_core.model import constants, support
 
 
 @dataclass(frozen=True)
@@ -32,12 +23,12 @@ class Term:
     """Ascending encoded values; for categories, the positions of the levels."""
     has_missing: bool
     spread: float
-    """The standard deviation of the training values, wild ones aside."""
+    """The standard deviation of the training values, outliers aside."""
     units: tuple[float, float]
-    """Of distance, below and above the data. On a side with wild values, they count too."""
+    """The unit of distance below and above the data: ``spread``, with that side's outliers."""
     occupied: np.ndarray
     """(m, 2): the training range, less any stretch so empty that it counts as beyond it."""
-    surprise: float
+    unseen_distance: float
     """The distance given to an unseen level, or to a missing value where training had none."""
     central: tuple[float, float]
     """The range of the central 99% of the training values."""
@@ -62,29 +53,45 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
     ordered = np.sort(present)
     distinct, counts = support.distinct_values(ordered)
     if column.kind == "category" or not len(present):
-        # Where many labels were seen only once, a new one is no surprise (Good and Turing).
+        # Where many labels were seen only once, a new one is likely (Good, 1953).
         once = int(counts[(counts == 1) | (distinct < 0)].sum())
         knots, nowhere = np.arange(len(column.levels), dtype=np.float64), np.zeros((0, 2))
-        surprise = _SURPRISE / (1 + once) ** 0.5
+        unseen_distance = constants.UNSEEN_DISTANCE / (1 + once) ** 0.5
         return Term(
-            column, knots, has_missing, 1.0, (1.0, 1.0), nowhere, surprise, (0.0, 0.0), len(knots)
+            column,
+            knots,
+            has_missing,
+            1.0,
+            (1.0, 1.0),
+            nowhere,
+            unseen_distance,
+            (0.0, 0.0),
+            len(knots),
         )
 
     below = np.cumsum(counts) / len(present)
     low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
     knots = _at_quantiles(distinct, below, n_knots)
-    body = ~_strays(distinct, below, knots, min(_MOST_STRAYS / len(present), 0.025))
+    body = ~_strays(distinct, below, knots, min(constants.STRAYS_IN_A_GAP / len(present), 0.025))
     if not body.all():
         knots = _at_quantiles(distinct[body], below[body], n_knots)
     knots = _fill_gaps(knots, distinct[body], below[body], n_knots)
-    least, most = tame_range(ordered)
+    least, most = inlier_range(ordered)
     spread = support.moments(ordered[(ordered >= least) & (ordered <= most)])[1]
-    occupied = support.occupied(distinct, np.diff(distinct) > _VOID * spread)
+    occupied = support.occupied(distinct, np.diff(distinct) > constants.VOID_WIDTH * spread)
     whole = support.moments(ordered)[1] if (least, most) != (ordered[0], ordered[-1]) else spread
     units = (whole if ordered[0] < least else spread, whole if ordered[-1] > most else spread)
     central = (float(low), float(high))
     return Term(
-        column, knots, has_missing, spread, units, occupied, _SURPRISE, central, len(distinct)
+        column,
+        knots,
+        has_missing,
+        spread,
+        units,
+        occupied,
+        constants.UNSEEN_DISTANCE,
+        central,
+        len(distinct),
     )
 
 
@@ -102,10 +109,10 @@ def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.n
 
 
 def _strays(distinct: np.ndarray, below: np.ndarray, knots: np.ndarray, most: float) -> np.ndarray:
-    """Mark the few values in the middle of a gap. As knots, they would double it and its doubt."""
+    """Mark the few values in the middle of a gap. As knots, they would split it in two."""
     strays = np.zeros(len(distinct), dtype=bool)
     if len(distinct) > 2 * len(knots) > 6:
-        wide = np.diff(distinct) > _GAP * np.median(np.diff(knots))
+        wide = np.diff(distinct) > constants.GAP_STEPS * np.median(np.diff(knots))
         for first, second in pairwise(np.flatnonzero(wide & (np.abs(below[:-1] - 0.5) < 0.45))):
             strays[first + 1 : second + 1] = below[second] - below[first] <= most
     return strays
@@ -119,13 +126,15 @@ def _fill_gaps(
         return knots
     spacing = np.median(np.diff(knots))
     widths = np.diff(distinct)
-    gaps = np.flatnonzero(widths > _GAP * spacing)
+    gaps = np.flatnonzero(widths > constants.GAP_STEPS * spacing)
     # A gap between two bodies of data matters more than a wider one before a lone outlier.
     weight = np.minimum(below[gaps], 1 - below[gaps]) * np.log(widths[gaps] / spacing)
     added = [knots]
-    for gap in gaps[np.argsort(-weight.round(9), kind="stable")[: min(_WIDEST_GAPS, n_knots // 5)]]:
+    for gap in gaps[
+        np.argsort(-weight.round(9), kind="stable")[: min(constants.GAPS_FILLED, n_knots // 5)]
+    ]:
         start, stop = distinct[gap : gap + 2]
-        inside = min(_KNOTS_IN_A_GAP, n_knots // 3, int(widths[gap] / spacing - 0.99))
+        inside = min(constants.KNOTS_IN_A_GAP, n_knots // 3, int(widths[gap] / spacing - 0.99))
         if min(below[gap], 1 - below[gap]) > 0.01:
             added.append(np.linspace(start, stop, inside + 2))
         else:

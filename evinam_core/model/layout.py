@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from evinam_core.model import budgets
 from evinam_core.model.knots import Term
 from evinam_core.model.support import distance_from
 
 BACKGROUND_SIZE = 2
-_CELLS_PER_BLOCK = 2**18
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Layout:
 
     terms: tuple[Term, ...]
     joint: tuple[bool, ...]
-    farthest: float | None = None
+    distance_cap: float | None = None
     """If set, distances beyond the range level off toward this."""
 
     @cached_property
@@ -106,7 +106,7 @@ class Layout:
 
     def blocks(self, values: Sequence[np.ndarray], device: torch.device) -> Iterator[Rows]:
         """Locate encoded columns a block of rows at a time, which bounds every step's memory."""
-        step = max(_CELLS_PER_BLOCK // len(self.spans), 2048)
+        step = max(budgets.CELLS_PER_BLOCK // len(self.spans), 2048)
         for start in range(0, max(len(values[0]), 1), step):
             yield self.locate([column[start : start + step] for column in values], device)
 
@@ -138,14 +138,14 @@ class Layout:
             # absurd value gives a very wide interval and not an astronomical one.
             unit = np.where(values[beyond] < term.central[0], *term.units)
             distance[beyond] = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
-            if self.farthest:
-                distance = self.farthest * np.tanh(distance / self.farthest)
+            if self.distance_cap:
+                distance = self.distance_cap * np.tanh(distance / self.distance_cap)
             unseen = np.zeros_like(missing)
         if term.has_missing:
             position[missing], distance[missing] = n_knots, 0.0
         else:
             unseen |= missing
-        position[unseen], distance[unseen] = term.size - 1, term.surprise
+        position[unseen], distance[unseen] = term.size - 1, term.unseen_distance
         # The last knot is reached from the one before it, so ``lower + 1`` stays in the term.
         lower = np.minimum(position.astype(np.int64), term.size - 2)
         return lower + start, position - lower, distance

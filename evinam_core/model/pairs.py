@@ -31,7 +31,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Grid:
+class PairGrid:
     """Its points are numbered along the second axis first."""
 
     first: Axis
@@ -57,7 +57,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Pair:
-    grid: Grid
+    grid: PairGrid
     table: Tensor
     """(points, C)"""
     cells: Tensor

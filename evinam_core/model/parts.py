@@ -5,7 +5,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 
-class Split(NamedTuple):
+class Decomposition(NamedTuple):
     """Each is (1 + J, n), and adds up over the terms to the row's total."""
 
     contributions: Tensor
@@ -13,7 +13,7 @@ class Split(NamedTuple):
     epistemic: Tensor
 
 
-class Curve(NamedTuple):
+class TermValues(NamedTuple):
     """One term at some of its values. Each is (n,)."""
 
     contribution: Tensor

@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from evinam_core.data.limits import MAX_FILE_BYTES
 from evinam_core.errors import InputError
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "evinam.json"
 MAX_BYTES = MAX_FILE_BYTES
 MAX_MANIFEST_BYTES = 50_000_000
@@ -62,8 +62,8 @@ def pack(record: Any, arrays: Arrays) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(file: BinaryIO) -> tuple[Any, Arrays]:
-    """The model's record and its arrays by name."""
+def unpack(file: BinaryIO) -> tuple[int, Any, Arrays]:
+    """The format's version, the model's record, and its arrays by name."""
     data = _read_bounded(file)
     ours = data[_FIRST_NAME] == MANIFEST.encode()
     # Counted beforehand, because listing millions of members would take minutes.
@@ -77,9 +77,9 @@ def unpack(file: BinaryIO) -> tuple[Any, Arrays]:
                 raise InputError(_FOREIGN)
             _check_size(zipped.getinfo(MANIFEST).file_size, MAX_MANIFEST_BYTES, "'s manifest")
             _check_size(sum(info.file_size for info in zipped.infolist()), MAX_BYTES, ", unpacked,")
-            record = _record(json.loads(_member(zipped, MANIFEST)))
+            version, record = _record(json.loads(_member(zipped, MANIFEST)))
             names = set(zipped.namelist()) - {MANIFEST}
-            return record, {name: _array(_member(zipped, name)) for name in names}
+            return version, record, {name: _array(_member(zipped, name)) for name in names}
 
 
 def _read_bounded(file: BinaryIO) -> bytes:
@@ -108,7 +108,7 @@ def _member(zipped: zipfile.ZipFile, name: str) -> bytes:
         return member.read(info.file_size)
 
 
-def _record(manifest: Any) -> Any:
+def _record(manifest: Any) -> tuple[int, Any]:
     if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:
         raise InputError(_FOREIGN)
     version = manifest.get("version")
@@ -116,9 +116,9 @@ def _record(manifest: Any) -> Any:
     if manifest["version"] > VERSION:
         raise InputError(
             f"The model file comes from a newer EviNAM: its format is version {version}, and "
-            f"this one reads version {VERSION}. Update EviNAM to open it."
+            f"this one reads up to version {VERSION}. Update EviNAM to open it."
         )
-    return manifest["model"]
+    return manifest["version"], manifest["model"]
 
 
 def _array(data: bytes) -> np.ndarray:

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from evinam_core.estimators import EviNAMClassifier, EviNAMRegressor
-from evinam_core.model.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.domain.model import Domain
+from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.families.nig import CountedNIG, LearnedNIG
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 from evinam_core.model.layout import Layout
-from evinam_core.model.nig import CountedNIG, LearnedNIG
 from evinam_core.model.pairs import Axis
+from evinam_core.model.protocols import GlassBox, is_classifier, is_regressor
 from evinam_core.model_file.archive import require
-from evinam_core.model_file.contents import Model
 from evinam_core.model_file.records import hints_of
+from evinam_core.model_file.schema import SavedModel
 
 _KINDS = {
     CountedNIG: ("regression", "counted"),
@@ -32,22 +33,23 @@ _SCORES = {
 }
 _MAY_BE_INFINITE = {"bounds"}
 _NEVER_NEGATIVE = {
-    *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "reach", "stretch"),
+    *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "band_scales"),
     *("bins", "tail", "false_alarms", "weights", "positions", "factors"),
+    "extrapolation_variance",
 }
 _TRIAL_ROWS = 16
 
 
-def check_tables(saved: Model) -> None:
+def check_tables(saved: SavedModel) -> None:
     """Refuse parts that do not fit together, and numbers that training cannot have given."""
-    fitted, regression = saved.fitted, saved.task == "regression"
+    fitted, task = saved.fitted, saved.fitted.family.task
     require(
-        _KINDS[type(fitted.tables)] == (saved.task, saved.settings["evidence"])
-        and (saved.classes is None) == regression == (fitted.noise is not None)
-        and fitted.is_log == (saved.settings["link"] == "log"),
+        _KINDS[type(fitted.tables)] == (task, saved.settings["evidence"])
+        and (saved.classes is None) == (task == "regression")
+        and fitted.family.link.name == saved.settings["link"],
         "its parts belong to different kinds of model",
     )
-    for name, numbers in _numbers("fitted", fitted):
+    for name, numbers in _numbers("model", (fitted, saved.domain)):
         require(numbers.dtype.kind in "biuf", f"'{name}' does not hold numbers")
         fine = ~np.isnan(numbers) if name in _MAY_BE_INFINITE else np.isfinite(numbers)
         require(fine.all(), f"'{name}' holds a number that is not finite")
@@ -56,14 +58,14 @@ def check_tables(saved: Model) -> None:
         require(not never_negative or (numbers >= 0).all(), f"'{name}' is negative")
     require(saved.loss_curve and all(map(math.isfinite, saved.loss_curve)), "it has no loss curve")
     if scores := saved.held_out:
-        complete = scores.model.keys() == scores.trivial.keys() == _SCORES[saved.task]
+        complete = scores.model.keys() == scores.trivial.keys() == _SCORES[task]
         require(complete and 0 < scores.confidence_level < 1, "its scores are incomplete")
 
     layout = fitted.layout
     distinct = 0 < len(set(fitted.names)) == len(layout.terms) == len(layout.joint)
-    distinct = distinct and len(fitted.rules) == len(layout.terms)
+    distinct = distinct and len(saved.domain.rules) == len(layout.terms)
     require(distinct, "its list of features is inconsistent")
-    for pair in getattr(fitted.tables, "pairs", ()):
+    for pair in fitted.tables.pairs:
         axes = (pair.grid.first, pair.grid.second)
         require(all(_fits(axis, layout) for axis in axes), "the grid of a pair is inconsistent")
     for name, array, shape in _shapes(saved):
@@ -73,23 +75,24 @@ def check_tables(saved: Model) -> None:
     for term, span in zip(layout.terms, layout.spans[1:], strict=True):
         sound = _is_sound(term, fitted.counts[span].numpy())
         require(sound, f"the knots of {term.column.name!r} are inconsistent")
-    require(_screens_soundly(fitted), "the tables of its domain check are inconsistent")
+    require(
+        _screens_soundly(saved.domain, layout), "the tables of its domain check are inconsistent"
+    )
 
 
-def try_out(model: EviNAMRegressor | EviNAMClassifier) -> None:
+def try_out(model: GlassBox, fitted: Fitted) -> None:
     """Put rows made of the knots to the model, for the faults that no rule above foresees."""
     columns = {}
-    for position, term in enumerate(model.fitted_.layout.terms):
+    for position, term in enumerate(fitted.layout.terms):
         values = np.append(term.knots, np.nan)
         picks = np.linspace(0, len(values) - 1, _TRIAL_ROWS).astype(int)
         columns[position] = term.column.decode(values[picks])
-    names = model.fitted_.names
+    names = fitted.names
     X = pd.DataFrame(columns).set_axis(pd.Index(names, dtype=object, tupleize_cols=False), axis=1)
     with np.errstate(all="ignore"):
-        answers = (
-            model.predict_interval(X)
-            if isinstance(model, EviNAMRegressor)
-            else model.predict_proba(X),
+        answers: tuple[Any, ...] = (
+            model.predict_interval(X) if is_regressor(model) else [],
+            model.predict_proba(X) if is_classifier(model) else [],
             model.predict_uncertainty(X)[["aleatoric", "epistemic"]],
             model.explain(X).contributions,
             model.importance(),
@@ -117,31 +120,32 @@ def _numbers(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
             yield from _numbers(field, getattr(value, field))
 
 
-def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
+def _shapes(saved: SavedModel) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
     """Each table with the shape that it must have."""
     fitted, tables, layout = saved.fitted, saved.fitted.tables, saved.fitted.layout
     K, J = layout.size, len(layout.terms)
     C = 0 if saved.classes is None else saved.classes.size
-    gaussian, tree = fitted.combinations.gaussian, fitted.combinations.tree
-    embedding, ranking = gaussian.embedding, fitted.combinations.ranking
+    combinations = saved.domain.combinations
+    gaussian, tree = combinations.gaussian, combinations.tree
+    embedding, null = gaussian.embedding, combinations.null
     D, E = embedding.curves.numel() + embedding.indicator_terms.numel(), tree.edges.shape[-1]
-    clusters, size = fitted.combinations.clusters, fitted.combinations.continuous.numel()
-    M = clusters.log_weights.numel() if clusters else 0
+    mixture, size = combinations.mixture, combinations.continuous.numel()
+    M = mixture.log_weights.numel() if mixture else 0
     wanted = {
         "classes": (C,),
         "counts": (K,),
         "weights": (K,),
         "aleatoric": (K,),
         "gamma": (K,),
-        "lift": (K,),
+        "mean_shift": (K,),
         "noise": (K,),
         "evidence": (K, 3 if isinstance(tables, LearnedNIG) else C),
         "logits": (K, C),
         "rates": (C,),
-        "sway": (J + len(fitted.pairs), C),
+        "variance_shares": (J + len(fitted.pairs), C),
         "joint": (layout.joint_size,) * 2,
         "diagonal": (K,),
-        "stretch": (1 + J, 2),
+        "band_scales": (1 + J, 2),
         "normal_scores": (K,),
         "indicator_knots": (len(embedding.indicator_terms),),
         "mean": (D,),
@@ -149,19 +153,23 @@ def _shapes(saved: Model) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         "covariance": (D, D),
         "bins": (K,),
         "edges": (2, E),
-        "surprise": (E, *[int(tree.bins.max()) + 1] * 2),
+        "log_ratios": (E, *[int(tree.bins.max()) + 1] * 2),
         "whitening": (M, size, size + 1),
         "log_weights": (M,),
-        "log_shares": (len(ranking.scores),),
+        "log_shares": (len(null.scores),),
     }
-    predicting = (saved, fitted, fitted.noise, tables, getattr(tables, "covariance", None))
-    for record in (*predicting, fitted.combinations, gaussian, embedding, tree, clusters, ranking):
+    predicting = (saved, fitted, fitted.family, tables, getattr(tables, "covariance", None))
+    for record in (*predicting, combinations, gaussian, embedding, tree, mixture, null):
         for name, shape in wanted.items():
             if isinstance(array := getattr(record, name, None), Tensor | np.ndarray):
                 yield name, array, shape
     if isinstance(tables, CountedNIG):
         for name in ("knots", "factors"):
-            yield name, getattr(tables.level, name), (max(tables.level.knots.numel(), 2),)
+            yield (
+                name,
+                getattr(tables.noise_trend, name),
+                (max(tables.noise_trend.knots.numel(), 2),),
+            )
     for pair in fitted.pairs.values():
         size = pair.grid.size
         yield "table", pair.table, (size, max(C, 1))
@@ -191,23 +199,23 @@ def _fits(axis: Axis, layout: Layout) -> bool:
     return positions.shape == (size,) and bool(1 <= positions.max() == positions[-1] < size)
 
 
-def _screens_soundly(fitted: Fitted) -> bool:
-    combinations, terms = fitted.combinations, fitted.layout.terms
+def _screens_soundly(domain: Domain, layout: Layout) -> bool:
+    combinations, terms = domain.combinations, layout.terms
     embedding = combinations.gaussian.embedding
     positions = (
         (embedding.owners, len(terms) + 1),
         (combinations.tree.edges, len(terms) + 1),
-        (embedding.indicator_knots, fitted.layout.size),
+        (embedding.indicator_knots, layout.size),
         (combinations.continuous + 1, len(embedding.curves) + 1),
     )
     return (
         all(((held > 0) & (held < end)).all() for held, end in positions)
-        and bool((np.diff(combinations.ranking.scores) > 0).all())
+        and bool((np.diff(combinations.null.scores) > 0).all())
         and all(
             _are_intervals(rule.seen)
             and rule.allowed.shape == rule.seen.shape
             and bool(len(rule.seen)) == bool(len(term.occupied))
-            for rule, term in zip(fitted.rules, terms, strict=True)
+            for rule, term in zip(domain.rules, terms, strict=True)
         )
     )
 

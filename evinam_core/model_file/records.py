@@ -1,10 +1,11 @@
 """Dataclasses to JSON and arrays, and back, by their type annotations.
 
-The annotations decide what is built. A name in the file only picks among a union's members.
+The annotations decide what is built. A tag in the file only picks among a union's members. A
+field that a file lacks takes its default, if it has one.
 """
 
 from collections.abc import Hashable
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -15,6 +16,7 @@ from torch import Tensor
 
 from evinam_core.model_file import labels
 from evinam_core.model_file.archive import Arrays, require
+from evinam_core.model_file.schema import TAGS
 
 
 @cache
@@ -37,7 +39,7 @@ def write(value: Any, hint: Any, place: str, arrays: Arrays) -> Any:
     if value is None:
         return None
     if is_dataclass(value) and type(value) in options_of(hint):
-        return {"type": type(value).__name__} | {
+        return {"type": TAGS[type(value)]} | {
             name: write(getattr(value, name), part, f"{place}/{name}", arrays)
             for name, part in hints_of(value.__class__).items()
         }
@@ -67,9 +69,10 @@ def read(written: Any, hint: Any, place: str, arrays: Arrays) -> Any:
     kind = get_origin(hint) or hint
     if is_dataclass(kind):
         require(isinstance(written, dict), fault)
-        named = [option for option in options if option.__name__ == written.get("type")]
-        require(named and written.keys() == {"type", *hints_of(named[0])}, fault)
-        parts = hints_of(named[0]).items()
+        tag, given = written.get("type"), written.keys() - {"type"}
+        named = [option for option in options if option in TAGS and TAGS[option] == tag]
+        require(named and _required(named[0]) <= given <= hints_of(named[0]).keys(), fault)
+        parts = [(name, part) for name, part in hints_of(named[0]).items() if name in given]
         return named[0](
             **{name: read(written[name], part, f"{place}/{name}", arrays) for name, part in parts}
         )
@@ -94,6 +97,10 @@ def read(written: Any, hint: Any, place: str, arrays: Arrays) -> Any:
     else:
         require(kind in (Any, Hashable) or type(value) is kind, fault)
     return value
+
+
+def _required(record: type) -> set[str]:
+    return {f.name for f in fields(record) if f.default is f.default_factory is MISSING}
 
 
 def _item_hints(hint: Any, length: int) -> tuple[Any, ...]:

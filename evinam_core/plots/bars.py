@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from evinam_core.explain.results import Explanation, Shares
+from evinam_core.model.results import Explanation, Shares
 from evinam_core.plots import style
 from evinam_core.plots.labels import term_labels
 from evinam_core.plots.scales import IMPORTANCE_TITLES, format_effect
 from evinam_core.plots.style import escape, translucent
-from evinam_core.wording import format_number, format_percent, format_value
+from evinam_core.text.formatting import format_number, format_percent, format_value
 
 BACKGROUND = "Common to all rows"
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evinam_core.explain.results import Bands, Surface
+from evinam_core.model.results import Bands, Surface
 from evinam_core.plots.stretch import are_whole, as_numbers, weighted_quantiles
 from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View, view_of
 
@@ -28,7 +28,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Block:
+class Patch:
     """A rectangle of cells, (across, up). Effect and doubt are NaN where no rows are near."""
 
     panels: tuple[int, int]
@@ -40,7 +40,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Grid:
+class HeatMap:
     """What one drawing of a pair shows. Make one with ``grid_of``.
 
     The first of ``blocks`` is the main one, and any others are strips for missing values.
@@ -49,7 +49,7 @@ class Grid:
 
     surface: Surface
     axes: tuple[View, View]
-    blocks: list[Block]
+    blocks: list[Patch]
     numbers: pd.DataFrame
 
     def cells(self, name: str) -> np.ndarray:
@@ -95,7 +95,7 @@ def grid_of(
     tails: bool = False,
     cells: int = CELLS,
     most_levels: int = MOST_LEVELS,
-) -> Grid:
+) -> HeatMap:
     """Choose what to show of a pair. ``with_shapes`` adds its two features' own ``shapes`` to it.
 
     A curve's axis has ``cells`` of one drawn width, over the central 99% of the training values or
@@ -132,7 +132,7 @@ def grid_of(
         axes.append(view)
         sides.append([_side(panel, len(grid), cells) for panel in view.panels])
 
-    def block(first: int, second: int) -> Block:
+    def block(first: int, second: int) -> Patch:
         across, up = sides[0][first], sides[1][second]
         nearest = np.ix_(across.weights.argmax(1), up.weights.argmax(1))
         shown, epistemic = (
@@ -141,10 +141,10 @@ def grid_of(
         )
         # Each grid point's rows are shared out over the cells that read from it.
         left, right = (side.weights / side.weights.sum(0).clip(min=1e-9) for side in (across, up))
-        return Block((first, second), across, up, shown, epistemic, left @ surface.count @ right.T)
+        return Patch((first, second), across, up, shown, epistemic, left @ surface.count @ right.T)
 
     blocks = [block(*panels) for panels in np.ndindex(len(sides[0]), len(sides[1]))]
-    return Grid(surface, (axes[0], axes[1]), blocks, numbers)
+    return HeatMap(surface, (axes[0], axes[1]), blocks, numbers)
 
 
 def _side(panel: Curve | Separate, size: int, cells: int) -> Side:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from evinam_core.plots.grid import Grid
+from evinam_core.plots.grid import HeatMap
 from evinam_core.plots.scales import format_effect, subject
 from evinam_core.plots.view import View
-from evinam_core.wording import MISSING, format_percent, shorten
+from evinam_core.text.formatting import MISSING, format_percent, shorten
 
 _LONGEST = 60
 
@@ -52,7 +52,7 @@ def _how_sure(view: View, points: pd.DataFrame, high: pd.Series, low: pd.Series)
 
 
 def pair_headline(
-    grid: Grid, target: str, strong: Callable[[str], str] = str, *, with_shapes: bool = False
+    grid: HeatMap, target: str, strong: Callable[[str], str] = str, *, with_shapes: bool = False
 ) -> str:
     """A pair's highest and lowest well-supported places. ``strong`` is as for a shape."""
     surface = grid.surface

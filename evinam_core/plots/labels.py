@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from evinam_core.plots.style import TIMES, escape
-from evinam_core.wording import shorten
+from evinam_core.text.formatting import shorten
 
 
 def shorten_apart(names: Iterable[Any], width: int) -> list[str]:

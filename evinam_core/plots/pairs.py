@@ -7,12 +7,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from evinam_core.plots import style
-from evinam_core.plots.grid import Block, Grid
+from evinam_core.plots.grid import HeatMap, Patch
 from evinam_core.plots.scales import effect_axis, effect_title, format_effect
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, missing_axis
 from evinam_core.plots.style import escape, translucent
 from evinam_core.plots.view import MOST_LEVELS, Curve
-from evinam_core.wording import format_percent
+from evinam_core.text.formatting import format_percent
 
 # No effect is grey, so that it differs from a blank on light and dark pages alike.
 _NONE = translucent(style.NEUTRAL, 0.17)
@@ -21,7 +21,7 @@ _DOUBTS = [[0, translucent(style.EPISTEMIC, 0.1)], [1, style.EPISTEMIC]]
 
 
 def pair_figure(
-    grid: Grid,
+    grid: HeatMap,
     target: str,
     *,
     uncertainty: bool = False,
@@ -79,7 +79,7 @@ def pair_figure(
     )
 
 
-def pair_thumbnail(grid: Grid, reach: float) -> go.Figure:
+def pair_thumbnail(grid: HeatMap, reach: float) -> go.Figure:
     """A small heat map, for a gallery whose pairs share one ``reach`` of their colours."""
     figure = go.Figure(
         [_heat(block, block.effect).update(hoverinfo="skip") for block in grid.blocks]
@@ -105,7 +105,7 @@ def pair_thumbnail(grid: Grid, reach: float) -> go.Figure:
     return figure.update_layout(margin={"t": 4, "b": 58, "r": 12})
 
 
-def levels_note(grid: Grid) -> str:
+def levels_note(grid: HeatMap) -> str:
     """A sentence on the categories that did not fit, if there are any."""
     hidden = sum(view.hidden_levels for view in grid.axes)
     return f" {hidden:,} of the rarest levels are not drawn." * bool(hidden)
@@ -121,7 +121,7 @@ def _margin(amount: float, scale: str) -> str:
     return written.replace("×", "× or ÷ ", 1) if scale == "log_odds" else "±" + written
 
 
-def _heat(block: Block, amounts: np.ndarray) -> go.Heatmap:
+def _heat(block: Patch, amounts: np.ndarray) -> go.Heatmap:
     across, up = block.panels
     return go.Heatmap(
         x=block.across.x,
@@ -141,7 +141,7 @@ def _colours(colours: list[Any], scale: str, low: float, high: float, most: int)
     return {"colorscale": colours, "cmin": low, "cmax": high, "colorbar": bar}
 
 
-def _axes(grid: Grid, ticks: int, levels: int, width: int, split: float) -> dict[str, Any]:
+def _axes(grid: HeatMap, ticks: int, levels: int, width: int, split: float) -> dict[str, Any]:
     """Both axes, each with a strip for missing values beyond ``split`` if it needs one."""
     layout, plain = {}, {"showgrid": False, "zeroline": False, "ticks": ""}
     for name, other, view in zip("xy", "yx", grid.axes, strict=True):

@@ -13,7 +13,7 @@ from evinam_core.plots.bars import label_axis
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.stretch import Stretch, as_numbers
 from evinam_core.plots.style import escape, translucent
-from evinam_core.wording import format_percent, format_value
+from evinam_core.text.formatting import format_percent, format_value
 
 _BINS = 36
 _DAY = 86_400

@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 
 from evinam_core.plots import style
 from evinam_core.plots.scales import number_axis
-from evinam_core.wording import format_percent, format_values
+from evinam_core.text.formatting import format_percent, format_values
 
 
 def interval_figure(

@@ -11,7 +11,7 @@ from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import number_axis
 from evinam_core.plots.stretch import Stretch
 from evinam_core.plots.style import escape, translucent
-from evinam_core.wording import format_number, format_percent
+from evinam_core.text.formatting import format_number, format_percent
 
 MOST_DOTS = 2000
 _FEWEST_ROWS = 5

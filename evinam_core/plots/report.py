@@ -9,12 +9,12 @@ import pandas as pd
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from evinam_core import quality
+from evinam_core.domain.screening import NewRows
 from evinam_core.plots import style
 from evinam_core.plots.report_charts import charts_of, strong
 from evinam_core.plots.report_rows import screen
-from evinam_core.screening import NewRows
-from evinam_core.wording import format_value
+from evinam_core.text import quality
+from evinam_core.text.formatting import format_value
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("evinam_core.plots", "templates"),

@@ -7,10 +7,18 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.data.columns import match_columns
-from evinam_core.export import row_chunks
-from evinam_core.scoring import Scores, score_held_out
-from evinam_core.screening import LOWER, UPPER, NewRows, flags_found, naming_column, score_rows
-from evinam_core.wording import format_percent, format_together, format_value
+from evinam_core.data.write.chunks import row_chunks
+from evinam_core.diagnostics.scoring import score_held_out
+from evinam_core.domain.screening import (
+    LOWER,
+    UPPER,
+    NewRows,
+    flags_found,
+    naming_column,
+    score_rows,
+)
+from evinam_core.metrics import Scores
+from evinam_core.text.formatting import format_percent, format_together, format_value
 
 MOST_ROWS = 500
 

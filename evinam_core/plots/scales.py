@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from evinam_core.explain.results import Bands, Surface
-from evinam_core.wording import format_number, format_value
+from evinam_core.model.results import Bands, Surface
+from evinam_core.text.formatting import format_number, format_value
 
 IMPORTANCE_TITLES = {
     "target": "Average size of its effect",

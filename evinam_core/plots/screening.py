@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from evinam_core.plots import style
 from evinam_core.plots.scales import spread_ticks
 from evinam_core.plots.style import escape, translucent
-from evinam_core.wording import format_number, shorten
+from evinam_core.text.formatting import format_number, shorten
 
 MOST_FLAGGED_DOTS = 2000
 _KINDS: dict[str, dict[str, Any]] = {
@@ -95,7 +95,7 @@ def _placed(amounts: pd.Series) -> tuple[np.ndarray, dict[str, Any]]:
 
 
 def hand_off_figure(curve: pd.DataFrame, target: str | None) -> go.Figure:
-    """``ranking.hand_off_curve``, beside random hand-off. Leave ``target`` out for classes."""
+    """A ``hand_off_curve``, beside random hand-off. Leave ``target`` out for classes."""
     percent = target is None
     title = "Wrong, of the rows kept" if percent else f"Average miss in {target}"
     figure, digits = go.Figure(), ".1%" if percent else ",.3~r"

@@ -13,7 +13,7 @@ from evinam_core.plots.labels import two_lines
 from evinam_core.plots.scales import REGRESSION_SCALES, effect_axis, effect_title, format_effect
 from evinam_core.plots.style import escape, translucent
 from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View
-from evinam_core.wording import format_number, format_percent
+from evinam_core.text.formatting import format_number, format_percent
 
 THUMBNAIL_LEVELS = 12
 MOST_DOTS = 1000

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from evinam_core.explain.results import Explanation
+from evinam_core.model.results import Explanation
 from evinam_core.plots import style
 from evinam_core.plots.bars import bar_texts, fold, label_axis
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import format_effect, number_axis, outcome
 from evinam_core.plots.style import TIMES, escape
-from evinam_core.wording import (
+from evinam_core.text.formatting import (
     common_place,
     format_together,
     format_units,

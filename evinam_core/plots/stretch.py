@@ -8,7 +8,7 @@ import pandas as pd
 
 from evinam_core.data.columns import Column
 from evinam_core.plots.scales import spread_ticks
-from evinam_core.wording import format_number
+from evinam_core.text.formatting import format_number
 
 
 def as_numbers(values: Any) -> np.ndarray:

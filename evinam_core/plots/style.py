@@ -10,7 +10,7 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from evinam_core.wording import shorten
+from evinam_core.text.formatting import shorten
 
 ALEATORIC = "#E69F00"
 EPISTEMIC = "#B05FC4"

@@ -5,8 +5,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from evinam_core.explain.results import Bands
-from evinam_core.plots.grid import Grid, grid_of
+from evinam_core.model.results import Bands
+from evinam_core.plots.grid import HeatMap, grid_of
 from evinam_core.plots.pairs import pair_thumbnail
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shared_limits, thumbnail_figure
 from evinam_core.plots.view import View, view_of
@@ -23,8 +23,7 @@ def is_ordered(model: Any, feature: Hashable) -> bool:
 
 def direction(model: Any, feature: Hashable, target_class: Any = None) -> int:
     """The key of ``DIRECTIONS`` that a feature's shape was held to, as drawn for that class."""
-    held = (term.monotone for term in model.fitted_.layout.terms if term.column.name == feature)
-    return class_sign(model, target_class) * next(held, 0)
+    return class_sign(model, target_class) * model.directions_.get(feature, 0)
 
 
 def class_sign(model: Any, target_class: Any) -> int:
@@ -32,7 +31,7 @@ def class_sign(model: Any, target_class: Any) -> int:
     return -1 if target_class is not None and target_class == model.classes_[0] else 1
 
 
-def pair_grid(model: Any, pair: Any, target_class: Any = None, **options: Any) -> Grid:
+def pair_grid(model: Any, pair: Any, target_class: Any = None, **options: Any) -> HeatMap:
     """What is shown of a model's pair. ``options`` go to `grid_of`."""
     surface = model.surface(pair, target_class)
     shapes = [model.shape(name, target_class) for name in surface.features]
@@ -42,7 +41,7 @@ def pair_grid(model: Any, pair: Any, target_class: Any = None, **options: Any) -
 
 def small_views(
     model: Any, terms: Sequence[Hashable], target_class: Any, bands: Callable[[Hashable], Bands]
-) -> dict[Hashable, View | Grid]:
+) -> dict[Hashable, View | HeatMap]:
     """What the thumbnails of features and pairs show. ``bands`` gives those of a feature."""
     levels, fill = THUMBNAIL_LEVELS, _THUMBNAIL_CELLS
     return {
@@ -53,11 +52,13 @@ def small_views(
     }
 
 
-def thumbnails(views: Mapping[Hashable, View | Grid], shown: Sequence[Hashable]) -> list[go.Figure]:
+def thumbnails(
+    views: Mapping[Hashable, View | HeatMap], shown: Sequence[Hashable]
+) -> list[go.Figure]:
     """Those ``shown``, on one vertical scale and one scale of colours that suit all ``views``."""
     shapes = [view for view in views.values() if isinstance(view, View)]
     limits = shared_limits(shapes) if shapes else (0.0, 0.0)
-    reach = max((v.reach("effect") for v in views.values() if isinstance(v, Grid)), default=0.0)
+    reach = max((v.reach("effect") for v in views.values() if isinstance(v, HeatMap)), default=0.0)
     return [
         thumbnail_figure(view, limits) if isinstance(view, View) else pair_thumbnail(view, reach)
         for view in map(views.__getitem__, shown)

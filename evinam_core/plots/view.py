@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.data.columns import Column
-from evinam_core.explain.results import Bands
+from evinam_core.model.results import Bands
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import format_rough, number_axis
 from evinam_core.plots.stretch import (
@@ -19,7 +19,7 @@ from evinam_core.plots.stretch import (
     weighted_quantiles,
 )
 from evinam_core.plots.style import escape
-from evinam_core.wording import MISSING, format_values
+from evinam_core.text.formatting import MISSING, format_values
 
 MOST_LEVELS = 60
 _CURVE_POINTS = 120

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from evinam_core.metrics import effective_rows
 from evinam_core.model.layout import Layout, Rows
 from evinam_core.training.sparse import Sparse
 
@@ -24,8 +25,10 @@ class Design(Sparse):
         self.layout, self.is_weighted = layout, weights is not None
         ones = torch.ones((), dtype=torch.float64, device=self.device).expand(self.n_rows)
         self.weights = ones if weights is None else weights / weights.mean()
-        self.n_effective = self.n_rows / float(self.weights.square().mean())
-        """Kish's count of equal rows that would tell as much."""
+        self.n_effective = (
+            float(self.n_rows) if weights is None else effective_rows(weights.cpu().numpy())
+        )
+        """Kish's effective sample size."""
 
     @classmethod
     def of(cls, layout: Layout, blocks: Iterable[Rows], weights: Tensor | None = None) -> "Design":

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from evinam_core.model import constants
+from evinam_core.model.families.classes import ClassFamily
+from evinam_core.model.families.log_student import LogStudentFamily
+from evinam_core.model.families.student import StudentFamily
 from evinam_core.model.fitted import Classification, Fitted, Regression
-from evinam_core.model.rules import Rule
-from evinam_core.training import additive, counted, counted_classes, learned
-from evinam_core.training.budget import lay_out
-from evinam_core.training.combinations import fit_combinations
+from evinam_core.training.counted import classification, regression
+from evinam_core.training.counted.pairs.selection import Interactions, NoPairError
 from evinam_core.training.design import Design
+from evinam_core.training.knot_budget import lay_out
+from evinam_core.training.learned import fit as learned
 from evinam_core.training.log_link import lifted
-from evinam_core.training.pairing import Interactions, NoPairError
 from evinam_core.training.problem import Problem
 from evinam_core.training.summarise import aleatoric_at_knots, calibrate
 from evinam_core.training.target import Target
@@ -31,8 +34,8 @@ _PLAIN = Structure()
 
 def fit(
     problem: Problem, settings: learned.Settings | None, structure: Structure = _PLAIN
-) -> Fitted:
-    """Evidence is learned if there are ``settings`` for that, and counted otherwise."""
+) -> tuple[Fitted, Design]:
+    """The model, and its training rows. Evidence is learned if there are ``settings`` for that."""
     start = problem.generator.get_state()
     try:
         return _fit(problem, settings, structure)
@@ -42,22 +45,25 @@ def fit(
         return _fit(problem, settings, replace(structure, interactions=0))
 
 
-def _fit(problem: Problem, settings: learned.Settings | None, structure: Structure) -> Fitted:
+def _fit(
+    problem: Problem, settings: learned.Settings | None, structure: Structure
+) -> tuple[Fitted, Design]:
     generator, monitor, device = problem.generator, problem.monitor, problem.device
-    layout = lay_out(problem, None if settings is None else additive.MOST_KNOTS)
+    layout = lay_out(problem, None if settings is None else constants.MOST_LEARNED_KNOTS)
     terms = [
         replace(term, monotone=structure.monotone.get(index, 0))
         for index, term in enumerate(layout.terms, start=1)
     ]
-    # Exponentiated, doubt that went on growing would give intervals of any size at all.
-    farthest = 1.0 if structure.log_link else None
-    layout, noise = replace(layout, terms=tuple(terms), farthest=farthest), None
+    distance_cap = constants.LOG_DISTANCE_CAP if structure.log_link else None
+    layout = replace(layout, terms=tuple(terms), distance_cap=distance_cap)
     design = Design.of(layout, layout.blocks(problem.values, device), problem.weights)
     monitor.check()
     tables: Regression | Classification
+    family: StudentFamily | ClassFamily
     if problem.n_classes:
+        family = ClassFamily()
         tables = (
-            counted_classes.fit_classification(design, structure.interactions, problem)
+            classification.fit_classification(design, structure.interactions, problem)
             if settings is None
             else learned.fit_classification(design, settings, problem)
         )
@@ -65,15 +71,14 @@ def _fit(problem: Problem, settings: learned.Settings | None, structure: Structu
     else:
         target = Target.of(problem.y, device, problem.weights, structure.log_link)
         tables, errors = (
-            counted.fit_regression(design, target, structure.interactions, problem)
+            regression.fit_regression(design, target, structure.interactions, problem)
             if settings is None
             else learned.fit_regression(design, target, settings, problem)
         )
         monitor.check(float((errors.residual / errors.width).abs().mean()))
         aleatoric = aleatoric_at_knots(tables, design, generator)
-        noise = calibrate(errors, aleatoric, target.bounds)
+        kind = LogStudentFamily if structure.log_link else StudentFamily
+        family = calibrate(kind, errors, aleatoric, target.bounds)
         tables = lifted(tables, design, problem.y) if structure.log_link else tables
     monitor.check(float(aleatoric.sum()))
-    rules = tuple(map(Rule.of, layout.terms, problem.values))
-    combinations = fit_combinations(design, generator)
-    return Fitted(tables, design.counts, design.mass, aleatoric, rules, combinations, noise)
+    return Fitted(family, tables, design.counts, design.mass, aleatoric), design

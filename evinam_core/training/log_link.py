@@ -8,13 +8,12 @@ from scipy import optimize
 from scipy.sparse.linalg import LinearOperator, lsqr
 from torch import Tensor
 
+from evinam_core.model import constants
 from evinam_core.model.fitted import Regression
 from evinam_core.training.design import Design
 from evinam_core.training.tables import centred, fill_unseen
 from evinam_core.training.target import Target
 
-# In units of a row's noise. It keeps the prediction inside the row's 90% interval.
-_MOST_LIFT = 1.3
 # In rows: a knot with fewer stays near the average.
 _RIDGE = 10
 _STEPS = 12
@@ -34,17 +33,21 @@ def lifted(tables: Regression, design: Design, y: np.ndarray) -> Regression:
 
     def excess(slope: float) -> float:
         predicted = (gamma + slope * sums - np.log(unit)).clamp_max(700).exp()
-        return plain.tame_mean(predicted - plain.values)
+        return plain.inlier_mean(predicted - plain.values)
 
-    most = _MOST_LIFT * float(
+    most = constants.MOST_MEAN_SHIFT * float(
         np.quantile((noise / sums.abs().clamp_min(1e-300)).cpu().numpy(), 0.01)
     )
     if excess(-most) < 0 < excess(most):
         slope = optimize.brentq(excess, -most, most, xtol=1e-9 * most)
     else:
         slope = min(-most, most, key=lambda end: abs(excess(end)))
-    lift = slope * shares
-    return replace(tables, gamma=tables.gamma + centred(design, lift[:, None])[:, 0], lift=lift)
+    mean_shift = slope * shares
+    return replace(
+        tables,
+        gamma=tables.gamma + centred(design, mean_shift[:, None])[:, 0],
+        mean_shift=mean_shift,
+    )
 
 
 def _additive(design: Design, per_row: Tensor) -> Tensor:

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from evinam_core.data.columns import Column
+from evinam_core.data.limits import FEWEST_TRAINING_ROWS
 from evinam_core.errors import InputError
-from evinam_core.inputs import FEWEST_ROWS
 from evinam_core.metrics import effective_rows
 from evinam_core.progress import Monitor
 
@@ -32,7 +32,7 @@ class Problem:
     def weighted(self, weights: np.ndarray) -> "Problem":
         if not np.ptp(weights):
             return self
-        if (count := effective_rows(weights)) < min(FEWEST_ROWS, len(weights) / 3):
+        if (count := effective_rows(weights)) < min(FEWEST_TRAINING_ROWS, len(weights) / 3):
             raise InputError(
                 f"A few sample weights dwarf the rest, leaving the equivalent of {count:.1f} rows."
             )

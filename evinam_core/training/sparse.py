@@ -8,12 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from evinam_core.model import budgets
+
 # torch says once per process that sparse CSR is in beta. Users can do nothing about that.
 with warnings.catch_warnings(action="ignore", category=UserWarning):
     torch.zeros(1, 1).to_sparse_csr()
-
-# A transposed copy of B doubles its memory, which the few passes over a long table do not repay.
-_MOST_ROWS_TO_TRANSPOSE = 200_000
 
 
 def csr(row_starts: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:
@@ -65,7 +64,7 @@ class Sparse:
         parts = per_row.to(self.dtype).contiguous().split(self._sizes)
         total = per_row.new_zeros(self.size, per_row.shape[1], dtype=torch.float64)
         for block, part in zip(self._blocks, parts, strict=True):
-            if part.shape[1] == 1 and self.n_rows > _MOST_ROWS_TO_TRANSPOSE:
+            if part.shape[1] == 1 and self.n_rows > budgets.ROWS_TO_TRANSPOSE:
                 products = (block.weight * part).double()
                 total[:, 0].index_add_(0, block.index.view(-1), products.view(-1))
             else:

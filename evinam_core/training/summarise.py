@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from evinam_core.model.calibration import Calibration
-from evinam_core.model.fitted import STRETCH_LEVELS, Classification, Noise, Regression
+from evinam_core.model import budgets, constants
+from evinam_core.model.families.calibration import Calibration
+from evinam_core.model.families.student import StudentFamily
+from evinam_core.model.fitted import Classification, Regression
 from evinam_core.training.design import Design
 from evinam_core.training.sampling import resample, sample_mask
-
-_MOST_ROWS = 50_000
 
 
 class Errors(NamedTuple):
@@ -22,7 +22,7 @@ class Errors(NamedTuple):
     residual: Tensor
     width: Tensor
     alpha: Tensor
-    most_independent: float = math.inf
+    independent_errors: float = math.inf
     """Errors that come in groups tell no more than this many separate ones."""
 
 
@@ -30,26 +30,29 @@ def aleatoric_at_knots(
     tables: Regression | Classification, design: Design, generator: torch.Generator
 ) -> Tensor:
     """The mean aleatoric uncertainty of the rows at each knot; the overall mean where none are."""
-    if design.n_rows > _MOST_ROWS:
-        sample = sample_mask(design.n_rows, _MOST_ROWS, generator, design.device)
+    if design.n_rows > budgets.BAND_ROWS:
+        sample = sample_mask(design.n_rows, budgets.BAND_ROWS, generator, design.device)
         design = design.select(sample, design.dtype)
     aleatoric = torch.cat([tables.aleatoric(rows) for rows in design.rows()])
     means = design.gather((design.weights * aleatoric)[:, None])[:, 0] / design.mass
     return torch.where(design.mass > 0, means, design.mean(aleatoric))
 
 
-def calibrate(errors: Errors, at_knots: Tensor, bounds: tuple[float, float]) -> Noise:
+def calibrate(
+    family: type[StudentFamily], errors: Errors, at_knots: Tensor, bounds: tuple[float, float]
+) -> StudentFamily:
+    """Fit the quantiles' correction, and the scale of each feature's noise band, to the errors."""
     design, picks = errors.design, torch.arange(errors.design.n_rows, device=at_knots.device)
-    if (count := min(design.n_effective, errors.most_independent)) < design.n_rows:
+    if (count := min(design.n_effective, errors.independent_errors)) < design.n_rows:
         order = (errors.residual / errors.width).argsort()
         picks = order[resample(design.weights[order], math.ceil(count))]
     residual, width, alpha = (part[picks].cpu().numpy() for part in errors[1:4])
     nearby = torch.cat([rows.read(at_knots) for rows in design.rows()], 1)[:, picks].cpu().numpy()
     calibration = Calibration.of(residual / width, alpha, bounds)
     typical = float(np.median(alpha))
-    stretch = []
-    for level in STRETCH_LEVELS:
-        low, high = calibration.reach(level, np.array([typical]))[0]
+    band_scales = []
+    for level in constants.BAND_LEVELS:
+        low, high = calibration.interval(level, np.array([typical]))[0]
         needed = np.abs(residual) / np.where(residual < 0, -low, high).clip(min=0.01) / nearby
-        stretch.append(np.quantile(needed, level, axis=1, method="weibull"))
-    return Noise(calibration, typical, np.column_stack(stretch))
+        band_scales.append(np.quantile(needed, level, axis=1, method="weibull"))
+    return family(calibration, typical, np.column_stack(band_scales))

@@ -8,13 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from evinam_core.data.isolated import tame_range
-from evinam_core.model import support
+from evinam_core.data.checks.isolated import inlier_range
+from evinam_core.model import constants, support
 from evinam_core.model.layout import BACKGROUND_SIZE
-
-# How far the predictions' mean may be from the target's: in its standard deviations and, for a
-# target that has a total, as a share of that.
-_MOST_BIAS, _MOST_SHORTFALL = 0.1, 0.08
 
 
 @dataclass(frozen=True)
@@ -24,7 +20,7 @@ class Target:
     """``(y - centre) / scale``."""
     centre: float
     scale: float
-    wild: Tensor
+    outliers: Tensor
     """Marks values so far from all others that they say nothing about the scale or the total."""
     weights: Tensor | None = None
     is_log: bool = False
@@ -34,17 +30,19 @@ class Target:
         cls, y: np.ndarray, device: torch.device, weights: Tensor | None = None, log: bool = False
     ) -> "Target":
         y = np.log(y) if log else y
-        least, most = tame_range(np.sort(y))
-        wild = (y < least) | (y > most)
-        centre, scale = support.moments(y[~wild])
+        least, most = inlier_range(np.sort(y))
+        outliers = (y < least) | (y > most)
+        centre, scale = support.moments(y[~outliers])
         if weights is not None:
-            share, standard = weights.cpu().numpy()[~wild], (y[~wild] - centre) / scale
+            share, standard = weights.cpu().numpy()[~outliers], (y[~outliers] - centre) / scale
             middle = float(np.average(standard, weights=share))
             spread = float(np.average((standard - middle) ** 2, weights=share)) ** 0.5
             centre, scale = centre + scale * middle, scale * max(spread, 1e-6)
         values = torch.tensor(y, device=device)
         standard = ((values - centre) / scale).clamp(-1e12, 1e12)
-        return cls(values, standard, centre, scale, torch.from_numpy(wild).to(device), weights, log)
+        return cls(
+            values, standard, centre, scale, torch.from_numpy(outliers).to(device), weights, log
+        )
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
@@ -62,19 +60,21 @@ class Target:
         table[:BACKGROUND_SIZE] += self.centre
         return table
 
-    def tame_mean(self, per_row: Tensor) -> float:
-        """The weighted mean over the rows that are not wild."""
+    def inlier_mean(self, per_row: Tensor) -> float:
+        """The weighted mean over the rows that are not outliers."""
         if self.weights is None:
-            return float(per_row[~self.wild].mean())
+            return float(per_row[~self.outliers].mean())
         return float(
-            per_row[~self.wild] @ self.weights[~self.wild] / self.weights[~self.wild].sum()
+            per_row[~self.outliers]
+            @ self.weights[~self.outliers]
+            / self.weights[~self.outliers].sum()
         )
 
     def is_missed_by(self, residual: Tensor) -> bool:
         """Whether predictions with these standard residuals fail to add up to the total."""
         allowed = (
-            min(_MOST_BIAS, _MOST_SHORTFALL * abs(self.centre) / self.scale)
+            min(constants.MOST_BIAS, constants.MOST_SHORTFALL * abs(self.centre) / self.scale)
             if 0 in self.bounds
-            else _MOST_BIAS
+            else constants.MOST_BIAS
         )
-        return abs(self.tame_mean(residual)) > allowed
+        return abs(self.inlier_mean(residual)) > allowed

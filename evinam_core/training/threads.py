@@ -6,12 +6,12 @@ from functools import cache
 import torch
 from threadpoolctl import ThreadpoolController
 
-_CELLS_WORTH_SHARING = 60_000
+from evinam_core.model import budgets
 
 
 def suited_to(n_cells: int) -> AbstractContextManager:
     """Limits the calling thread only; ``torch.set_num_threads`` would reach other fits too."""
-    if torch.get_num_threads() == 1 or n_cells >= _CELLS_WORTH_SHARING:
+    if torch.get_num_threads() == 1 or n_cells >= budgets.CELLS_FOR_THREADS:
         return nullcontext()
     return _openmp().limit(limits=1)
 

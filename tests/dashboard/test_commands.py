@@ -12,7 +12,8 @@ from click.testing import CliRunner
 
 import evinam_core
 from dashboard.cli import main
-from evinam_core import export, screening
+from evinam_core.data.write import chunks
+from evinam_core.domain import screening
 
 NEW = [
     ["reason", "ZIP", "size", "when"],
@@ -129,7 +130,7 @@ def test_chunks_leave_no_trace_in_any_format(folder, monkeypatch, suffix):
     excel = partial(pd.read_excel, engine="openpyxl")
     read = {".csv": pd.read_csv, ".xlsx": excel, ".parquet": pd.read_parquet}[suffix]
     run("score", "m", "new.csv", "-o", f"whole{suffix}")
-    monkeypatch.setattr(export, "row_chunks", lambda n, _: (slice(i, i + 1) for i in range(n)))
+    monkeypatch.setattr(chunks, "row_chunks", lambda n, _: (slice(i, i + 1) for i in range(n)))
     run("score", "m", "new.csv", "-o", f"parts{suffix}")
     pd.testing.assert_frame_equal(read(f"parts{suffix}"), read(f"whole{suffix}"))
     assert read(f"parts{suffix}")["flagged"].tolist() == [False, True, True]

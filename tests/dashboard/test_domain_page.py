@@ -6,9 +6,9 @@ from dashboard import training
 from dashboard.panels import data_loading, domain_download, domain_list, domain_tables, rows_finder
 from dashboard.panels.domain_review import Marks
 from dashboard.state import Dataset, Trained
-from evinam_core.data.reader.options import ReadOptions
+from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.roles import Roles
-from evinam_core.wording import format_percent
+from evinam_core.text.formatting import format_percent
 from tests.dashboard.charts import (
     FEATURES,
     SETTINGS,

@@ -12,7 +12,7 @@ from dashboard.memory import held_bytes
 from dashboard.state import Recipe, Trained
 from evinam_core.baselines import METHODS, tune
 from evinam_core.diagnostics import trial
-from evinam_core.wording import format_number
+from evinam_core.text.formatting import format_number
 from tests.dashboard.charts import FEATURES, charts, fitted, houses, install, text_of, widget
 
 TASKS = ["regression", "classification"]

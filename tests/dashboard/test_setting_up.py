@@ -14,7 +14,7 @@ from evinam_core.data.roles import Roles
 from evinam_core.data.samples import SAMPLES
 from evinam_core.diagnostics import advice
 from evinam_core.progress import Progress
-from evinam_core.wording import format_number
+from evinam_core.text.formatting import format_number
 from tests.dashboard.charts import charts, text_of
 from tests.dashboard.test_commands import run
 from tests.dashboard.test_train_page import click, finish

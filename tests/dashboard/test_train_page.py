@@ -9,7 +9,7 @@ from dashboard.jobs import Job
 from dashboard.state import Dataset
 from evinam_core.data.roles import Roles
 from evinam_core.progress import Progress
-from evinam_core.wording import format_number
+from evinam_core.text.formatting import format_number
 
 
 def dataset(task="regression", rows=200):

@@ -9,7 +9,9 @@ from sklearn import metrics as reference
 
 import evinam_core
 from evinam_core import InputError, metrics
-from evinam_core.scoring import score_held_out
+from evinam_core.diagnostics.scoring import row_scores, score_held_out
+from evinam_core.model.families.calibration import Calibration
+from evinam_core.model.families.log_student import LogStudentT
 from tests import made_up
 
 
@@ -135,9 +137,9 @@ def test_whole_weights_score_as_repeated_rows_do(classes):
 @pytest.mark.parametrize(("scale", "df"), [(0.1, 4.0), (0.3, 8.0), (0.8, 50.0)])
 @pytest.mark.parametrize("y", [60.0, 100.0, 250.0])
 def test_log_link_scores_are_those_of_the_target_itself(y, scale, df):
-    law = {"location": [math.log(100)], "scale": [scale], "df": [df]}
-    model = SimpleNamespace(link="log", predict_distribution=lambda X: pd.DataFrame(law))
-    found = metrics.row_scores(model, None, [y]).iloc[0]
+    law = LogStudentT(*np.array([[math.log(100)], [scale], [df / 2]]), Calibration.none())
+    model = SimpleNamespace(predictive=lambda X: law)
+    found = row_scores(model, None, [y]).iloc[0]
 
     def cdf(x):
         return stats.t.cdf(np.log(x), df, math.log(100), scale)
@@ -148,4 +150,4 @@ def test_log_link_scores_are_those_of_the_target_itself(y, scale, df):
     below = integrate.quad(lambda x: cdf(x) ** 2, 1e-9, y)[0]
     above = integrate.quad(lambda x: (1 - cdf(x)) ** 2, y, 1e4)[0]
     assert found["crps"] == pytest.approx(below + above, rel=2e-3)
-    assert metrics.row_scores(model, None, [-1.0])["nll"].item() == math.inf
+    assert row_scores(model, None, [-1.0])["nll"].item() == math.inf

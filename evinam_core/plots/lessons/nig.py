@@ -3,12 +3,12 @@
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from evinam_core.lessons.nig import VARIANCE_LIMIT, Y_LIMIT, Prior
+from evinam_core.lessons.nig import VARIANCE_LIMIT, Y_LIMIT, NIGPrior
 from evinam_core.plots import style
 from evinam_core.plots.lessons.parts import add, dots, finish, line
 
 
-def figure(result: Prior) -> go.Figure:
+def figure(result: NIGPrior) -> go.Figure:
     titles = ("The NIG: how likely each Gaussian is", "The Gaussians, and their average")
     chart = make_subplots(1, 2, subplot_titles=titles, horizontal_spacing=0.09)
     density, draws, table = result.density, result.draws, result.table

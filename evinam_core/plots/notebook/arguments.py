@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from evinam_core import inputs
 from evinam_core.errors import InputError
-from evinam_core.wording import format_value
+from evinam_core.estimators import inputs
+from evinam_core.text.formatting import format_value
 
 
 def features_of(model: Any, X: Any) -> pd.DataFrame:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from evinam_core import ranking
+from evinam_core.diagnostics.hand_off import doubts_and_errors, hand_off_curve
+from evinam_core.domain import ranking
 from evinam_core.plots import placement, screening
 from evinam_core.plots.notebook.arguments import (
     features_of,
@@ -34,7 +35,7 @@ def uncertainty_scatter(model: Any, X: Any, *, false_alarm_rate: float = 0.01) -
 def hand_off(model: Any, X: Any, y: Any) -> go.Figure:
     """The error on the rows that the model keeps, as a person takes the most doubtful ones."""
     need_evinam(model)
-    curve = ranking.hand_off_curve(*ranking.doubts_and_errors(model, *with_target(model, X, y)))
+    curve = hand_off_curve(*doubts_and_errors(model, *with_target(model, X, y)))
     return alone(screening.hand_off_figure(curve, regression_target(model)))
 
 

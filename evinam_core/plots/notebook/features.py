@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from evinam_core import inputs
 from evinam_core.errors import InputError
+from evinam_core.estimators import inputs
 from evinam_core.plots import terms
 from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.notebook.arguments import need_evinam, row_name, with_target

@@ -10,18 +10,18 @@ import pandas as pd
 import plotly.graph_objects as go
 from sklearn.utils.validation import check_is_fitted
 
-from evinam_core import inputs
 from evinam_core.data.examples import Examples, group_numbers
-from evinam_core.diagnostics import promises, slices
+from evinam_core.diagnostics import calibration, slices
 from evinam_core.diagnostics.confusion import confusion
 from evinam_core.diagnostics.outcomes import mean_miss, outcomes, trend
+from evinam_core.estimators import inputs
 from evinam_core.plots import quality, style
 from evinam_core.plots.confusion import confusion_figure
 from evinam_core.plots.notebook.arguments import features_of, need, regression_target, with_target
 from evinam_core.plots.notebook.sheet import alone
 from evinam_core.plots.scales import outcome
 from evinam_core.plots.training import loss_curve
-from evinam_core.wording import format_values
+from evinam_core.text.formatting import format_values
 
 
 def predicted_against_actual(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> go.Figure:
@@ -45,7 +45,7 @@ def coverage(
     """How many rows a regressor's intervals hold, against how many they promise."""
     need(model, "regressor", "reliability")
     X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
-    curve = promises.coverage_curve(model, X, y, weights=weights, groups=groups)
+    curve = calibration.coverage_curve(model, X, y, weights=weights, groups=groups)
     return alone(quality.coverage_figure(curve))
 
 
@@ -56,7 +56,7 @@ def reliability(
     need(model, "classifier", "coverage")
     classes = model.classes_
     X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
-    curve = promises.reliability(outcomes(model, X, y, weights), len(classes), groups=groups)
+    curve = calibration.reliability(outcomes(model, X, y, weights), len(classes), groups=groups)
     second = outcome(model.target_name_, classes[1]) if len(classes) == 2 else None
     return alone(quality.reliability_figure(curve, second))
 

@@ -14,8 +14,8 @@ from evinam_core import baselines as b
 from evinam_core.baselines import METHODS
 from evinam_core.baselines.dense import Dense
 from evinam_core.baselines.variational import Variational
-from evinam_core.scoring import score_held_out
-from evinam_core.training import heads
+from evinam_core.diagnostics.scoring import score_held_out
+from evinam_core.training.learned import heads
 from tests import made_up
 
 OTHERS = [name for name in METHODS if name not in ("evinam", "learned")]

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evinam_core.data.checks.isolated import find_isolated
 from evinam_core.data.concerns import Concerns, find_concerns
-from evinam_core.data.isolated import find_isolated
 from evinam_core.data.roles import Roles, infer_task
 
 N = 600

@@ -6,7 +6,7 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
-from evinam_core.diagnostics import confusion, promises
+from evinam_core.diagnostics import calibration, confusion
 from evinam_core.diagnostics.outcomes import outcomes
 from evinam_core.plots.confusion import MOST_CLASSES, confusion_figure
 
@@ -30,7 +30,7 @@ def test_reliability_is_scikit_learns_calibration_curve(n_classes):
     else:
         happened, chance = y == model.classes_[said.argmax(1)], said.max(1)
     observed, promised = calibration_curve(happened, chance, n_bins=10)
-    curve = promises.reliability(rows, n_classes)
+    curve = calibration.reliability(rows, n_classes)
     np.testing.assert_allclose(curve[["promised", "observed"]], np.c_[promised, observed])
     assert curve["rows"].sum() == len(y)
 
@@ -38,7 +38,9 @@ def test_reliability_is_scikit_learns_calibration_curve(n_classes):
 def test_true_chances_are_seldom_called_broken_and_overconfident_ones_are():
     def alarms(sharpen):
         tables = (drawn(3, 1000, sharpen, seed)[3] for seed in range(40))
-        return sum(not promises.broken(promises.reliability(rows, 3)).empty for rows in tables)
+        return sum(
+            not calibration.broken(calibration.reliability(rows, 3)).empty for rows in tables
+        )
 
     assert alarms(1) <= 4
     assert alarms(3) == 40

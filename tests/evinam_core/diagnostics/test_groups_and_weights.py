@@ -8,7 +8,7 @@ from sklearn.metrics import confusion_matrix
 from statsmodels.api import WLS
 
 from evinam_core.data.columns import Column
-from evinam_core.diagnostics import promises, slices
+from evinam_core.diagnostics import calibration, slices
 from evinam_core.diagnostics.comparison import difference
 from evinam_core.diagnostics.confusion import confusion
 from evinam_core.diagnostics.outcomes import mean_miss, trend
@@ -29,13 +29,15 @@ def coverage_alarm(seed, scale=1.0, **options):
     model = SimpleNamespace(
         predict_interval=lambda X, level: np.tile(stats.norm.interval(level, 0, scale), (600, 1))
     )
-    return len(promises.broken(promises.coverage_curve(model, X, errors(seed), **options))) > 0
+    return (
+        len(calibration.broken(calibration.coverage_curve(model, X, errors(seed), **options))) > 0
+    )
 
 
 def reliability_alarm(seed, **options):
     happened = errors(seed) < stats.norm.ppf(0.75)
     rows = pd.DataFrame({"actual": happened * 1, "predicted": 1, "confidence": 0.75})
-    return len(promises.broken(promises.reliability(rows, 2, **options))) > 0
+    return len(calibration.broken(calibration.reliability(rows, 2, **options))) > 0
 
 
 def slice_alarm(seed, **options):
@@ -86,7 +88,7 @@ def test_weights_reach_every_mean():
     assert mean_miss(rows) == pytest.approx(1 - np.trace(expected) / 600)
     rates = expected[1] / expected.sum(0)
     np.testing.assert_allclose(trend(rows)["actual"], rates)
-    curve = promises.reliability(rows, 2)
+    curve = calibration.reliability(rows, 2)
     np.testing.assert_allclose(curve["observed"], rates)
     assert (curve["independent_rows"] < 0.7 * curve["rows"]).all()
 

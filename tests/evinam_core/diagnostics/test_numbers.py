@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from evinam_core.diagnostics import promises
+from evinam_core.diagnostics import calibration
 from evinam_core.diagnostics.comparison import Difference, cost_of_intelligibility, difference
 from evinam_core.diagnostics.outcomes import outcomes, trend
 from evinam_core.plots.quality import MOST_DOTS, predicted_against_actual
@@ -23,10 +23,10 @@ def gaussian(scale, rows=30_000):
 
 @pytest.mark.parametrize("scale", [1, 0.7])
 def test_coverage_follows_the_normal_distribution(scale):
-    curve = promises.coverage_curve(*gaussian(scale))
+    curve = calibration.coverage_curve(*gaussian(scale))
     expected = 2 * stats.norm.cdf(scale * stats.norm.ppf((1 + curve["promised"]) / 2)) - 1
     np.testing.assert_allclose(curve["observed"], expected, atol=0.012)
-    assert promises.broken(curve).empty == (scale == 1)
+    assert calibration.broken(curve).empty == (scale == 1)
 
 
 def test_a_perfect_model_of_noisy_rows_has_its_trend_on_the_diagonal():

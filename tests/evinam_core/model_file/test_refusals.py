@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evinam_core import InputError, load
-from evinam_core.model_file import archive, to_bytes
+from evinam_core.model_file import archive
 from tests.evinam_core.model_file.write_fixtures import KINDS, answers, path_of
 
 GOOD = path_of(KINDS[0]).read_bytes()
@@ -62,7 +62,10 @@ BAD = {
     "pickle": (pickle.dumps({"a": 1}), "not an EviNAM model"),
     "other zip": (zipped({"data.pkl": b"x"}), "not an EviNAM model"),
     "other format": (changed("evinam.json", manifest(format="x")), "not an EviNAM model"),
-    "newer": (zipped({"evinam.json": manifest(version=2, model=0), "x": b""}), "newer.*version 2"),
+    "newer": (
+        zipped({"evinam.json": manifest(version=99, model=0), "x": b""}),
+        "newer.*version 99",
+    ),
     "no version": (changed("evinam.json", manifest(version="1")), "no version"),
     "cut short": (GOOD[:-100], "damaged.*cut short"),
     "deep": (changed("evinam.json", "[" * 100_000), "damaged"),
@@ -85,7 +88,7 @@ def test_a_bad_file_is_refused_with_its_cause(name):
 
 def test_a_file_that_was_zipped_again_opens():
     members = dict(reversed(members_of(GOOD).items()))
-    assert to_bytes(load(io.BytesIO(zipped(members, zipfile.ZIP_DEFLATED)))) == GOOD
+    assert load(io.BytesIO(zipped(members, zipfile.ZIP_DEFLATED))).to_bytes() == GOOD
 
 
 def test_a_bad_path_is_refused_with_its_cause(tmp_path):
@@ -112,7 +115,7 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(position, bit):
         model = load(io.BytesIO(data))
     except InputError:
         return
-    assert to_bytes(model) == GOOD
+    assert model.to_bytes() == GOOD
 
 
 def spoiled(array, number):
@@ -123,7 +126,7 @@ def spoiled(array, number):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_array_is_checked_for_its_shape_and_its_numbers(kind):
-    record, arrays = archive.unpack(io.BytesIO(path_of(kind).read_bytes()))
+    _, record, arrays = archive.unpack(io.BytesIO(path_of(kind).read_bytes()))
     accepted = []
     for name, array in arrays.items():
         faults = {"axis": array[None]}
@@ -149,10 +152,12 @@ def slots(node):
 @seeded
 @given(st.sampled_from(KINDS), st.randoms(use_true_random=False), st.data())
 def test_an_edited_manifest_is_refused_or_gives_a_working_model(kind, random, data):
-    record, arrays = archive.unpack(io.BytesIO(path_of(kind).read_bytes()))
+    _, record, arrays = archive.unpack(io.BytesIO(path_of(kind).read_bytes()))
     # Renaming a column is harmless, but the model would then need another table.
-    node, key = random.choice([slot for slot in slots(record["fitted"]) if slot[1] != "name"])
-    values = [None, True, -1, 0, 1e3, "x", "Rule", [], {}, [1], {"float": "nan"}, COUNTS]
+    node, key = random.choice(
+        [slot for part in ("fitted", "domain") for slot in slots(record[part]) if slot[1] != "name"]
+    )
+    values = [None, True, -1, 0, 1e3, "x", "rule", [], {}, [1], {"float": "nan"}, COUNTS]
     node[key] = data.draw(st.sampled_from(values))
     try:
         model = load(io.BytesIO(archive.pack(record, arrays)))

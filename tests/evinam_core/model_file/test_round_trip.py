@@ -11,13 +11,13 @@ import pytest
 import torch
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor, InputError, load
-from evinam_core.model_file import archive, to_bytes
-from evinam_core.scoring import Scores
+from evinam_core.metrics import Scores
+from evinam_core.model_file import archive
 from tests import made_up
 
 
 def reloaded(model):
-    return load(io.BytesIO(to_bytes(model)))
+    return load(io.BytesIO(model.to_bytes()))
 
 
 def assert_same(one, other):
@@ -46,9 +46,9 @@ def test_every_method_gives_the_same_bits(any_model, tmp_path):
     for method, *arguments in calls:
         assert_same(getattr(again, method)(*arguments), getattr(model, method)(*arguments))
     assert vars(again).keys() == vars(model).keys()
-    for name in vars(model).keys() - {"fitted_"}:
+    for name in vars(model).keys() - {"fitted_", "domain_"}:
         assert_same(getattr(again, name), getattr(model, name))
-    assert to_bytes(again) == (tmp_path / "m.evinam").read_bytes()
+    assert again.to_bytes() == (tmp_path / "m.evinam").read_bytes()
 
 
 LABELS = {
@@ -123,7 +123,7 @@ def test_a_model_set_to_a_gpu_loads_on_the_cpu(small):
 
 def test_the_file_holds_no_rows(trained):
     model, X, y = trained(0, "counted")
-    data = to_bytes(model)
+    data = model.to_bytes()
     assert not any(value.tobytes() in data for value in y.to_numpy()[:300])
     assert sum(value.tobytes() in data for value in X["wave"].to_numpy()[:300]) < 15
     assert b"row 1" not in data

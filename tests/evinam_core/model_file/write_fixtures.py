@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor
+from evinam_core.diagnostics.scoring import score_held_out
 from evinam_core.model_file.archive import VERSION
-from evinam_core.scoring import score_held_out
 from tests import made_up
 
 FOLDER = Path(__file__).with_name("fixtures")
+RELEASED = [1]
 KINDS = [
     f"{task}-{evidence}"
     for task in ("regressor", "classifier")
@@ -24,15 +25,15 @@ STRUCTURE = {"interactions": [("wave", "city")], "monotone": {"size": 1}}
 FEATURES = ["wave", "size", "city"]
 
 
-def path_of(kind, suffix=".evinam"):
-    return FOLDER / f"v{VERSION}-{kind}{suffix}"
+def path_of(kind, suffix=".evinam", version=VERSION):
+    return FOLDER / f"v{version}-{kind}{suffix}"
 
 
 def answers(model):
     """What the model says of a few rows, as lists by name."""
     X = made_up.mixed_features(5, seed=1)
     X.loc["row 0", "wave"], X.loc["row 1", "city"] = 9.0, "Quito"
-    central = model.predict_proba if hasattr(model, "classes_") else model.predict_interval
+    central = model.predict_proba if model.task == "classification" else model.predict_interval
     found = {
         "prediction": central(X),
         "uncertainty": model.predict_uncertainty(X)[["aleatoric", "epistemic"]],
@@ -45,6 +46,7 @@ def answers(model):
 
 
 def main():
+    assert VERSION not in RELEASED, "Raise the format's version first."
     # There are rows enough for every optional record, the clusters among them.
     for kind in KINDS:
         task, variant = kind.split("-")

@@ -8,10 +8,10 @@ from scipy import stats
 from scipy.interpolate import RegularGridInterpolator
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor, plots
+from evinam_core.domain.screening import effects_of
 from evinam_core.plots.report import report
 from evinam_core.plots.steps import comparison_steps, row_steps
 from evinam_core.plots.terms import pair_grid
-from evinam_core.screening import effects_of
 from tests import made_up
 
 PAIRS = [("wave", "size"), ("city", "sold"), ("size", "lift"), ("city", "lift")]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evinam_core.explain.results import Bands
+from evinam_core.model.results import Bands
 from evinam_core.plots.shapes import shape_figure, shared_limits, thumbnail_figure
 from evinam_core.plots.view import view_of
 

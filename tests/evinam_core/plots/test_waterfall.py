@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evinam_core.explain.results import Explanation, Shares
+from evinam_core.model.results import Explanation, Shares
 from evinam_core.plots.bars import probabilities_figure, shares_figure
 from evinam_core.plots.prediction import interval_figure
 from evinam_core.plots.steps import comparison_steps, row_steps, waterfall_figure

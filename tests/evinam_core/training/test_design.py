@@ -4,13 +4,13 @@ import pytest
 import torch
 
 from evinam_core.data.columns import Column, encode
-from evinam_core.model.doubt import Covariance
+from evinam_core.model.covariance import Covariance
 from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
 from evinam_core.progress import Monitor
+from evinam_core.training.counted.posterior import Posterior
+from evinam_core.training.counted.prior import make_prior
 from evinam_core.training.design import Design
-from evinam_core.training.posterior import Posterior
-from evinam_core.training.prior import make_prior
 from evinam_core.training.problem import Problem
 from tests import made_up
 
@@ -93,7 +93,7 @@ def test_both_ways_to_the_precision_matrix_agree(problem):
 
 def test_a_long_table_is_gathered_without_a_transposed_copy(problem, monkeypatch):
     design, dense = problem
-    monkeypatch.setattr("evinam_core.training.sparse._MOST_ROWS_TO_TRANSPOSE", 0)
+    monkeypatch.setattr("evinam_core.model.budgets.ROWS_TO_TRANSPOSE", 0)
     torch.testing.assert_close(design.counts, dense.sum(0))
 
 
@@ -108,7 +108,7 @@ def test_the_posterior_mode_equals_a_direct_solve(problem, monkeypatch):
         slope = weights[:, None] * (sums - y)
         return 0.5 * float((slope * (sums - y)).sum()), slope
 
-    monkeypatch.setattr("evinam_core.training.posterior._TOLERANCE", 1e-14)
+    monkeypatch.setattr("evinam_core.model.constants.NEWTON_TOLERANCE", 1e-14)
     posterior.minimise(loss, 100)
     features = dense @ posterior.singles.prior.basis.to_dense()
     penalty = torch.diag(1 / posterior.singles.prior_variance)

@@ -1,0 +1,1 @@
+"""Tests for what can mislead a model, which `evinam_core.data.concerns` reports."""

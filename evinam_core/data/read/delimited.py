@@ -1,0 +1,167 @@
+"""From the bytes of a CSV or TSV file to a grid."""
+
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import islice, zip_longest
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from evinam_core.data.limits import check_shape
+from evinam_core.data.read.grid import Grid
+from evinam_core.errors import InputError
+
+# The comma comes last and so loses ties: it is the one that also occurs inside numbers and names.
+SEPARATORS = ("\t", ";", "|", ",")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SAMPLE_CHARACTERS = 1_000_000
+_SAMPLE_ROWS = 500
+
+
+def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text of a file and the name of its encoding."""
+    if encoding is not None:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff"), encoding
+        except (LookupError, ValueError) as error:
+            raise InputError(f"The file cannot be read in the encoding {encoding!r}.") from error
+    # The library scores text by how much it looks like prose, which a table of numbers does not:
+    # it would read a UTF-8 minus sign as three Windows-1252 letters. So our own order decides.
+    found = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=np.inf)
+    match = min(found, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None:
+        raise InputError(
+            "The file is not text in UTF-8, UTF-16 or Windows-1252. Choose its encoding, or save "
+            "it as CSV, Excel or Parquet."
+        )
+    return str(match), match.encoding
+
+
+def split_text(
+    text: str, separator: str | None, *, mark_blank_lines: bool = False
+) -> tuple[Grid, str]:
+    """The cells of delimited text, and the separator between them.
+
+    ``mark_blank_lines`` gives those a width of 0, which tells them from rows of empty cells.
+    """
+    sample = text[:_SAMPLE_CHARACTERS]
+    if sample.count("\0") > max(2, len(sample) / 5) or re.search("[\1-\6]", sample):
+        raise InputError(
+            "The file is not a table in text. Choose its encoding, or save it as CSV, Excel or "
+            "Parquet."
+        )
+    if re.match(r"\s*(<[!?a-zA-Z]|\{\s*\"|\[\s*[{\[])", sample):
+        raise InputError("The file is HTML, XML or JSON. Save it as CSV, Excel or Parquet.")
+    if declared := re.match(r'(?i)"?sep=([ -!#-~\t])"?[ ,;\t]*(?=[\r\n])', sample):
+        separator = separator or declared[1]
+        text, sample = text[declared.end() :], sample[declared.end() :]
+    separator = separator or _likely_separator(sample)
+    if f'{separator} "' in text:
+        quoted = rf'(?m)(^|{re.escape(separator)}) *("[^"]*(?:""[^"]*)*")'
+        text = re.sub(quoted, r"\1\2", text)
+
+    if not re.fullmatch(r"(?s).?[^\r\n]\n|[^\r\n]\r\n", text[-3:]):  # Spares a large file a copy.
+        text = text.rstrip("\r\n") + "\n"
+    lines = text.count("\n")
+    if "\r" in text:
+        lines += text.count("\r") - text.count("\r\n")
+    width = (_widths(sample, separator).most_common(1) or [(1, 0)])[0][0]
+    check_shape(lines - 1, width)
+    grid = _split(text, separator, width)
+    if len(grid.widths) != lines or text.count('"', text.rfind("\n", 0, -1) + 1) % 2:
+        _check_quotes(text, separator)
+    if mark_blank_lines and any(gap in text for gap in ("\n\n", "\n\r", "\r\r")):
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        with suppress(csv.Error):  # After an extremely long cell, they stay rows of empty cells.
+            grid.widths[[at for at, row in enumerate(rows) if not row]] = 0
+    return grid, separator
+
+
+def _widths(sample: str, separator: str) -> Counter[int]:
+    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
+    widths: Counter[int] = Counter()
+    try:
+        widths.update(len(row) for row in islice(rows, _SAMPLE_ROWS) if "".join(row).strip())
+    except csv.Error:  # A wrong separator can run a quoted cell past the length limit.
+        return widths
+    return widths
+
+
+def _likely_separator(sample: str) -> str:
+    """The one that gives the most rows of equal width."""
+    if re.fullmatch(r"[^\d,;|\t][^,;|\t\r\n]*([\r\n]+-?\d+(,\d+)?)+\s*", sample[:20_000]):
+        return ";"  # One named column of decimal commas.
+    support = {}
+    for separator in SEPARATORS:
+        widths = _widths(sample, separator)
+        most = max((rows for width, rows in widths.items() if width > 1), default=0)
+        support[separator] = most if most >= widths.total() / 5 else 0
+    best = max(support, key=lambda separator: support[separator])
+    return best if support[best] else ","
+
+
+def _split(text: str, separator: str, width: int) -> Grid:
+    """Arrow splits the rows of the usual width, and the others are put back between them."""
+    ragged: dict[int, str] = {}
+
+    def keep(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    try:
+        regular = pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode(errors="replace")),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=keep,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+        odd = [
+            next(csv.reader(io.StringIO(line, newline=""), delimiter=separator), [])
+            for line in ragged.values()
+        ]
+    except (pa.ArrowInvalid, csv.Error) as error:
+        _check_quotes(text, separator)
+        raise InputError("The file cannot be split into rows and columns.") from error
+
+    columns = [column.combine_chunks() for column in regular.columns]
+    widths = np.full(len(regular) + len(odd), width)
+    if not odd:
+        return Grid(columns, widths)
+    widths[list(ragged)] = [len(row) for row in odd]
+    check_shape(len(widths) - 1, widths.max())
+    order = np.argsort(np.concatenate([np.flatnonzero(widths == width), list(ragged)]))
+    merged = [
+        pa.concat_arrays(
+            [
+                pa.repeat("", len(regular)) if usual is None else usual,
+                pa.array(others or [""] * len(odd), pa.string()),
+            ]
+        ).take(order)
+        for usual, others in zip_longest(columns, zip_longest(*odd, fillvalue=""))
+    ]
+    return Grid(merged, widths)
+
+
+def _check_quotes(text: str, separator: str) -> None:
+    """A quotation mark that is never closed would swallow the rows after it without a trace."""
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+    last_good = 0
+    try:
+        for _ in rows:
+            last_good = rows.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"Line {last_good + 1} opens a quotation mark that is not properly closed, or has an "
+            "extremely long cell, so the rows after it cannot be told apart."
+        ) from error

@@ -1,0 +1,142 @@
+"""Type columns whose kinds and levels are known from training, however few their rows."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evinam_core.data.columns import Column
+from evinam_core.data.read import stored
+from evinam_core.data.read.cells import Cells, examine
+from evinam_core.data.read.conversion import Typed, type_columns
+from evinam_core.data.read.grid import among, as_numpy, trimmed
+from evinam_core.data.read.labels import na_is_a_marker
+from evinam_core.data.read.markers import MISSING
+from evinam_core.data.read.numbers import Numbers
+from evinam_core.data.read.options import Kind, ReadOptions
+from evinam_core.data.read.verbatim import Verbatim
+from evinam_core.data.roles import kind_of
+from evinam_core.errors import InputError
+
+_WITNESS_ROWS = 1000
+_WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,]00?)?")
+
+
+def type_as(
+    source: Verbatim,
+    columns: Mapping[str, Column],
+    options: ReadOptions,
+    seen: Callable[[Column], pd.Series] | None = None,
+) -> Typed:
+    """Read the named columns of ``source`` as those of training. The others may hold anything.
+
+    ``seen`` gives values that span a column's training range, to check a guessed decimal mark.
+    """
+    ready, text = {}, {}
+    for name, column in columns.items():
+        cells = source.cells(name)
+        if isinstance(cells, pd.Series):
+            if column.kind == kind_of(cells) != "category":
+                ready[name] = cells
+                continue
+            if column.kind == "number" and cells.dtype == bool:
+                ready[name] = cells.astype(np.int64)
+                continue
+            cells = stored.as_text(cells)
+        if column.kind == "category":
+            ready[name] = _labels(cells, column)
+        else:
+            text[name] = cells
+    kinds = {name: columns[name].kind for name in text}
+    beside = [cells[:_WITNESS_ROWS] for name, cells in source.text.items() if name not in columns]
+    typed = type_columns(text, source.row_numbers, options, kinds, beside if text else ())
+    for entry in typed.set_aside:
+        name = str(entry.column)
+        if entry.count > typed.columns[name].count():
+            row, content = entry.examples[0]
+            raise InputError(
+                f"The column {name!r} held {kinds[name]}s in training, "
+                f"but here it holds {content[:60]!r} (row {row})."
+            )
+    if options.decimal is None:
+        for name, cells in _unproven(source, text, kinds, options).items():
+            _check_guess(name, cells, typed, seen(columns[name]) if seen else pd.Series([np.nan]))
+    typed.columns |= ready
+    return typed
+
+
+def proven_marks(columns: Iterable[pa.Array]) -> set[str]:
+    """The decimal marks that the first cells of some text columns prove."""
+    parsed = (examine(cells[:_WITNESS_ROWS].fill_null(""), None).parsed for cells in columns)
+    return {each.mark for each in parsed if isinstance(each, Numbers) and each.mark}
+
+
+def _unproven(
+    source: Verbatim, text: dict[str, pa.Array], kinds: Mapping[str, Kind], options: ReadOptions
+) -> dict[str, Cells]:
+    """The columns with cells such as 1,234, if nothing in the file proves its decimal mark."""
+    found = {}
+    for name, written in text.items():
+        if kinds[name] == "number" and not proven_marks([written]):
+            cells = examine(written, "number")
+            assert isinstance(cells.parsed, Numbers)
+            if cells.parsed.mark is None and cells.parsed.ambiguous.any():
+                found[name] = cells
+    # A workbook's stored values say nothing about its typed text.
+    witnesses = source.text.values() if found and options.separator else ()
+    return {} if len(proven_marks(witnesses)) == 1 else found
+
+
+def _check_guess(name: str, cells: Cells, typed: Typed, seen: pd.Series) -> None:
+    """Refuse a guessed decimal mark if the other suits training better, and else own up to it."""
+    numbers = cells.parsed
+    assert isinstance(numbers, Numbers)
+    point, comma = numbers.with_point[numbers.ambiguous], numbers.with_comma[numbers.ambiguous]
+    taken = typed.columns[name].iloc[np.argmax(cells.codes == numbers.ambiguous.argmax())]
+    guess, other = (point, comma) if taken == point[0] else (comma, point)
+    low, high, example = seen.min(), seen.max(), cells.example(numbers.ambiguous)
+
+    def fitting(values: np.ndarray) -> int:
+        return int(((low <= values) & (values <= high)).sum())
+
+    if fitting(other) > fitting(guess):
+        raise InputError(
+            f"Column {name!r} has numbers such as {example}. The file suggests {guess[0]:g}, but "
+            f"{other[0]:g} is more like training. Choose the decimal mark."
+        )
+    if guess is point and (fitting(other) or not fitting(guess)):
+        typed.remarks[f"Read with a decimal point, so {example} is {guess[0]:g}"].append(name)
+
+
+def _labels(cells: pa.Array, column: Column) -> pd.Series:
+    """Known labels in training's spelling, and the others in their own."""
+    encoded = cells.dictionary_encode()
+    written, spellings = encoded.dictionary, trimmed(encoded.dictionary)
+    labels = as_numpy(spellings)
+    codes = column.encode(pd.Series(as_numpy(written), dtype=object))
+    codes = np.where(codes >= 0, codes, column.encode(pd.Series(labels, dtype=object)))
+    missing = among(spellings, MISSING)
+    if na_is_a_marker(set(column.levels), na_is_missing=True):
+        missing |= labels == "NA"
+    if numbered := _numbered(column.levels):
+        for at in np.flatnonzero(codes < 0):
+            labels[at] = numbered.get(_number(labels[at]), labels[at])
+    labels[missing] = None
+    known = codes >= 0
+    labels[known] = np.array(column.levels, dtype=object)[codes[known].astype(int)]
+    positions, levels = pd.factorize(labels)
+    return pd.Series(pd.Categorical.from_codes(positions[as_numpy(encoded.indices)], list(levels)))
+
+
+def _numbered(levels: tuple[str, ...]) -> dict[str | None, str]:
+    """Levels by their number, since other programs write the code 01 as 1, and 1 as 1.0."""
+    counts = Counter(map(_number, levels))
+    return {key: level for level in levels if (key := _number(level)) and counts[key] == 1}
+
+
+def _number(label: str) -> str | None:
+    whole = _WHOLE.fullmatch(label)
+    return whole[1] + whole[2] if whole else None

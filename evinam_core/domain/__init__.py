@@ -1,0 +1,1 @@
+"""The domain check: which rows are unlike the training rows, and why."""

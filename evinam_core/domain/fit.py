@@ -1,0 +1,154 @@
+"""Fit the domain check: the columns' ranges and dependence, and how ordinary new rows score."""
+
+import numpy as np
+import torch
+from scipy import special
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import minimum_spanning_tree
+from torch import Tensor
+
+from evinam_core.domain import constants
+from evinam_core.domain.combinations import (
+    ChowLiuTree,
+    Combinations,
+    Embedding,
+    GaussianCopula,
+    NullDistribution,
+)
+from evinam_core.domain.mixture import GaussianMixture
+from evinam_core.domain.model import Domain
+from evinam_core.domain.rules import Rule
+from evinam_core.model import budgets
+from evinam_core.model.layout import Rows
+from evinam_core.model.pooling import mid_ranks, pool
+from evinam_core.training.design import Design
+from evinam_core.training.problem import Problem
+from evinam_core.training.sampling import sample_mask
+
+
+def fit_domain(design: Design, problem: Problem) -> Domain:
+    rules = tuple(map(Rule.of, design.layout.terms, problem.values))
+    return Domain(rules, _fit_combinations(design, problem.generator))
+
+
+def _fit_combinations(design: Design, generator: torch.Generator) -> Combinations:
+    most = min(budgets.DOMAIN_ROWS, max(budgets.DOMAIN_CELLS // len(design.layout.spans), 1000))
+    sample = design.select(sample_mask(design.n_rows, most, generator, design.device), design.dtype)
+    rows = Rows.join(sample.rows())
+    gaussian, gaussian_scores = _fit_gaussian(_embedding(design), rows)
+    n_bins = int(np.clip(sample.n_rows**0.4, 4, 32))
+    bins = pool(design.layout, design.counts.cpu().numpy(), n_bins, constants.LEVELS_IN_TREE)
+    pairs = _pairs_to_try(gaussian, len(design.layout.spans))
+    tree, tree_scores = _fit_tree(torch.from_numpy(bins).to(design.device), pairs, rows)
+    scores, mixture = gaussian_scores + tree_scores, None
+
+    distinct = [
+        design.layout.terms[index - 1].n_distinct for index in gaussian.embedding.curves.tolist()
+    ]
+    continuous = (torch.tensor(distinct, device=design.device) > constants.FEW_VALUES).nonzero()[
+        :, 0
+    ]
+    if (
+        len(scores) >= constants.FEWEST_ROWS_FOR_MIXTURE
+        and 2 <= len(continuous) <= budgets.MIXTURE_DIMENSIONS
+    ):
+        # EM has no formula for leaving one row out, so a third are kept back for the null scores.
+        points = gaussian.embedding.of(rows)[continuous]
+        kept = sample_mask(len(scores), len(scores) // 3, generator, design.device)
+        mixture = GaussianMixture.of(points[:, ~kept], generator)
+        scores = scores[kept] + mixture.log_ratio(points[:, kept])
+    return Combinations(
+        gaussian, tree, continuous, mixture, NullDistribution.of(scores.cpu().numpy())
+    )
+
+
+def _embedding(design: Design) -> Embedding:
+    layout, counts = design.layout, design.counts.cpu().numpy()
+    n_levels = max(
+        budgets.DOMAIN_INDICATORS // max(sum(term.is_category for term in layout.terms), 1), 1
+    )
+    scores, curves, indicators = np.zeros(layout.size), [], []
+    for index, (term, span) in enumerate(zip(layout.terms, layout.spans[1:], strict=True), start=1):
+        rows_at, marked = counts[span], np.arange(len(term.knots), term.size - 1)
+        if term.is_category:
+            marked = np.argsort(-rows_at, kind="stable")[
+                : min(n_levels, constants.LEVELS_IN_COPULA, term.size - 2)
+            ]
+        elif (n_knots := len(term.knots)) > 1:
+            scores[span][:n_knots] = _normal_scores(term.knots, rows_at[:n_knots])
+            curves.append(index)
+        indicators += [(index, span.start + knot) for knot in marked]
+    terms, knots = torch.tensor(indicators, device=design.device).long().view(-1, 2).T.contiguous()
+    device = design.device
+    return Embedding(
+        torch.from_numpy(scores).to(device),
+        torch.tensor(curves, device=device).long(),
+        terms,
+        knots,
+    )
+
+
+def _normal_scores(knots: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Normal scores resist skew and outliers. Mixing in the value keeps gaps and sums visible."""
+    scores = special.ndtri(mid_ranks(counts)).clip(-3.5, 3.5)
+    low, middle, high = np.interp([-1, 0, 1], scores, knots)
+    values = np.arcsinh((knots - middle) / (high - low)) * 2
+    return (1 - constants.VALUE_SHARE) * scores + constants.VALUE_SHARE * values.clip(-5, 5)
+
+
+def _fit_gaussian(embedding: Embedding, rows: Rows) -> tuple[GaussianCopula, Tensor]:
+    """The Gaussian, and each row's score under the one fitted without it (Sherman-Morrison)."""
+    points, owners = embedding.of(rows), embedding.owners
+    size, n = points.shape
+    mean = points.mean(1)
+    centred = points - mean[:, None]
+    shrinkage = 0.998 * 2 * n / (2 * n + size)
+    covariance = centred @ centred.T / n * torch.where(owners[:, None] == owners, 1, shrinkage)
+    covariance.diagonal().add_(constants.RIDGE)
+    gaussian = GaussianCopula(embedding, mean, covariance)
+    joint, independent, _ = gaussian.distances(rows, points)
+    # A row's leverage is its distance over n: among all terms jointly, and within each one.
+    leverage = (shrinkage * joint + (1 - shrinkage) * independent.max(0).values) / n
+    joint, independent = (
+        joint / (1 - leverage).clamp_min(0.02),
+        independent / (1 - independent / n).clamp_min(0.02),
+    )
+    return gaussian, (joint - independent.sum(0)) / 2
+
+
+def _pairs_to_try(gaussian: GaussianCopula, n_terms: int) -> Tensor:
+    """All pairs of features, (2, pairs); of a wide table, the most correlated ones."""
+    spread, owners = gaussian.covariance.diagonal().sqrt(), gaussian.embedding.owners
+    pairs = 1 + torch.triu_indices(n_terms - 1, n_terms - 1, 1, device=spread.device)
+    if pairs.shape[1] <= budgets.TREE_EDGES_TRIED:
+        return pairs
+    squares = (gaussian.covariance / spread / spread[:, None]).square()
+    strength = squares.new_zeros(n_terms, n_terms)
+    strength.index_put_((owners[:, None], owners[None]), squares, accumulate=True)
+    return pairs[:, strength[pairs[0], pairs[1]].topk(budgets.TREE_EDGES_TRIED).indices]
+
+
+def _fit_tree(bins: Tensor, pairs: Tensor, rows: Rows) -> tuple[ChowLiuTree, Tensor]:
+    """The Chow-Liu tree, and each row's score with that row taken out of the counts."""
+    binned, size = bins[rows.nearest], int(bins.max()) + 1
+    n_terms, n = binned.shape
+    cells = binned[pairs[0]] * size + binned[pairs[1]]
+    seen = rows.fraction.new_zeros(pairs.shape[1], size * size)
+    seen = seen.scatter_add_(1, cells, seen.new_ones(1, 1).expand_as(cells)).view(-1, size, size)
+
+    def log_ratios(seen: Tensor, left_out: int) -> Tensor:
+        first, second = ((seen.sum(side, True) - left_out).clamp_min(0) for side in (2, 1))
+        expected = first * second / (n - left_out)
+        return (
+            (expected + constants.PSEUDO_COUNT)
+            / ((seen - left_out).clamp_min(0) + constants.PSEUDO_COUNT)
+        ).log()
+
+    unseen = log_ratios(seen, 1)
+    # A pair joins the tree only if its table explains rows that it has not seen.
+    gains = (-(seen * unseen).sum((1, 2))).clamp_min(0).cpu().numpy()
+    first, second = pairs.int().cpu().numpy()
+    forest = minimum_spanning_tree(coo_array((-gains, (first, second)), shape=(n_terms, n_terms)))
+    chosen = torch.from_numpy((forest + forest.T).toarray()[first, second] < 0).to(bins.device)
+    scores = unseen[chosen].flatten(1).gather(1, cells[chosen]).sum(0)
+    return ChowLiuTree(bins, pairs[:, chosen], log_ratios(seen[chosen], 0)), scores

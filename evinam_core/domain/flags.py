@@ -1,0 +1,67 @@
+"""Making flags useful to a person: which columns raise them, and the rows to hand over."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from evinam_core.domain.screening import with_results
+from evinam_core.text.formatting import format_percent, listed, shorten
+
+_FLOOD_SHARE, _FLOOD_ROWS = 0.1, 10
+_LEADING = ("rank", "row", "reason")
+
+
+def flooding(verdicts: pd.DataFrame, rows: pd.DataFrame) -> list[Hashable]:
+    """The features whose new values flag so many of ``rows`` that they bury the other flags.
+
+    A date does so in any later table.
+
+    >>> rows = pd.DataFrame({"day": range(40), "age": None})
+    >>> flooding(pd.DataFrame({"feature": ["day", "age"] * 20, "p_value": 0.0}), rows)
+    ['day']
+    """
+    blamed, least = verdicts["feature"], max(_FLOOD_ROWS, _FLOOD_SHARE * len(rows))
+    broken = (verdicts["p_value"] == 0).to_numpy()
+    counts = blamed[broken].value_counts()
+    return [
+        name
+        for name in counts.index[counts >= least]
+        if rows[name][broken & (blamed == name).to_numpy()].count() >= least
+    ]
+
+
+def flags_by_feature(blamed: pd.Series) -> str:
+    """A sentence on the ``feature`` column of the flagged rows.
+
+    >>> flags_by_feature(pd.Series(["age", "town", "age"]))
+    'Flags by column: age (2) and town (1).'
+    """
+    counts = blamed.value_counts()
+    words = [f"{shorten(str(name), 40)} ({count:,})" for name, count in counts.items()]
+    return f"Flags by column: {listed(words)}."
+
+
+def with_every_reason(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """``verdicts`` with a sentence for the rows that are not flagged, too."""
+    calm = verdicts[~verdicts["flagged"]]
+    reasons = verdicts["reason"].to_numpy(object, copy=True)
+    reasons[~verdicts["flagged"]] = [
+        f"Not flagged: {format_percent(share)} of ordinary rows look as odd. "
+        f"Its oddest column is {feature}."
+        for share, feature in zip(calm["p_value"], calm["feature"], strict=True)
+    ]
+    return verdicts.assign(reason=reasons)
+
+
+def hand_over(written: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """A list for a person: ``rank``, ``row`` and ``reason``, the row's cells, and other results.
+
+    ``results`` is in order of rank, and its index holds positions in ``written``.
+    """
+    rows = results.index.to_numpy()
+    results = with_every_reason(results).assign(rank=np.arange(len(rows)) + 1, row=rows + 1)
+    table = with_results(written.iloc[rows].reset_index(drop=True), results.reset_index(drop=True))
+    # By position, since the user's columns may be named like ours, or like each other.
+    leading = written.shape[1] + results.columns.get_indexer(pd.Index(_LEADING))
+    return table.iloc[:, [*leading, *np.delete(np.arange(table.shape[1]), leading)]]

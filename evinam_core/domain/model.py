@@ -1,0 +1,25 @@
+"""What the domain check keeps of the training rows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evinam_core.domain.combinations import Combinations
+from evinam_core.domain.rules import Rule
+
+
+@dataclass(frozen=True)
+class Domain:
+    """A rule for each feature alone, and a score for their combinations."""
+
+    rules: tuple[Rule, ...]
+    combinations: Combinations
+
+    def expecting_new(self, positions: Collection[int]) -> "Domain":
+        """The same, but the features at these positions may take any value that is not missing."""
+        rules = tuple(
+            replace(rule, seen=np.zeros((0, 2)), open_ended=True) if index in positions else rule
+            for index, rule in enumerate(self.rules)
+        )
+        return replace(self, rules=rules)

@@ -1,0 +1,181 @@
+"""Screen new rows with a trained model: read them in its terms, score them, add the results."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evinam_core.data.columns import Column, match_columns
+from evinam_core.data.read.grid import Grid
+from evinam_core.data.read.known import type_as
+from evinam_core.data.read.options import ReadOptions
+from evinam_core.data.read.verbatim import Verbatim, verbatim_frame, verbatim_grid
+from evinam_core.data.tables import Source, naming, open_cells
+from evinam_core.errors import InputError
+from evinam_core.text.formatting import format_number
+
+CONFIDENCE_LEVEL = 0.9
+LOWER, UPPER = "lower_90", "upper_90"
+
+
+class NewRows(NamedTuple):
+    """A table to be screened. Both frames have every row of the file, in order.
+
+    ``written`` has the file's cells as they were. Its names are made distinct, and
+    ``written.attrs["header"]`` keeps the file's own. ``typed`` has the model's features, and its
+    target if the file does, under the model's names. ``notes`` say how cells were read.
+    """
+
+    written: pd.DataFrame
+    typed: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def read_for(model: Any, source: Source, *, name: str | None = None, **options: Any) -> NewRows:
+    """Read a table as the model's training table was read. ``options`` are `ReadOptions`.
+
+    Columns match by name, in any order, case or spacing. A number or date that cannot be read is
+    missing, with a note. A missing column, or one that is mostly unreadable, raises `InputError`.
+    """
+    features = [str(column.name) for column in model.columns_]
+    with naming(source, name):
+        cells, used, _ = open_cells(source, ReadOptions(**options), exact=True)
+        if isinstance(cells, Grid):
+            found = verbatim_grid(cells, features, used.header_row)
+        else:
+            found = verbatim_frame(cells)
+        present = list(found.table.columns)
+        names = [present[at] for at in match_columns(features, present)]
+        columns = dict(zip(names, model.columns_, strict=True))
+        read = type_as(found, columns, used, lambda column: model.shape(column.name)["value"])
+
+    typed = {column.name: read.columns[name] for name, column in columns.items()}
+    notes = [*found.notes, *read.notes, *map(str, read.set_aside)]
+    if model.target_name_ not in typed:
+        others = [name for name in present if name not in columns]
+        target, remarks = _target(model, found, others, used)
+        notes += remarks
+        if target is not None:
+            typed[model.target_name_] = target
+    # Arrow would hold on to the memory that reading took, as much again as the table.
+    pa.default_memory_pool().release_unused()
+    found.table.attrs = {"header": found.header}
+    return NewRows(found.table, pd.DataFrame(typed, copy=False), tuple(notes))
+
+
+def naming_column(model: Any, written: pd.DataFrame, usual: Any = None) -> str | None:
+    """Of the columns that the model does not use, the ``usual`` one, or the first that is an id."""
+    names = list(written.columns)
+    used = match_columns([str(column.name) for column in model.columns_], names)
+    with suppress(InputError):
+        used += match_columns([model.target_name_], names)
+    extra = written.head(2000).drop(columns=written.columns[used])
+    if usual in extra:
+        return usual
+    distinct = (name for name in extra if extra[name].map(str).nunique() > 0.9 * len(extra))
+    return next(distinct, None)
+
+
+def score_rows(model: Any, typed: pd.DataFrame, false_alarm_rate: float = 0.01) -> pd.DataFrame:
+    """Each row's prediction, uncertainties and verdict, on the index of ``typed``.
+
+    After ``prediction`` come a regressor's 90% interval, ``lower_90`` and ``upper_90``, or a
+    classifier's ``probability_<class>``; then ``aleatoric``, ``epistemic`` and the columns of
+    ``check_domain``.
+    """
+    X = typed[[column.name for column in model.columns_]]
+    doubt = model.predict_uncertainty(X)
+    if hasattr(model, "classes_"):
+        names = [f"probability_{label}" for label in class_labels(model)]
+        spread = pd.DataFrame(model.predict_proba(X), X.index, names)
+    else:
+        spread = pd.DataFrame(model.predict_interval(X, CONFIDENCE_LEVEL), X.index, [LOWER, UPPER])
+    domain = model.check_domain(X, false_alarm_rate)
+    parts = [doubt[["prediction"]], spread, doubt[["aleatoric", "epistemic"]], domain]
+    return pd.concat(parts, axis=1)
+
+
+def effects_of(model: Any, typed: pd.DataFrame) -> pd.DataFrame:
+    """Why each row has its prediction: ``base``, then ``effect_<name>`` for each feature and pair.
+
+    They add up to the prediction, or to the chance of the predicted class. With the log link the
+    columns are ``factor_<name>``, and multiply up to it.
+    """
+    X = typed[[column.name for column in model.columns_]].reset_index(drop=True)
+    groups = X.groupby(model.predict(X)) if hasattr(model, "classes_") else [(None, X)]
+    parts = []
+    for target_class, rows in groups:
+        why = model.explain(rows, target_class)
+        if why.factors is None:
+            terms = why.contributions.add_prefix("effect_")
+        else:
+            terms = why.factors.add_prefix("factor_")
+        parts.append(pd.concat([pd.Series(why.base, rows.index, name="base"), terms], axis=1))
+    return pd.concat(parts).sort_index().set_axis(typed.index)
+
+
+def with_results(written: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """The input's columns under their own names, then ``results``, numbered if a name is taken.
+
+    >>> with_results(pd.DataFrame({"reason": ["late"]}), pd.DataFrame({"reason": ["odd"]}))
+      reason reason (2)
+    0   late        odd
+    """
+    header = list(written.attrs.get("header", ()))
+    if len(header) != written.shape[1]:
+        header = list(written.columns)
+    for name in results.columns:
+        taken = {str(other).strip().casefold() for other in header}
+        free, number = name, 1
+        while str(free).casefold() in taken:
+            number += 1
+            free = f"{name} ({number})"
+        header.append(free)
+    return pd.concat([written, results], axis=1).set_axis(header, axis=1)
+
+
+def flags_found(flagged: int, rows: int, false_alarm_rate: float) -> str:
+    """The flags found, beside those that chance alone would raise.
+
+    >>> flags_found(31, 2000, 0.01)[:40]
+    'Flagged 31 of 2,000 rows. About 1 in 100'
+    """
+    expected = rows * false_alarm_rate
+    chance = f"about {expected:,.0f}" if expected >= 1 else "fewer than one"
+    return (
+        f"Flagged {flagged:,} of {rows:,} row{'s' * (rows != 1)}. About 1 in "
+        f"{format_number(1 / false_alarm_rate, 2)} ordinary rows would be flagged, so chance "
+        f"alone accounts for {chance}."
+    )
+
+
+def class_labels(model: Any) -> list[str]:
+    """A classifier's classes as a file would spell them."""
+    classes = model.classes_
+    return [str(label) for label in (classes.astype(int) if classes.dtype.kind == "f" else classes)]
+
+
+def _target(
+    model: Any, found: Verbatim, names: list[str], options: ReadOptions
+) -> tuple[pd.Series | None, list[str]]:
+    """The target, if the table has one that can be read. Screening does not depend on it."""
+    try:
+        name = names[match_columns([model.target_name_], names)[0]]
+    except InputError:
+        return None, []
+    labels = tuple(class_labels(model)) if hasattr(model, "classes_") else ()
+    column = Column(name, "category" if labels else "number", labels)
+    try:
+        read = type_as(found, {name: column}, options)
+    except InputError as error:
+        return None, [f"The target is not used. {error}"]
+    values = read.columns[name]
+    if values.isna().all():
+        return None, []
+    if labels:
+        classes = dict(zip(labels, model.classes_.tolist(), strict=True))
+        held = [classes.get(label, label) for label in values.cat.categories]
+        values = pd.Series(np.array([*held, None], dtype=object)[values.cat.codes]).infer_objects()
+    return values, [*read.notes, *map(str, read.set_aside)]

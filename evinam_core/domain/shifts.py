@@ -1,0 +1,86 @@
+"""Which columns of a new table are spread differently from the training rows'."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import special
+
+from evinam_core.domain import constants
+from evinam_core.domain.model import Domain
+from evinam_core.model.fitted import Fitted
+from evinam_core.model.knots import Term
+from evinam_core.model.pooling import mid_ranks, pool
+from evinam_core.text.formatting import format_percent, format_values
+
+_FEW_DAYS = pd.Timedelta(days=7)
+
+
+def column_shifts(fitted: Fitted, domain: Domain, values: Sequence[np.ndarray]) -> pd.DataFrame:
+    layout, before = fitted.layout, fitted.counts.cpu().numpy()
+    counts = torch.zeros_like(fitted.counts)
+    for rows in layout.blocks(values, fitted.device):
+        counts.index_add_(0, rows.lower.view(-1), 1 - rows.fraction.view(-1))
+        counts.index_add_(0, rows.lower.view(-1) + 1, rows.fraction.view(-1))
+    after, bins = (
+        counts.cpu().numpy(),
+        pool(layout, before, constants.SHIFT_BINS, constants.SHIFT_BINS),
+    )
+
+    results = []
+    for term, rule, span, column in zip(
+        layout.terms, domain.rules, layout.spans[1:], values, strict=True
+    ):
+        both = np.stack([before[span], after[span]])
+        if rule.open_ended:
+            # New labels are expected here, so they count among the rare ones.
+            both[:, both[0, :-1].argmin()] += both[:, -1]
+            both[:, -1] = 0
+        table = np.stack([np.bincount(bins[span], side) for side in both])
+        table = table[:, table.sum(0) > 0]
+        shift = np.abs(np.diff(table / table.sum(1, keepdims=True), axis=0)).sum() / 2
+        expected = np.outer(table.sum(1), table.sum(0)) / table.sum()
+        p_value = special.chdtrc(
+            max(table.shape[1] - 1, 1), ((table - expected) ** 2 / expected).sum()
+        )
+        results.append((shift, p_value, _describe(term, both, column)))
+
+    frame = pd.DataFrame(
+        results, pd.Index(fitted.names, name="feature"), ["shift", "p_value", "description"]
+    )
+    significant = frame["p_value"] < constants.SHIFT_FALSE_ALARM_RATE / len(frame)
+    shifted = (
+        significant
+        & (frame["shift"] > constants.SMALLEST_SHIFT)
+        & (len(values[0]) >= constants.FEWEST_ROWS_FOR_SHIFT)
+    )
+    frame.insert(2, "shifted", shifted)
+    return frame.sort_values(["shifted", "shift"], ascending=False)
+
+
+def _describe(term: Term, counts: np.ndarray, values: np.ndarray) -> str:
+    """The most telling difference between two rows of counts at the knots: training and new."""
+    name, n_knots = term.column.name, len(term.knots)
+    old, new = counts / counts.sum(1, keepdims=True)
+    missing = old[n_knots] * term.has_missing, float(np.isnan(values).mean())
+    change = np.abs(new - old)
+
+    def share(what: str, was: float, now: float) -> str:
+        before, after = format_percent(was), format_percent(now)
+        return f"{name} is {what} in {after} of the rows, against {before} in training."
+
+    if not n_knots or missing[1] == 1 or abs(missing[1] - missing[0]) > change.sum() / 4:
+        return share("missing", *missing)
+    if term.is_category:
+        change[n_knots:-1] = 0
+        knot = int(change.round(9).argmax())
+        what = f"“{term.column.levels[knot]}”" if knot < n_knots else "a new category"
+        return share(what, old[knot], new[knot])
+    quantiles = [0.1, 0.9]
+    was = np.interp(quantiles, mid_ranks(old[:n_knots]), term.knots)
+    shown = term.column.decode(np.append(np.nanquantile(values, quantiles), was))
+    if term.column.kind == "date":
+        shown = shown.dt.round("D" if shown.max() - shown.min() > _FEW_DAYS else "s")
+    ends = format_values(shown, 3)
+    return f"{name} is mostly {ends[0]} to {ends[1]}, against {ends[2]} to {ends[3]} in training."

@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, what they share, and the checks on what they are given."""

@@ -1,0 +1,164 @@
+"""Checks on what callers hand to the estimators: rows, targets and levels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array, column_or_1d
+
+from evinam_core.data.columns import Column, encode
+from evinam_core.data.copies import copy_groups
+from evinam_core.data.examples import group_numbers
+from evinam_core.data.limits import FEWEST_TRAINING_ROWS, MAX_CLASSES, MAX_FEATURES
+from evinam_core.errors import InputError
+
+# Of the largest weight. A lighter row is as good as absent, and would underflow.
+_LEAST_WEIGHT = 1e-12
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """A DataFrame as it is, and anything else with columns named x0, x1 and so on."""
+    if not isinstance(X, pd.DataFrame):
+        if isinstance(X, list | tuple):
+            # numpy would turn the numbers into text as soon as one cell is text.
+            X = np.array(X, dtype=object)
+        array = check_array(X, dtype=None, ensure_all_finite=False)
+        X = pd.DataFrame(array, columns=[f"x{i}" for i in range(array.shape[1])], copy=False)
+    if 0 in X.shape:
+        raise InputError(f"The table has {len(X)} rows and {X.shape[1]} columns. It needs both.")
+    return X
+
+
+def as_target(y: Any, n_rows: int) -> pd.Series:
+    """One value per row, by position, keeping its name if it has one."""
+    if y is None:
+        raise InputError("EviNAM requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if not isinstance(y, pd.Series):
+        held = np.array(y, dtype=object) if isinstance(y, list | tuple) else y
+        y = pd.Series(column_or_1d(held, warn=True)).infer_objects()
+    if len(y) != n_rows:
+        raise InputError(f"The table has {n_rows:,} rows, but the target has {len(y):,} values.")
+    return y
+
+
+def numeric_target(y: pd.Series) -> np.ndarray:
+    """The target as float64, NaN where there is none."""
+    try:
+        return Column(y.name, "number").encode(y)
+    except InputError:
+        text = y[pd.to_numeric(y.astype(str), errors="coerce").isna() & y.notna()].iloc[0]
+        raise InputError(
+            f"The target holds {str(text)!r}, which is not a number. "
+            "To predict labels, use classification."
+        ) from None
+
+
+def class_codes(y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's position among them: NaN where it has no class."""
+    codes, found = pd.factorize(y)
+    classes = pd.Series(np.asarray(found, dtype=object)).infer_objects().to_numpy()
+    if classes.dtype.kind == "f" and not (np.isfinite(classes).all() and (classes % 1 == 0).all()):
+        raise InputError(
+            "Unknown label type: the target holds continuous numbers, not classes. "
+            "To predict a number, use regression."
+        )
+    mixed = classes.dtype == object and len(set(map(type, classes))) > 1
+    classes, positions = np.unique(classes.astype(str) if mixed else classes, return_inverse=True)
+    return classes, np.append(positions, np.nan)[codes]
+
+
+def rows_to_train_on(target: np.ndarray, unit: str) -> np.ndarray:
+    """Mark the rows that have a target. ``unit`` names what it holds: a value or a class."""
+    known = ~np.isnan(target)
+    if (count := int(known.sum())) < FEWEST_TRAINING_ROWS:
+        raise InputError(
+            f"Too few rows have a target: {count} sample(s), "
+            f"and training needs {FEWEST_TRAINING_ROWS}."
+        )
+    if np.ptp(target[known]) == 0:
+        raise InputError(f"The target has only one {unit}, so there is nothing to predict.")
+    return known
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """One weight per row, by position, with 1 for the largest."""
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight must hold numbers.") from None
+    if weights.shape != (n_rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}, for {n_rows:,} rows.")
+    if count := int((~np.isfinite(weights) | (weights < 0)).sum()):
+        raise InputError(f"{count:,} of the sample weights are negative, missing or infinite.")
+    if not weights.any():
+        raise InputError("The sample weights are all zero, so no row is left to train on.")
+    weights = weights / weights.max()
+    return np.where(weights < _LEAST_WEIGHT, 0.0, weights)
+
+
+def as_groups(groups: Any, n_rows: int) -> np.ndarray | None:
+    """Each row's group as a number. A row with no label is a group of its own."""
+    if groups is None:
+        return None
+    if np.shape(groups) != (n_rows,):
+        raise InputError(
+            f"groups has the shape {np.shape(groups)}, for {n_rows:,} rows. "
+            "Pass the column itself, with one label for each row."
+        )
+    return group_numbers(pd.Series(groups))
+
+
+def check_labels(y: pd.Series, classes: np.ndarray) -> None:
+    if y.notna().any() and not y.isin(classes).any():
+        raise InputError(
+            f"The target holds {str(y.dropna().iloc[0])!r}, and none of the model's classes, "
+            f"such as {str(classes[0])!r}."
+        )
+
+
+def first_copies(parts: Sequence[Any]) -> np.ndarray:
+    """Mark the first of each row's copies, for a table's columns with the target last."""
+    table = pd.DataFrame(dict(enumerate(parts)), copy=False)
+    return ~pd.Series(copy_groups(table)).duplicated().to_numpy()
+
+
+def distinct_rows(
+    frame: pd.DataFrame, target: np.ndarray, are_classes: bool, weights: np.ndarray | None
+) -> tuple[tuple[Column, ...], list[np.ndarray], np.ndarray | slice]:
+    """The columns' types, their encoded values and which rows those are, each copy kept once.
+
+    A copy is no new evidence, and would make every interval too narrow.
+    """
+
+    def typed(rows: pd.DataFrame) -> tuple[tuple[Column, ...], list[np.ndarray]]:
+        columns = tuple(Column.of(cells) for _, cells in rows.items())
+        return columns, encode(columns, rows)
+
+    columns, values = typed(frame)
+    parts = [(part, c.kind == "category") for part, c in zip(values, columns, strict=True)]
+    parts += [(weights, True)] if weights is not None else []
+    parts += [(target, are_classes)]
+    first = first_copies([pd.Categorical(part) if labels else part for part, labels in parts])
+    if first.all() or first.sum() < FEWEST_TRAINING_ROWS:
+        return columns, values, slice(None)
+    return *typed(frame[first]), first
+
+
+def check_size(n_features: int, n_classes: int) -> None:
+    if n_features > MAX_FEATURES:
+        raise InputError(f"The table has {n_features:,} features; the limit is {MAX_FEATURES:,}.")
+    if n_classes > MAX_CLASSES:
+        raise InputError(
+            f"The target has {n_classes:,} classes; the limit is {MAX_CLASSES:,}. "
+            "To predict a number, use regression."
+        )
+
+
+def check_share(name: str, value: float) -> None:
+    if not 0 < value < 1:
+        raise InputError(f"{name} must lie between 0 and 1, not {value!r}.")

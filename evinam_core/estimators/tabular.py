@@ -1,0 +1,177 @@
+"""What EviNAM and the baselines share: taking tables and targets as users have them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from threading import Event
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from evinam_core.data.columns import Column, encode, match_columns
+from evinam_core.errors import InputError
+from evinam_core.estimators import inputs, settings
+from evinam_core.metrics import Scores
+from evinam_core.model.protocols import Task
+from evinam_core.progress import Monitor, Progress
+from evinam_core.training import threads
+from evinam_core.training.problem import Problem
+
+SearchSpace = dict[str, tuple[float, float]]
+"""The range of each setting worth tuning, searched on a log scale; whole numbers stay whole."""
+
+
+class TableEstimator(BaseEstimator):
+    task: ClassVar[Task]
+    random_state: int | np.random.RandomState | None
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        progress: Callable[[Progress], None] | None = None,
+        cancel: Event | None = None,
+    ) -> Self:
+        """Train on a DataFrame or array. Copies, and rows without a target, are left out.
+
+        ``sample_weight`` is relative, and 0 leaves a row out. ``groups`` labels the rows that
+        belong together, such as one patient's visits, which tell less than separate rows would.
+
+        ``progress`` is called with each point of the loss curve. Setting ``cancel`` raises
+        :class:`TrainingCancelledError`. A fit that fails leaves the estimator as it was.
+        """
+        settings.check(self.get_params())
+        device, frame = settings.device(getattr(self, "device", "cpu")), inputs.as_frame(X)
+        if len(twice := frame.columns[frame.columns.duplicated()]):
+            raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
+        y = inputs.as_target(y, len(frame))
+        weights = inputs.as_weights(sample_weight, len(frame))
+        groups = inputs.as_groups(groups, len(frame))
+        rows = np.arange(len(frame)) if weights is None else np.flatnonzero(weights)
+        target, known, classes = self._read_target(y if weights is None else y.iloc[rows])
+        n_classes = 0 if classes is None else len(classes)
+        inputs.check_size(frame.shape[1], n_classes)
+        if len(rows := rows[known]) < len(frame):
+            frame, target = frame.iloc[rows], target[known]
+        columns, encoded, first = inputs.distinct_rows(
+            frame, target, classes is not None, None if weights is None else weights[rows]
+        )
+        rows, target, monitor = rows[first], target[first], Monitor(progress, cancel)
+        # A generator of its own, since torch's global one is shared with fits in other threads.
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        generator = torch.Generator().manual_seed(seed)
+        problem = Problem(columns, encoded, target, n_classes, generator, device, monitor)
+        if weights is not None:
+            problem = problem.weighted(weights[rows])
+        if groups is not None:
+            problem = problem.grouped(groups[rows])
+        with threads.suited_to(frame.size):
+            self._fit(problem)
+
+        self.loss_curve_ = monitor.finish()
+        self.held_out_: Scores | None = None
+        self.target_name_ = "target" if y.name is None else str(y.name)
+        self.n_rows_without_target_ = int((~known).sum())
+        self.by_name_ = isinstance(X, pd.DataFrame)
+        if classes is not None:
+            self.classes_ = classes
+        return self
+
+    def search_space(self) -> SearchSpace:
+        """What :func:`evinam_core.baselines.tune` searches. Empty if there is nothing to tune."""
+        raise NotImplementedError
+
+    @property
+    def columns_(self) -> tuple[Column, ...]:
+        """The features' names, types and levels."""
+        raise NotImplementedError
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.columns_)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        names = [column.name for column in self.columns_]
+        if not (self.by_name_ and all(isinstance(name, str) for name in names)):
+            raise AttributeError("The model was not trained on columns named by strings.")
+        return np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = replace(tags.input_tags, allow_nan=True, string=True)
+        return tags
+
+    def _features(self, X: Any) -> pd.DataFrame:
+        """The columns of ``X`` that the model was trained on, in that order."""
+        check_is_fitted(self)
+        frame, names = inputs.as_frame(X), [column.name for column in self.columns_]
+        if isinstance(X, pd.DataFrame) and (self.by_name_ or set(names) <= set(X)):
+            positions = match_columns(names, list(frame.columns))
+            return frame if positions == list(range(frame.shape[1])) else frame.iloc[:, positions]
+        if frame.shape[1] != len(names):
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{len(names)} features as input."
+            )
+        return frame
+
+    def _encode(self, X: Any) -> tuple[list[np.ndarray], pd.Index]:
+        """New rows in the training columns' terms, and their index."""
+        frame = self._features(X)
+        return encode(self.columns_, frame), frame.index
+
+    def _fit(self, problem: Problem) -> None:
+        """Set the fitted attributes, last of all. The last loss reported judges the fit."""
+        raise NotImplementedError
+
+    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The encoded target, which rows have one, and the classes if there are any."""
+        raise NotImplementedError
+
+    def _output(self, target_class: Any) -> tuple[int, Any]:
+        """The column of the tables that ``target_class`` asks for, and that class."""
+        raise NotImplementedError
+
+
+class Regressor(RegressorMixin, TableEstimator):
+    task = "regression"
+
+    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, None]:
+        target = inputs.numeric_target(y)
+        return target, inputs.rows_to_train_on(target, "value"), None
+
+    def _output(self, target_class: Any) -> tuple[int, None]:
+        if target_class is not None:
+            raise InputError("A regressor has no classes: leave target_class out.")
+        return 0, None
+
+
+class Classifier(ClassifierMixin, TableEstimator):
+    task = "classification"
+    predict_proba: Callable[..., np.ndarray]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class."""
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        classes, codes = inputs.class_codes(y)
+        return codes, inputs.rows_to_train_on(codes, "class"), classes
+
+    def _output(self, target_class: Any) -> tuple[int, Any]:
+        classes = self.classes_.tolist()
+        if target_class is None:
+            target_class = classes[len(classes) == 2]
+        if target_class not in classes:
+            listed = ", ".join(map(repr, classes[:20]))
+            raise InputError(f"{target_class!r} is not one of the model's classes: {listed}.")
+        return classes.index(target_class), target_class

@@ -1,0 +1,46 @@
+"""Limits on time and memory. Raising one changes answers by little more than sampling error."""
+
+# --- Rows drawn at random for a part of the fit ---
+
+NOISE_ROWS = 30_000
+CALIBRATION_ROWS = 10_000
+BAND_ROWS = 50_000
+# For the precision matrix in all rounds but the last.
+PRECISION_ROWS = 20_000
+FEATURE_SCREENING_ROWS, FEATURE_SCREENING_BINS = 20_000, 10
+PAIR_SEARCH_ROWS = 20_000
+PAIR_SEARCH_FEATURES = 80
+PAIR_SEARCH_CELLS = 100_000_000
+BATCH_ROWS = 6_000
+VALIDATION_ROWS = 4_000
+KL_ROWS = 1_000
+DOMAIN_ROWS = 6_000
+DOMAIN_CELLS = 1_000_000
+
+# --- Sizes of dense matrices ---
+
+# Categories beyond these keep one variance for each level, outside the dense covariance.
+JOINT_LEVELS, JOINT_LEVELS_EACH = 600, 128
+COUPLED_COEFFICIENTS = 1_200
+# Groups are independent, so beyond these several can be left out as one.
+JACKKNIFE_GROUPS, JACKKNIFE_CELLS = 500, 5_000_000
+DOMAIN_INDICATORS = 600
+TREE_EDGES_TRIED = 300
+MIXTURE_DIMENSIONS = 100
+
+# --- Work ---
+
+# A row's leverage takes a look-up for each pair of terms. Below the given mean leverage, or beyond
+# so many look-ups, all rows take the mean.
+LEVERAGE_LOOKUPS = 20_000_000
+LOW_LEVERAGE = 0.03
+LBFGS_MEMORY = 8
+MONOTONE_PROJECTIONS = 6
+# Beyond this many rows, a fit with pairs stops earlier.
+LONG_TABLE = 50_000
+# Rows are handled in blocks of about this many cells.
+CELLS_PER_BLOCK = 2**18
+# A transposed copy of B doubles its memory, which the few passes over a longer table do not repay.
+ROWS_TO_TRANSPOSE = 200_000
+# Smaller tables are fitted on one thread.
+CELLS_FOR_THREADS = 60_000

@@ -1,0 +1,159 @@
+"""The constants that change a model's answers, each with its source or reason.
+
+"Benchmarks" means that the value was chosen on the ``paper`` and ``mixed`` tables of
+docs/benchmarks.md, and "judgement" that it was not tuned. docs/method.md has the references. The
+domain check's are in ``domain/constants.py``, and limits on time and memory in ``budgets.py``.
+"""
+
+# --- Knots ---
+
+# A gap is wider than this many typical steps between knots. The .01 keeps evenly spaced values off
+# the threshold.
+GAP_STEPS = 3.01
+# How many of a feature's gaps get extra knots, and how many each gets at most. Only at a knot can
+# the posterior variance rise. Benchmarks.
+GAPS_FILLED = 3
+KNOTS_IN_A_GAP = 10
+# Up to this many rows in the middle of a gap leave it one gap. Judgement.
+STRAYS_IN_A_GAP = 10
+# In standard deviations of the column. A stretch this wide with no rows counts as beyond the range.
+# Judgement.
+VOID_WIDTH = 30.0
+# A regressor's knots grow with the rows, between these limits. Benchmarks; time grows with the
+# square of all knots.
+FEWEST_KNOTS_IN_ALL, MOST_KNOTS_IN_ALL = 160, 1_400
+FEWEST_KNOTS, MOST_KNOTS = 10, 128
+# Of a wider table, a feature gets a full set of knots only if its deciles' chi-square is this many
+# standard deviations above chance. The others get a bent line.
+MOST_CURVES = 100
+CURVE_Z_SCORE = 3.0
+
+# --- Beyond the training data ---
+
+# An unseen level, or a first missing value, counts as this many standard deviations beyond the
+# range. Judgement.
+UNSEEN_DISTANCE = 0.5
+# Standard deviations beyond a feature's range at which a classifier's chances start to fade to the
+# class rates. Judgement.
+FADING_STARTS = 0.5
+# Added to the logits' variance one standard deviation beyond a feature's range. It equals the
+# variance that their prior starts from.
+LOGIT_EXTRAPOLATION_VARIANCE = 4.0
+# Under the log link, distances beyond the range level off here. An uncapped variance,
+# exponentiated, would give intervals of any size at all.
+LOG_DISTANCE_CAP = 1.0
+
+# --- The smoothness prior, and its variance components ---
+
+# The starting proportions of a line (or a level's effect), a smooth curve and a random walk. The
+# data move them.
+FIRST_COMPONENTS = (1.0, 1.0, 0.1)
+# The smooth curve's variance falls with this power of a basis function's second differences. 2 is
+# the P-spline of Eilers and Marx (1996); this did better on the benchmarks.
+ROUGHNESS_POWER = 2.5
+# Where one step between knots is under this share of two neighbours together, as before an outlier,
+# bending is not penalised. Judgement.
+FREE_BEND_RATIO = 0.0201
+# A coefficient is left out of the dense solve if its data precision is under this share of its
+# prior precision: the data then hardly move it.
+COUPLING_THRESHOLD = 0.03
+# Degrees of freedom added above and below the line of the Fellner-Schall ratio, so that a component
+# with little data behind it moves slowly. Benchmarks.
+SMOOTHING_DAMPING = 0.3
+# In nats. The search for the posterior's mode stops when a step would gain less, which is a third
+# of a posterior standard deviation.
+NEWTON_TOLERANCE = 0.05
+
+# --- Counted regression ---
+
+# Rounds of fitting the mean and then the noise. Between these limits, they go on while one takes
+# the given share off the mean absolute error. Benchmarks.
+FEWEST_ROUNDS, MOST_ROUNDS = 4, 9
+ROUND_GAIN = 0.01
+# The powers of a row's Student-t weight and of 1/s in its weight. 1/s² gives the best likelihood
+# and 1/s the best squared error. Each time that predictions fail to add up to the target's total,
+# the fit takes the next pair, toward least squares.
+WEIGHT_POWERS = ((1, 1.25), (1 / 3, 1.25), (1 / 9, 1.0), (0, 0))
+# That failure: the predictions' mean is off by this many standard deviations, or by this share of a
+# one-signed target's total. Judgement.
+MOST_BIAS, MOST_SHORTFALL = 0.1, 0.08
+# α must exceed 1 for the Student-t to have a variance.
+LEAST_ALPHA = 1.03
+# Left-out errors divide by 1 − leverage, so that is kept from zero: for a row, and for a whole
+# group (the bound of Fay and Graubard, 2001).
+MOST_LEVERAGE = 0.98
+MOST_GROUP_LEVERAGE = 0.75
+# For the noise and the calibration, a group's errors count as at most this many independent ones.
+# Simulations with few groups.
+ERRORS_PER_GROUP = 2
+# In units of a row's noise. It keeps a log-link prediction inside the row's 90% interval.
+MOST_MEAN_SHIFT = 1.3
+
+# --- The noise ---
+
+# Of the target's spread. It keeps weights finite for a target with no noise at all.
+LEAST_NOISE = 1e-6
+# With fewer rows the networks only overfit, and the noise is one number. Benchmarks.
+FEWEST_ROWS_FOR_NOISE_NETWORKS = 150
+# Adam's steps in each round, its rate, and the steps without gain that end a round. Benchmarks.
+NOISE_STEPS = 30
+NOISE_LEARNING_RATE = 0.035
+NOISE_PATIENCE = 10
+# Each share starts here on the softplus, where it is nearly an exponential and so can grow or
+# shrink by a factor.
+NOISE_START = -3.0
+# The noise's dependence on the prediction is a sum of this many cosines of its rank. Benchmarks.
+NOISE_TREND_COSINES = 8
+# A feature network's inputs besides the value, and its hidden units. Benchmarks.
+NETWORK_COSINES = 15
+HIDDEN_UNITS = 32
+
+# --- Calibration of quantiles, and bands ---
+
+# A quantile of the left-out errors must be this many standard errors from the Student-t's before it
+# moves at all: the usual 95% rule.
+CALIBRATION_Z_SCORE = 2.0
+# Fewer errors than this may widen an interval but not narrow it, since in small tables they
+# understate new errors. Simulations.
+FEWEST_ERRORS_TO_NARROW = 150
+# The levels at which a noise band is scaled to hold its share of the left-out partial residuals.
+# Others are interpolated.
+BAND_LEVELS = (0.5, 0.9)
+# A number with no more distinct values is shown as points, not as a curve. Judgement.
+FEW_VALUES = 10
+
+# --- Counted classification ---
+
+# Rounds of Fisher scoring, each with an update of the variance components. Benchmarks.
+CLASS_ROUNDS = 5
+# One precision matrix serves all C − 1 free logits, but a row tells mainly about the few classes
+# that it could be taken for. The variance components therefore count (C − 1) to this power of them.
+# Benchmarks.
+CLASS_POWER = 0.75
+
+# --- Pairs ---
+
+# A pair must beat this log Bayes factor: 3 is where Kass and Raftery (1995) call evidence strong.
+PAIR_LOG_BAYES_FACTOR = 3
+# For each number of bins at which a pair's two-way means can show best, the knots a side that its
+# table then gets. Benchmarks.
+PAIR_KNOTS = {3: 12, 6: 12, 12: 20, 24: 32, 40: 42}
+# A table's cost grows with the sixth power of its knots, so only the best pair gets more.
+MOST_KNOTS_OF_LATER_PAIRS = 32
+# The bins a side with which all pairs are first ranked. Benchmarks.
+PAIR_SCREENING_BINS = 6
+# The most points in a pair's table, and levels on one side of it. Rarer levels are pooled.
+PAIR_POINTS, PAIR_LEVELS = 1_100, 100
+# Rounds of the plain fit before the search, and with the pairs before they are judged. Benchmarks.
+ROUNDS_BEFORE_PAIRS, ROUNDS_ON_TRIAL = 2, 2
+
+# --- Learned evidence ---
+
+# The networks cannot draw a finer shape than this many knots can hold.
+MOST_LEARNED_KNOTS = 64
+# The KL term reaches its full weight over this many steps, as Sensoy et al. (2018) anneal it.
+ANNEALING_STEPS = 100
+# Factors on the networks' outputs. A confident class needs evidence in the tens, or logits of
+# several units, far from where the networks start.
+EVIDENCE_GAIN = 12.0
+LOGIT_GAIN = 4.0

@@ -1,0 +1,214 @@
+"""Fitted classifiers: tables that add up to a Dirichlet over each row's class probabilities."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor
+
+from evinam_core.model import constants
+from evinam_core.model.covariance import Covariance
+from evinam_core.model.layout import Layout, Rows
+from evinam_core.model.pairs import Pair, with_values, with_variances, with_zeros
+from evinam_core.model.parts import Decomposition, TermValues
+from evinam_core.model.results import Scale
+
+_TINY = 1e-300
+
+
+class Dirichlet(NamedTuple):
+    probabilities: Tensor
+    """The Dirichlet's mean q, (n, C). Its parameters are ``q * C / epistemic``."""
+    aleatoric: Tensor
+    epistemic: Tensor
+
+
+def impurity(probabilities: Tensor) -> Tensor:
+    """G: the chance that two rows with these probabilities differ in class."""
+    return (probabilities * (1 - probabilities)).sum(-1)
+
+
+def log_odds(logits: Tensor, rates: Tensor) -> Tensor:
+    """(K, C): the log-odds of each class against the others, weighted by their rates."""
+    return (logits - (logits @ rates)[:, None]) / (1 - rates)
+
+
+def _excess_distance(rows: Rows) -> Tensor:
+    """Squared distance past where fading starts, (1 + J, n). Evidence is scaled by exp(−sum)."""
+    return (rows.distance - constants.FADING_STARTS).clamp_min(0).square()
+
+
+def _portions(amounts: Tensor) -> Tensor:
+    return amounts / amounts.sum(0).clamp_min(_TINY)
+
+
+@dataclass(frozen=True)
+class CountedDirichlet:
+    """Logits with their posterior covariance, from which the supporting rows are counted."""
+
+    scale: ClassVar[Scale] = "log_odds"
+
+    layout: Layout
+    logits: Tensor
+    """(K, C), centred over rows and classes; the background holds the mean logits."""
+    rates: Tensor
+    """π (C,): the training rows' class rates."""
+    variance_shares: Tensor
+    """(J + pairs, C): each term's part of the variance of each class's logit."""
+    covariance: Covariance
+    pairs: tuple[Pair, ...]
+
+    def probabilities(self, rows: Rows) -> Tensor:
+        return self._tempered(rows, self._total(rows).softmax(1))
+
+    def aleatoric(self, rows: Rows) -> Tensor:
+        return impurity(self._total(rows).softmax(1))
+
+    def distribution(self, rows: Rows) -> Dirichlet:
+        p = self._total(rows).softmax(1)
+        return Dirichlet(self._tempered(rows, p), impurity(p), self._epistemic(rows, p).sum(0))
+
+    def split(self, rows: Rows, output: int) -> Decomposition:
+        """Split ``p - π`` exactly, by the logarithmic mean Divisia index (Ang, 2005)."""
+        log_p, log_rates = self._total(rows).log_softmax(1), self.rates.log()
+        p, gap = log_p.exp(), log_p - log_rates
+        mean = self.rates * torch.where(gap == 0, 1, gap.expm1() / gap)
+        # The mean logits are not the class rates' logits. The terms that spread the rows out made
+        # that difference, so they carry it, and the base is the class rate.
+        offset = self.logits[0] - log_rates
+        logits = with_values(rows.read(self.logits), self.pairs, rows)
+        logits[0] = 0
+        logits[1:] += ((offset - offset.mean()) * self.variance_shares)[:, None]
+        reference = (logits * (mean / mean.sum(1, keepdim=True))).sum(2, keepdim=True)
+        parts = logits.sub_(reference).mul_(mean)
+        q, fading = self._tempered(rows, p), with_zeros(self._fading(rows), parts)
+        return _split(fading, output, self.rates, parts, p, q, self._epistemic(rows, p))
+
+    def shapes(self) -> Tensor:
+        return log_odds(self.logits, self.rates)
+
+    def curve(self, rows: Rows, index: int, output: int) -> TermValues:
+        own = rows.only(index)
+        variance = (
+            self.covariance.own(own)
+            + constants.LOGIT_EXTRAPOLATION_VARIANCE * own.distance.square()
+        )[0]
+        variance *= self._against_the_rest(output)
+        _, aleatoric, epistemic = self.split(rows, output)
+        contribution = own.read(self.shapes()[:, output])[0]
+        return TermValues(contribution, variance, aleatoric[index], epistemic[index])
+
+    def surface(self, pair: Pair, output: int) -> tuple[Tensor, Tensor]:
+        """A pair's log-odds at its points, and their variance."""
+        variance = pair.variance_at_points() * self._against_the_rest(output)
+        return log_odds(pair.table, self.rates)[:, output], variance
+
+    def _against_the_rest(self, output: int) -> Tensor:
+        """The variance of a class's log-odds over that of one logit."""
+        rate = self.rates[output]
+        return 1 + (self.rates.square().sum() - rate**2) / (1 - rate) ** 2
+
+    def _total(self, rows: Rows) -> Tensor:
+        return sum((pair.read(rows) for pair in self.pairs), rows.total(self.logits))
+
+    def _fading(self, rows: Rows) -> Tensor:
+        """Fading to the class rates would turn a monotone shape round, so that holds its edge."""
+        free = [True, *(not term.monotone for term in self.layout.terms)]
+        return _excess_distance(rows) * rows.fraction.new_tensor(free)[:, None]
+
+    def _tempered(self, rows: Rows, p: Tensor) -> Tensor:
+        kept = torch.exp(-self._fading(rows).sum(0))[:, None]
+        return kept * p + (1 - kept) * self.rates
+
+    def _epistemic(self, rows: Rows, p: Tensor) -> Tensor:
+        """Each term's part of ``u = 1 - g·n/(n + C)``, with ``n = 1/(W·v)`` supporting rows."""
+        n_classes = len(self.rates)
+        variance = (
+            self.covariance.shares(self.layout, rows)
+            + constants.LOGIT_EXTRAPOLATION_VARIANCE * rows.distance.square()
+        )
+        variance = with_variances(variance, self.pairs, rows)
+        odds = variance * impurity(p).clamp_min(1e-12) * n_classes / (n_classes - 1)
+        excess = with_zeros(_excess_distance(rows), odds)
+        lost = -torch.expm1(-excess.sum(0))
+        return lost * _portions(excess) + (1 - lost) * odds / (1 + odds.sum(0))
+
+
+@dataclass(frozen=True)
+class LearnedDirichlet:
+    """The paper's classifier (Eq. 9): each term gives each class positive evidence."""
+
+    scale: ClassVar[Scale] = "probability"
+    pairs: ClassVar[tuple[Pair, ...]] = ()
+
+    layout: Layout
+    evidence: Tensor
+    """(K, C). The background's is the 1 that every class starts with."""
+
+    def probabilities(self, rows: Rows) -> Tensor:
+        return self.distribution(rows).probabilities
+
+    def aleatoric(self, rows: Rows) -> Tensor:
+        return self.distribution(rows).aleatoric
+
+    def distribution(self, rows: Rows) -> Dirichlet:
+        alpha = rows.total(self.evidence)
+        kept = 1 + (alpha - 1) * torch.exp(-_excess_distance(rows).sum(0))[:, None]
+        strength = kept.sum(1, keepdim=True)
+        aleatoric = impurity(alpha / alpha.sum(1, keepdim=True))
+        return Dirichlet(kept / strength, aleatoric, alpha.shape[1] / strength[:, 0])
+
+    def split(self, rows: Rows, output: int) -> Decomposition:
+        evidence = rows.read(self.evidence)
+        alpha = evidence.sum(0)
+        strength = alpha.sum(1)
+        whole, inside = self.distribution(rows), alpha.shape[1] / strength
+        epistemic = inside * evidence.sum(2) / strength
+        epistemic += (whole.epistemic - inside) * _portions(_excess_distance(rows))
+        p, parts = alpha / strength[:, None], rows.read(self._moves) / strength[:, None]
+        fading = _excess_distance(rows)
+        return _split(fading, output, self._base, parts, p, whole.probabilities, epistemic)
+
+    def shapes(self) -> Tensor:
+        """(K, C): the change in the probabilities of a row with the average amount of evidence."""
+        return self._moves / self._means.sum()
+
+    def curve(self, rows: Rows, index: int, output: int) -> TermValues:
+        contribution = rows.only(index).read(self.shapes()[:, output])[0]
+        _, aleatoric, epistemic = self.split(rows, output)
+        return TermValues(
+            contribution, contribution * torch.nan, aleatoric[index], epistemic[index]
+        )
+
+    @property
+    def _means(self) -> Tensor:
+        return self.evidence[[span.stop - 1 for span in self.layout.spans]]
+
+    @property
+    def _base(self) -> Tensor:
+        return self._means.sum(0) / self._means.sum()
+
+    @property
+    def _moves(self) -> Tensor:
+        """(K, C): each knot's move away from the average row's probabilities, times S."""
+        change = self.evidence - self._means[self.layout.owners(self.evidence.device)]
+        return change - self._base * change.sum(1, keepdim=True)
+
+
+def _split(
+    fading: Tensor,
+    output: int,
+    base: Tensor,
+    parts: Tensor,
+    p: Tensor,
+    q: Tensor,
+    epistemic: Tensor,
+) -> Decomposition:
+    """From ``parts`` (1 + J, n, C) that add up to ``p - base``, the splits of q and of G.
+
+    ``q - p`` is what leaving the training range did, so it goes to the features that left it.
+    """
+    contributions = parts[..., output] + _portions(fading) * (q - p)[:, output]
+    aleatoric = -(parts * (p + base)).sum(2)
+    contributions[0], aleatoric[0] = base[output], impurity(base)
+    return Decomposition(contributions, aleatoric, epistemic)

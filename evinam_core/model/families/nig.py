@@ -1,0 +1,190 @@
+"""Fitted regressors: tables that add up to a Normal-Inverse-Gamma distribution for each row."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor
+
+from evinam_core.model.activations import ACTIVATIONS, ActivationName
+from evinam_core.model.covariance import Covariance
+from evinam_core.model.layout import Layout, Rows
+from evinam_core.model.noise_trend import NoiseTrend
+from evinam_core.model.pairs import Pair, with_values, with_variances, with_zeros
+from evinam_core.model.parts import Decomposition, TermValues
+
+# Rounding can take a sum of signed shares just below zero.
+_LEAST_DOUBT = 1e-12
+NIG_FLOORS = (1e-8, 1 + 1e-6, 1e-8)
+"""The least ν, α and β of a standardised target."""
+
+
+class NIG(NamedTuple):
+    """The parameters of Eq. 2, and the two uncertainties in the target's units. Each is (n,)."""
+
+    aleatoric: Tensor
+    epistemic: Tensor
+    gamma: Tensor
+    nu: Tensor
+    alpha: Tensor
+    beta: Tensor
+
+    @property
+    def width(self) -> Tensor:
+        """The scale w of the Student-t that the target follows (Eq. 3)."""
+        return width_squared(self.nu, self.alpha, self.beta).sqrt()
+
+
+def width_squared(nu: Tensor, alpha: Tensor, beta: Tensor) -> Tensor:
+    """The square of w in Eq. 3."""
+    return beta * (1 + nu) / (alpha * nu)
+
+
+def student_nll(residual: Tensor, width_squared: Tensor, alpha: Tensor) -> Tensor:
+    """The negative log-density of a Student-t with ``2 * alpha`` degrees of freedom."""
+    spread = 2 * alpha * width_squared
+    constant = torch.lgamma(alpha) - torch.lgamma(alpha + 0.5) + 0.5 * math.log(math.pi)
+    return constant + 0.5 * spread.log() + (alpha + 0.5) * torch.log1p(residual.square() / spread)
+
+
+@dataclass(frozen=True)
+class CountedNIG:
+    """γ with its posterior covariance, and the noise scale s = √(β/α) as positive shares."""
+
+    scale: ClassVar[None] = None
+    """The shapes are on the scale of the family's link."""
+
+    layout: Layout
+    gamma: Tensor
+    noise: Tensor
+    noise_trend: NoiseTrend
+    alpha: float
+    covariance: Covariance
+    extrapolation_variance: float
+    """The epistemic variance added one standard deviation beyond a feature's range."""
+    pairs: tuple[Pair, ...]
+    """They add to γ and to the epistemic variance. The noise is the single features' alone."""
+    mean_shift: Tensor | None = None
+    """(K,), with the log link: the part of ``gamma`` that raises a median to a mean."""
+
+    def mean(self, rows: Rows) -> Tensor:
+        return self._contributions(rows).sum(0)
+
+    def distribution(self, rows: Rows) -> NIG:
+        gamma = median(self, rows)
+        scale = rows.read(self.noise).sum(0) * self.noise_trend.at(gamma)
+        noise, alpha = scale.square(), torch.full_like(gamma, self.alpha)
+        variance = torch.maximum(self._variance(rows).sum(0), _LEAST_DOUBT * noise)
+        return NIG(scale, variance.sqrt(), gamma, noise / variance, alpha, alpha * noise)
+
+    def split(self, rows: Rows, output: int = 0) -> Decomposition:
+        contributions = self._contributions(rows)
+        noise = rows.read(self.noise) * self.noise_trend.at(
+            median(self, rows, contributions.sum(0))
+        )
+        return Decomposition(
+            contributions, with_zeros(noise * noise.sum(0), contributions), self._variance(rows)
+        )
+
+    def aleatoric(self, rows: Rows) -> Tensor:
+        return rows.read(self.noise).sum(0) * self.noise_trend.at(median(self, rows))
+
+    def _variance(self, rows: Rows) -> Tensor:
+        singles = (
+            self.covariance.shares(self.layout, rows)
+            + self.extrapolation_variance * rows.distance.square()
+        )
+        return with_variances(singles, self.pairs, rows)
+
+    def _contributions(self, rows: Rows) -> Tensor:
+        return with_values(rows.read(self.gamma)[..., None], self.pairs, rows)[..., 0]
+
+    def surface(self, pair: Pair, output: int = 0) -> tuple[Tensor, Tensor]:
+        """A pair's contribution at its points, and the variance of that."""
+        return pair.table[:, 0], pair.variance_at_points()
+
+    def shapes(self) -> Tensor:
+        return self.gamma[:, None]
+
+    def curve(self, rows: Rows, index: int, output: int = 0) -> TermValues:
+        own = rows.only(index)
+        variance = (self.covariance.own(own) + self.extrapolation_variance * own.distance.square())[
+            0
+        ]
+        noise = own.read(self.noise)[0]
+        return TermValues(own.read(self.gamma)[0], variance, noise, variance.sqrt())
+
+
+@dataclass(frozen=True)
+class LearnedNIG:
+    """The paper's model: a table for each of the four parameters."""
+
+    scale: ClassVar[None] = None
+    pairs: ClassVar[tuple[Pair, ...]] = ()
+
+    layout: Layout
+    gamma: Tensor
+    evidence: Tensor
+    """(K, 3): the terms' parts of ν, α and β."""
+    extrapolation_variance: float
+    """The target's variance."""
+    link_at_sum: ActivationName | None
+    """If set, ``evidence`` adds up to what this link turns into the parameters (Eq. 6)."""
+    mean_shift: Tensor | None = None
+
+    def mean(self, rows: Rows) -> Tensor:
+        return rows.read(self.gamma).sum(0)
+
+    def distribution(self, rows: Rows) -> NIG:
+        sums = rows.total(self.evidence)
+        if self.link_at_sum:
+            sums = ACTIVATIONS[self.link_at_sum].apply(sums) + sums.new_tensor(NIG_FLOORS)
+            sums[:, 2] *= self.extrapolation_variance
+        nu, alpha, beta = sums.unbind(1)
+        nu = 1 / (
+            1 / nu + self.extrapolation_variance * rows.distance.square().sum(0) * alpha / beta
+        )
+        width = width_squared(nu, alpha, beta).sqrt()
+        return NIG(width, width * nu.rsqrt(), median(self, rows), nu, alpha, beta)
+
+    def split(self, rows: Rows, output: int = 0) -> Decomposition:
+        """Eq. 4 is not additive, so a term's shares are βⱼ/β and νⱼ/ν of it.
+
+        What going beyond the range adds to either uncertainty belongs to the features that did.
+        With the link at the sum no feature has a share (Eq. 7), and all is background.
+        """
+        if self.link_at_sum:
+            whole, gamma = self.distribution(rows), rows.read(self.gamma)
+            background = torch.eye(len(gamma), 1).to(gamma)
+            return Decomposition(
+                gamma, background * whole.aleatoric**2, background * whole.epistemic**2
+            )
+        nu, alpha, beta = rows.read(self.evidence).unbind(2)
+        inside = width_squared(nu.sum(0), alpha.sum(0), beta.sum(0))
+        beyond = self.extrapolation_variance * rows.distance.square()
+        epistemic = inside / nu.sum(0)
+        added = self.distribution(rows).epistemic.square() - epistemic
+        return Decomposition(
+            rows.read(self.gamma),
+            inside * beta / beta.sum(0) + beyond,
+            epistemic * nu / nu.sum(0) + added * (beyond / beyond.sum(0)).nan_to_num(0),
+        )
+
+    def aleatoric(self, rows: Rows) -> Tensor:
+        return self.distribution(rows).aleatoric
+
+    def shapes(self) -> Tensor:
+        return self.gamma[:, None]
+
+    def curve(self, rows: Rows, index: int, output: int = 0) -> TermValues:
+        """A term has no variance of its own here, so it takes that of an otherwise average row."""
+        gamma, aleatoric, epistemic = self.split(rows)
+        shares = aleatoric[index].sqrt(), epistemic[index].sqrt()
+        return TermValues(gamma[index], epistemic.sum(0), *shares)
+
+
+def median(tables: CountedNIG | LearnedNIG, rows: Rows, mean: Tensor | None = None) -> Tensor:
+    """The centre of the Student-t. Only the log link sets it apart from the terms' sum."""
+    mean = tables.mean(rows) if mean is None else mean
+    return mean if tables.mean_shift is None else mean - rows.read(tables.mean_shift).sum(0)

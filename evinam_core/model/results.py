@@ -1,0 +1,112 @@
+"""What a model's explanations return. Free of torch, so that pages can import it at once."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+Scale = Literal["target", "log", "log_odds", "probability"]
+"""The target's units, or their log; a counted classifier's log-odds; a learned one's chances."""
+Style = Literal["curve", "points", "levels"]
+"""A curve; a few separate numbers; or categories."""
+
+
+@dataclass(frozen=True)
+class Shares:
+    """One uncertainty split over the terms: ``background + terms.sum(axis=1) == total``.
+
+    A regressor's amounts are squares (``total`` is ``aleatoric**2`` or ``epistemic**2``), since
+    variances add and scales do not. A classifier's are on the scale of ``predict_uncertainty``.
+    Amounts can be negative. With ``evidence="learned"`` the epistemic split is the paper's, by
+    the evidence that each term supplies.
+    """
+
+    terms: pd.DataFrame
+    background: pd.Series
+    total: pd.Series
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Each row's prediction by term: ``base + contributions.sum(axis=1) == prediction``.
+
+    For a classifier the prediction is the probability of ``target_class``.
+    """
+
+    base: float
+    contributions: pd.DataFrame
+    prediction: pd.Series
+    aleatoric: Shares
+    epistemic: Shares
+    target_class: Any = None
+    pairs: dict[str, tuple[Hashable, Hashable]] = field(default_factory=dict)
+    """The two features of each column that stands for a pair."""
+    factors: pd.DataFrame | None = None
+    """With the log link, each term's multiplier: ``base * factors.prod(axis=1) == prediction``."""
+
+
+@dataclass(frozen=True)
+class Bands:
+    """One term's shape, ready to draw.
+
+    ``frame`` has a row per point, in axis order, and these columns:
+
+    ``value``
+        The feature's value: a number, a timestamp or a level.
+    ``place``
+        ``"data"``; ``"beyond"`` for points past either end of a curve's training range; or
+        ``"missing"`` for the one last row that stands for missing values, if training had any.
+    ``contribution``
+        Measured on ``scale``.
+    ``count``
+        Training rows at or around the point. Rows between two points are split between them.
+    ``epistemic_low``, ``epistemic_high``
+        The band of the shape itself. A learned classifier has none (NaN).
+    ``noise_low``, ``noise_high``
+        Regressors: the band that holds ``confidence_level`` of the partial residuals.
+    ``noise``
+        The smoothed aleatoric uncertainty of the rows near the point. For a classifier it lies
+        in 0..1 and has no band on the contribution's axis.
+    ``aleatoric_share``, ``epistemic_share``
+        The paper's Figure 2: the term's own smoothed part of each uncertainty, with no level.
+        For a regressor they are half-widths in the target's units; for a classifier they are on
+        the scale of ``predict_uncertainty``.
+    """
+
+    feature: Hashable
+    frame: pd.DataFrame
+    style: Style
+    scale: Scale
+    central: tuple[Any, Any] | None
+    """The range of the central 99% of the training values. None for categories."""
+    confidence_level: float
+    target_class: Any = None
+
+
+@dataclass(frozen=True)
+class Surface:
+    """One pair's table, ready to draw. The arrays are (len(first), len(second))."""
+
+    features: tuple[Hashable, Hashable]
+    label: str
+    first: pd.Series
+    second: pd.Series
+    """The values along each axis, a missing one last. Between numbers the model is linear."""
+    styles: tuple[Style, Style]
+    contribution: np.ndarray
+    epistemic: np.ndarray
+    """The contribution's standard deviation."""
+    count: np.ndarray
+    """Training rows around the point. Under half a row, the table there is only a guess."""
+    scale: Scale
+    central: tuple[tuple[Any, Any] | None, tuple[Any, Any] | None]
+    target_class: Any = None
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """A row for each point."""
+        points = self.first.to_frame("first").merge(self.second.to_frame("second"), how="cross")
+        names = ("contribution", "epistemic", "count")
+        return points.assign(**{name: getattr(self, name).ravel() for name in names})

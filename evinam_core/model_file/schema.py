@@ -1,0 +1,72 @@
+"""What a model file holds, and the tag under which each kind of record is written."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evinam_core.data.columns import Column
+from evinam_core.domain import combinations
+from evinam_core.domain.mixture import GaussianMixture
+from evinam_core.domain.model import Domain
+from evinam_core.domain.rules import Rule
+from evinam_core.metrics import Scores
+from evinam_core.model.covariance import Covariance
+from evinam_core.model.families.calibration import Calibration
+from evinam_core.model.families.classes import ClassFamily
+from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.families.log_student import LogStudentFamily
+from evinam_core.model.families.nig import CountedNIG, LearnedNIG
+from evinam_core.model.families.student import StudentFamily
+from evinam_core.model.fitted import Fitted
+from evinam_core.model.knots import Term
+from evinam_core.model.layout import Layout
+from evinam_core.model.noise_trend import NoiseTrend
+from evinam_core.model.pairs import Axis, Pair, PairGrid
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """The root record. The classes that its annotations lead to are all that a file can build."""
+
+    settings: dict[str, Any]
+    target_name: str
+    classes: np.ndarray | None
+    by_name: bool
+    n_rows_without_target: int
+    held_out: Scores | None
+    loss_curve: list[float]
+    fitted: Fitted
+    domain: Domain
+
+
+TAGS: dict[type, str] = {
+    SavedModel: "model",
+    Scores: "scores",
+    Fitted: "fitted",
+    StudentFamily: "student",
+    LogStudentFamily: "log-student",
+    ClassFamily: "classes",
+    Calibration: "calibration",
+    CountedNIG: "counted-nig",
+    LearnedNIG: "learned-nig",
+    CountedDirichlet: "counted-dirichlet",
+    LearnedDirichlet: "learned-dirichlet",
+    Layout: "layout",
+    Term: "term",
+    Column: "column",
+    NoiseTrend: "noise-trend",
+    Covariance: "covariance",
+    Pair: "pair",
+    PairGrid: "grid",
+    Axis: "axis",
+    Domain: "domain",
+    Rule: "rule",
+    combinations.Combinations: "combinations",
+    combinations.GaussianCopula: "copula",
+    combinations.Embedding: "embedding",
+    combinations.ChowLiuTree: "tree",
+    GaussianMixture: "mixture",
+    combinations.NullDistribution: "null-distribution",
+}
+"""The tags belong to the format. A class may be renamed or moved, but its tag stays."""

@@ -1,0 +1,183 @@
+"""A model's scores in plain words, for the pages, the command line and the report."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from evinam_core.text.formatting import format_number, format_percent, format_value, listed
+
+if TYPE_CHECKING:
+    from evinam_core.metrics import Scores
+
+# Each score's name, its meaning, and whether it is a share of one.
+_SCORES = {
+    "mae": ("Average miss (MAE)", "In the target's units. Lower is better.", False),
+    "rmse": ("Large misses (RMSE)", "Like the average miss, but large ones count more.", False),
+    "r2": ("Variation explained (R²)", "100% would be perfect.", True),
+    "coverage": ("Inside the interval", "Should be close to what the interval promises.", True),
+    "width": ("Width of the interval", "Narrower is better, if it keeps its promise.", False),
+    "crps": (
+        "Miss with doubt (CRPS)",
+        "Judges prediction and doubt together. Lower is better.",
+        False,
+    ),
+    "nll": ("Surprise (NLL)", "How unlikely it found the true values. Lower is better.", False),
+    "accuracy": ("Right answers", "How often the likeliest class was the true one.", True),
+    "brier": ("Error of the chances (Brier)", "From 0, which is perfect, to 2.", False),
+    "auroc": ("Ranking (AUROC)", "1 separates the classes perfectly; 0.5 is chance.", False),
+    "calibration_error": ("Calibration error", "How far its confidence is from the truth.", True),
+}
+_HIGHER_IS_BETTER = {"r2", "accuracy", "auroc"}
+_LOWER_IS_BETTER = {"mae", "rmse", "crps", "nll", "brier", "calibration_error"}
+_FEW_ROWS = 50
+
+
+class Leading(NamedTuple):
+    """One of the main scores, written out, with what to compare it to."""
+
+    label: str
+    value: str
+    beside: str
+    meaning: str
+
+
+class Caveats(NamedTuple):
+    """What to bear in mind, gravest first. Those that do not apply are empty."""
+
+    useless: str
+    unseen_classes: str
+    few_rows: str
+
+
+def summary(
+    scores: "Scores",
+    target: str,
+    strong: Callable[[str], str] = str,
+    rows: str = "that it had not seen",
+) -> str:
+    """The result in a few sentences. ``strong`` marks up the target and the main figures."""
+    ours, trivial = scores.model, scores.trivial
+    opening = f"On {scores.rows:,} row{'s' * (scores.rows != 1)} {rows}, the model"
+    if "mae" in ours:
+        return (
+            f"{opening} missed {strong(target)} by {strong(format_number(ours['mae']))} on "
+            f"average. Always guessing the average would have missed by "
+            f"{format_number(trivial['mae'])}. Its {format_percent(scores.confidence_level)} "
+            f"intervals held the true value {strong(format_percent(ours['coverage']))} of the time."
+        )
+    return (
+        f"{opening} got {strong(target)} right {strong(format_percent(ours['accuracy']))} of the "
+        f"time. Always guessing the most common class would have been right "
+        f"{format_percent(trivial['accuracy'])} of the time."
+    )
+
+
+def leading(scores: "Scores") -> list[Leading]:
+    """The three main scores."""
+    names = ("mae", "r2", "coverage") if "mae" in scores.model else ("accuracy", "brier", "auroc")
+    return [
+        Leading(
+            _SCORES[name][0],
+            _written(name, scores.model[name]),
+            f"Promised: {format_percent(scores.confidence_level)}"
+            if name == "coverage"
+            else f"Ignoring the features: {_written(name, scores.trivial[name])}",
+            _SCORES[name][1],
+        )
+        for name in names
+    ]
+
+
+def caveats(scores: "Scores") -> Caveats:
+    """Reasons to doubt the model or its held-out scores."""
+    loss = "rmse" if "rmse" in scores.model else "brier"
+    unseen = scores.unseen_class_rows
+    return Caveats(
+        "This model does no better than ignoring the features, so read little into its shapes."
+        * (scores.model[loss] >= scores.trivial[loss]),
+        f"Held-out rows of a class that training lacked count as wrong ({unseen:,} of them)."
+        * bool(unseen),
+        "With so few held-out rows, these figures are rough." * (scores.rows < _FEW_ROWS),
+    )
+
+
+def all_scores(scores: "Scores") -> pd.DataFrame:
+    """Every score, written out, with its meaning."""
+    return pd.DataFrame(
+        {
+            "Score": _SCORES[name][0],
+            "This model": _written(name, value),
+            "Ignoring the features": _written(name, scores.trivial[name]),
+            "Meaning": _SCORES[name][1],
+        }
+        for name, value in scores.model.items()
+    )
+
+
+def side_by_side(
+    models: Mapping[str, "Scores"], strong: Callable[[str], str] = str
+) -> pd.DataFrame:
+    """Several models' scores on the same rows, written out, above the trivial predictor's.
+
+    ``strong`` marks up the best of each score that has a best.
+    """
+    numbers = score_table(models)
+    written = {}
+    for name, values in numbers.items():
+        best = None
+        if len(models) > 1 and name in _HIGHER_IS_BETTER | _LOWER_IS_BETTER:
+            rivals = values.iloc[:-1]
+            best = _written(name, rivals.max() if name in _HIGHER_IS_BETTER else rivals.min())
+        texts = [_written(name, value) for value in values]
+        marked = [strong(text) if text == best else text for text in texts[:-1]]
+        written[_SCORES[name][0]] = [*marked, texts[-1]]
+    return pd.DataFrame(written, index=numbers.index)
+
+
+def score_table(models: Mapping[str, "Scores"]) -> pd.DataFrame:
+    """The numbers of `side_by_side`: a row for each model, and a column for each score."""
+    rows = {label: scores.model for label, scores in models.items()}
+    rows["Ignoring the features"] = next(iter(models.values())).trivial
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+
+
+def tuned_settings(model: Any) -> str:
+    """The settings that tuning chose for a model, as a sentence."""
+    chosen = {name: getattr(model, name) for name in model.search_space()}
+    return f"Tuning chose {listed(written_settings(chosen), most=len(chosen))}."
+
+
+def written_settings(settings: Mapping[str, Any]) -> list[str]:
+    """An estimator's settings, each as a few words.
+
+    >>> written_settings({"learning_rate": 0.012345, "link": "log", "interactions": 10})
+    ['learning rate 0.0123', 'log link', 'up to 10 pairs']
+    >>> written_settings({"monotone": {"age": 1, "dose": -1}})
+    ['rising with age and falling with dose']
+    """
+    return [_setting(name, value) for name, value in settings.items()]
+
+
+def _setting(name: str, value: Any) -> str:
+    if name == "link":
+        return f"{value} link"
+    if name == "monotone":
+        ways = [f"{'rising' if sign > 0 else 'falling'} with {key}" for key, sign in value.items()]
+        return listed(ways, most=len(ways))
+    if name == "interactions":
+        if isinstance(value, int):
+            return f"up to {value} pair{'s' * (value != 1)}"
+        return listed([f"{first} × {second}" for first, second in value], most=len(value))
+    return f"{name.replace('_', ' ')} {format_value(value, 3)}"
+
+
+def _written(name: str, value: float) -> str:
+    if math.isnan(value):
+        return "not defined"
+    if name == "auroc" and 0.9995 <= value < 1:
+        return ">0.999"
+    if name == "nll":  # The target's units shift it, so its decimals matter whatever its size.
+        return format_number(value, 4 if abs(value) >= 10 else 3)
+    return format_percent(value) if _SCORES[name][2] else format_number(value)

@@ -1,0 +1,1 @@
+"""Counted evidence: penalised splines, whose posterior gives the epistemic uncertainty."""

@@ -1,0 +1,1 @@
+"""Pairwise terms: finding them, their block of the posterior, and which of them stay."""

@@ -1,0 +1,200 @@
+"""The Gaussian posterior of the tables' coefficients, and the prior's variance components."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from evinam_core.model import budgets, constants
+from evinam_core.model.families.base import RowLoss
+from evinam_core.model.pairs import Pair
+from evinam_core.training.counted.block import Block
+from evinam_core.training.counted.groups import LeftOut, leave_out
+from evinam_core.training.counted.monotone import Monotone
+from evinam_core.training.counted.pairs.block import PairBlock
+from evinam_core.training.counted.singles import Singles
+from evinam_core.training.design import Design
+from evinam_core.training.problem import Problem
+
+
+class Posterior:
+    """Holds the coefficients (P, C) of the single shapes' block, and then of each pair's.
+
+    The mode is that of all blocks together. Their precisions are kept apart, which costs little
+    since a pair is orthogonal to its own two features.
+    """
+
+    def __init__(self, design: Design, n_outputs: int, variance: float, problem: Problem) -> None:
+        self.design, self.problem, self.monitor = design, problem, problem.monitor
+        self.singles = Singles(design, variance, problem.generator, problem.monitor)
+        self.pair_blocks: list[PairBlock] = []
+        self.coefficients = self.singles.profiles.new_zeros(len(self.singles.profiles), n_outputs)
+        self.sums = self._spread(self.coefficients)
+        constrained = any(term.monotone and len(term.knots) > 1 for term in design.layout.terms)
+        self._monotone = Monotone(self.singles, n_outputs) if constrained else None
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [self.singles, *self.pair_blocks]
+
+    @property
+    def table(self) -> Tensor:
+        """The single shapes, (K, C)."""
+        table = self.singles.expand(self._parts(self.coefficients)[0][1])
+        return self._monotone.tidy(table) if self._monotone else table
+
+    def pairs(self, unit: float = 1.0) -> tuple[Pair, ...]:
+        parts = [part for _, part in self._parts(self.coefficients)[1:]]
+        return tuple(b.pair(part, unit) for b, part in zip(self.pair_blocks, parts, strict=True))
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        """The fit's effective degrees of freedom: the trace of the hat matrix."""
+        return sum(float(block.effective_df.sum()) for block in self.blocks)
+
+    @property
+    def components_df(self) -> float:
+        return sum(block.components_df for block in self.blocks)
+
+    def add_pair(self, block: PairBlock) -> None:
+        self.pair_blocks.append(block)
+        zeros = self.coefficients.new_zeros(len(block.profiles), self.coefficients.shape[1])
+        self.coefficients = torch.cat([self.coefficients, zeros])
+
+    def pair_evidence(self, n_free: float) -> list[float]:
+        return [block.evidence(part, n_free) for block, part in self._parts(self.coefficients)[1:]]
+
+    def keep_pairs(self, positions: Sequence[int]) -> None:
+        singles, *pairs = (part for _, part in self._parts(self.coefficients))
+        self.pair_blocks = [self.pair_blocks[index] for index in positions]
+        self.coefficients = torch.cat([singles, *(pairs[index] for index in positions)])
+
+    def weigh(self, weights: Tensor, exactly: bool = True) -> None:
+        """Set the rows' weights W, and with them the posterior's precision."""
+        self._weights = weights
+        for block in self.blocks:
+            block.weigh(weights, exactly)
+
+    def update_smoothing(self, n_free: float, n_steps: int) -> None:
+        """Fellner-Schall steps on the variance components, for ``n_free`` independent outputs.
+
+        They take no pass over the rows, whose sums follow at the next ``minimise``.
+        """
+        design_effects: list[Tensor | None] = [
+            each.design_effect for each in self._groups_left_out()
+        ]
+        design_effects = design_effects or [None] * len(self.blocks)
+        n_terms, n = sum(len(block.components) for block in self.blocks), self.design.n_effective
+        for _ in range(n_steps):
+            for (block, part), design_effect in zip(
+                self._parts(self.coefficients), design_effects, strict=True
+            ):
+                part += block.update_smoothing(part, n_free, n_terms, n, design_effect)
+
+    def allow_for_groups(self) -> None:
+        """The last step, if rows come in groups: the covariance no longer serves for solving."""
+        for block, left_out in zip(self.blocks, self._groups_left_out(), strict=False):
+            block.widen(left_out.moves)
+
+    def shift_without_own_group(self) -> Tensor | None:
+        """How each row's sums (n, C) would move if its group were left out. None without groups."""
+        shifts = [each.shift for each in self._groups_left_out()]
+        return torch.stack(shifts).sum(0) if shifts else None
+
+    def _groups_left_out(self) -> list[LeftOut]:
+        if (groups := self.problem.groups) is None:
+            return []
+        return [leave_out(block, groups, self._slope, self._weights) for block in self.blocks]
+
+    def _parts(self, coefficients: Tensor) -> list[tuple[Block, Tensor]]:
+        sizes = [len(block.profiles) for block in self.blocks]
+        return list(zip(self.blocks, coefficients.split(sizes), strict=True))
+
+    def _spread(self, coefficients: Tensor) -> Tensor:
+        first, *others = (b.rows.spread(b.expand(part)) for b, part in self._parts(coefficients))
+        return sum(others, first)
+
+    def _gather(self, slope: Tensor) -> Tensor:
+        return torch.cat([block.contract(block.rows.gather(slope)) for block in self.blocks])
+
+    def _solve(self, gradient: Tensor) -> Tensor:
+        return torch.cat([block.solve(part) for block, part in self._parts(gradient)])
+
+    def minimise(self, row_loss: RowLoss, most_steps: int) -> float:
+        """Move the coefficients to the posterior's mode, and return the rows' mean loss there."""
+        loss = self._descend(row_loss, most_steps)
+        if self._monotone is None:
+            return loss
+        for attempt in range(budgets.MONOTONE_PROJECTIONS):
+            if attempt:
+                self._descend(row_loss, most_steps)
+            part = self._parts(self.coefficients)[0][1]
+            part[:], distance = self._monotone.project(part)
+            if distance < constants.NEWTON_TOLERANCE:
+                break
+        return self._descend(row_loss, 0)
+
+    def _descend(self, row_loss: RowLoss, most_steps: int) -> float:
+        """L-BFGS, preconditioned by the posterior covariance.
+
+        For a weighted squared error and no pairs, the first step is all but exact. It stops when
+        a step's Newton decrement is less than ``NEWTON_TOLERANCE`` nats.
+        """
+        precision = torch.cat([block.precision for block in self.blocks])[:, None]
+        # Pairs converge slowly, and a nat spread over very many rows changes no prediction.
+        length = self.design.n_rows / budgets.LONG_TABLE if self.pair_blocks else 1
+        tolerance = constants.NEWTON_TOLERANCE * min(max(length, 1) ** 2, 60)
+        constraint_force = torch.zeros_like(self.coefficients)
+        if self._monotone:
+            self._parts(constraint_force)[0][1].copy_(self._monotone.constraint_force)
+
+        def evaluate(coefficients: Tensor, sums: Tensor) -> tuple[float, float, Tensor]:
+            loss, slope = row_loss(sums)
+            return (
+                loss + _dot(coefficients, precision * coefficients / 2 - constraint_force),
+                loss,
+                slope,
+            )
+
+        self.sums = self._spread(self.coefficients)
+        value, loss, slope = evaluate(self.coefficients, self.sums)
+        history: list[tuple[Tensor, Tensor, float]] = []
+        last: tuple[Tensor, Tensor] | None = None
+        for _ in range(most_steps):
+            self.monitor.check(value)
+            gradient = self._gather(slope) + precision * self.coefficients - constraint_force
+            if last is not None and (curvature := _dot(last[0], gradient - last[1])) > 0:
+                history = [
+                    *history[1 - budgets.LBFGS_MEMORY :],
+                    (last[0], gradient - last[1], curvature),
+                ]
+            direction = -self._two_loop(gradient, history)
+            if (decrement := -_dot(gradient, direction)) < 2 * tolerance:
+                break
+            moved = self._spread(direction)
+            for size in (0.3**shrinks for shrinks in range(8)):
+                coefficients = self.coefficients.add(direction, alpha=size)
+                sums = self.sums.add(moved, alpha=size)
+                trial = evaluate(coefficients, sums)
+                if trial[0] <= value - 1e-4 * size * decrement:
+                    break
+            else:
+                break
+            self.coefficients, self.sums, (value, loss, slope) = coefficients, sums, trial
+            last = (size * direction, gradient)
+        self._slope = slope
+        return loss / self.design.n_rows
+
+    def _two_loop(self, gradient: Tensor, history: list[tuple[Tensor, Tensor, float]]) -> Tensor:
+        direction, amounts = gradient.clone(), []
+        for step, change, curvature in reversed(history):
+            amounts.append(_dot(step, direction) / curvature)
+            direction.sub_(change, alpha=amounts[-1])
+        direction = self._solve(direction)
+        for (step, change, curvature), amount in zip(history, reversed(amounts), strict=True):
+            direction.add_(step, alpha=amount - _dot(change, direction) / curvature)
+        return direction
+
+
+def _dot(a: Tensor, b: Tensor) -> float:
+    return float(torch.dot(a.reshape(-1), b.reshape(-1)))

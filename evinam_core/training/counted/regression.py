@@ -1,0 +1,160 @@
+"""The counted regressor: the tables by the conjugate update, so that ν counts observations."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from evinam_core.model import budgets, constants
+from evinam_core.model.families.nig import NIG, CountedNIG
+from evinam_core.model.families.student import StudentFamily
+from evinam_core.model.pairs import with_variances
+from evinam_core.training.counted.noise import NoiseModel
+from evinam_core.training.counted.pairs.selection import Interactions, Pairing
+from evinam_core.training.counted.posterior import Posterior
+from evinam_core.training.design import Design
+from evinam_core.training.problem import Problem
+from evinam_core.training.sampling import sample_mask
+from evinam_core.training.summarise import Errors
+from evinam_core.training.tables import centred, fill_unseen
+from evinam_core.training.target import Target
+
+
+def fit_regression(
+    design: Design, target: Target, interactions: Interactions, problem: Problem
+) -> tuple[CountedNIG, Errors]:
+    """Alternate between the mean's posterior and the noise that weighs the rows."""
+    y, n, generator, monitor = target.standard, design.n_rows, problem.generator, problem.monitor
+    posterior = Posterior(design, 1, 1.0, problem)
+    sample = sample_mask(n, budgets.NOISE_ROWS, generator, design.device)
+    noise = NoiseModel(design.select(sample, torch.float32), y[sample], sample, problem)
+    weights, misses = torch.where(target.outliers, 1e-6 / y.square().clamp_min(1), 2.0), 0
+    weights = weights * design.weights * design.n_effective / n
+    monitor.report(0.0, target.inlier_mean(y.abs()))
+    missed, pairing = False, Pairing(posterior, interactions, 1)
+    start = pairing.start
+
+    def errors() -> tuple[Tensor, Tensor]:
+        return y[:, None] - posterior.sums, weights
+
+    for round_ in itertools.count():
+        pairing.before_round(round_, errors)
+        if round_ == start:
+            noise.resume()
+        settled = (
+            round_ - start >= constants.FEWEST_ROUNDS - 1 + bool(interactions)
+            and monitor.losses[-1] > (1 - constants.ROUND_GAIN) * monitor.losses[-2]
+        )
+        last = (settled and not missed) or round_ - start == constants.MOST_ROUNDS - 1
+        posterior.weigh(weights, exactly=last)
+        loss = StudentFamily.loss(y, weights)
+        posterior.minimise(loss, 30)
+        posterior.update_smoothing(1, 3 if round_ - start < 3 else 1)
+        posterior.minimise(loss, 30)
+        gamma = posterior.sums[:, 0]
+        residual = y - gamma
+        monitor.report(1 - 0.65 ** (round_ + 1), target.inlier_mean(residual.abs()))
+        missed = round_ > 0 and target.is_missed_by(residual)
+        misses += missed
+        # The noise lies midway between the errors with a row, or its group, and without it.
+        if (shift := posterior.shift_without_own_group()) is None:
+            residual = residual / (1 - _leverage(posterior, weights)).sqrt()
+        else:
+            residual = residual - shift[:, 0] / 2
+        # Leverage does not know that the prior's strengths were fitted to these rows too.
+        left = max(design.n_effective - posterior.degrees_of_freedom, 1)
+        left = min(left, _independent_errors(problem))
+        residual *= math.sqrt(1 + posterior.components_df / left)
+        if last:
+            break
+        noise.follow(residual[sample], gamma[sample], constants.NOISE_STEPS)
+        robustness, power = constants.WEIGHT_POWERS[min(misses, len(constants.WEIGHT_POWERS) - 1)]
+        # With few rows, a fit that may discount some of them will pass through the others.
+        robustness *= min(1, left / constants.FEWEST_ROWS_FOR_NOISE_NETWORKS) ** 2
+        scale = design.spread(noise.table[:, None])[:, 0] * noise.trend.at(gamma)
+        robustnesses = torch.where(target.outliers, 1.0, robustness)
+        weights = _weights(residual, scale.square(), noise.alpha, robustnesses, power, design)
+    noise.rescale(residual[sample], gamma[sample])
+    posterior.allow_for_groups()
+
+    model = CountedNIG(
+        design.layout,
+        gamma=target.restore(centred(design, posterior.table)[:, 0]),
+        noise=fill_unseen(design, noise.table[:, None])[:, 0] * target.scale,
+        noise_trend=replace(noise.trend, knots=target.centre + target.scale * noise.trend.knots),
+        # Few degrees of freedom leave the scale itself uncertain, which fattens the tails.
+        alpha=max(1 / (1 / noise.alpha + 2 / left), constants.LEAST_ALPHA),
+        covariance=posterior.singles.covariance().scaled(target.scale**2),
+        extrapolation_variance=target.scale**2,
+        pairs=posterior.pairs(target.scale),
+    )
+    return model, _left_out(model, design, target, weights, shift, problem)
+
+
+def _left_out(
+    model: CountedNIG,
+    design: Design,
+    target: Target,
+    weights: Tensor,
+    shift: Tensor | None,
+    problem: Problem,
+) -> Errors:
+    """The errors that a sample of rows would have had, had each, or its group, been left out."""
+    most = min(
+        max(budgets.LEVERAGE_LOOKUPS // len(design.layout.spans) ** 2, 400),
+        budgets.CALIBRATION_ROWS,
+    )
+    sample = sample_mask(design.n_rows, most, problem.generator, design.device)
+    sampled = design.select(sample, torch.float64)
+    parts = zip(*map(model.distribution, sampled.rows()), strict=True)
+    fitted = NIG(*map(torch.cat, parts))
+    variance = fitted.epistemic.square()
+    if shift is not None:
+        residual = target.values[sample] - fitted.gamma - target.scale * shift[sample, 0]
+        return Errors(sampled, residual, fitted.width, fitted.alpha, _independent_errors(problem))
+    kept = 1 - (weights[sample] * variance / target.scale**2).clamp_max(constants.MOST_LEVERAGE)
+    residual = (target.values[sample] - fitted.gamma) / kept
+    return Errors(
+        sampled, residual, (fitted.aleatoric.square() + variance / kept).sqrt(), fitted.alpha
+    )
+
+
+def _independent_errors(problem: Problem) -> float:
+    """How many separate rows' errors those of all groups are worth, at most."""
+    groups = problem.groups
+    return math.inf if groups is None else constants.ERRORS_PER_GROUP * (1 + int(groups.max()))
+
+
+def _leverage(posterior: Posterior, weights: Tensor) -> Tensor:
+    """How much of its own error each row has pulled the fit along by."""
+    design, mean = posterior.design, posterior.degrees_of_freedom / len(weights)
+    leverage = mean * design.weights
+    n_terms = len(design.layout.spans) + 4 * len(posterior.pair_blocks)
+    if mean > budgets.LOW_LEVERAGE and len(weights) * n_terms**2 < budgets.LEVERAGE_LOOKUPS:
+        covariance, pairs = posterior.singles.covariance(), posterior.pairs()
+        variance = [
+            with_variances(covariance.shares(design.layout, rows), pairs, rows).sum(0)
+            for rows in design.rows()
+        ]
+        leverage = weights * torch.cat(variance)
+    return leverage.clamp(0, constants.MOST_LEVERAGE)
+
+
+def _weights(
+    residual: Tensor,
+    squared: Tensor,
+    alpha: float,
+    robustness: Tensor,
+    power: float,
+    design: Design,
+) -> Tensor:
+    """Lower for noisy rows and for outliers; a ``robustness`` of 0 leaves outliers their weight."""
+    excess = residual.square() / (residual.square() + 2 * alpha * squared)
+    student = squared / (residual.square() + 2 * alpha * squared)
+    weights = student**robustness * squared ** (-power / 2) * design.weights
+    # The sandwich formula for M-estimators sets the scale at which Σ is the estimate's variance.
+    slope = (weights * (1 - 2 * robustness * excess)).mean()
+    scatter = (weights.square() * (residual.square() + constants.LEAST_NOISE**2)).mean()
+    return weights * slope.clamp_min(0.2 * weights.mean()).square() / (weights.mean() * scatter)

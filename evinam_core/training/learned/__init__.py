@@ -1,0 +1,1 @@
+"""Learned evidence, the paper's method: networks, output heads, losses and the training loop."""
