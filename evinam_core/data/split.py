@@ -11,6 +11,7 @@ from evinam_core.data.copies import copy_groups
 from evinam_core.data.examples import group_numbers
 from evinam_core.data.limits import MAX_CLASSES, MAX_FEATURES, MIN_ROWS
 from evinam_core.data.roles import Roles, is_number
+from evinam_core.data.weights import has_weight
 from evinam_core.errors import InputError
 from evinam_core.text.formatting import format_value
 
@@ -154,7 +155,7 @@ def trainable_rows(table: pd.DataFrame, roles: Roles) -> np.ndarray:
     target, name = table[roles.target], repr(roles.target)
     rows = np.flatnonzero(_has_target(table, roles))
     if roles.weights is not None:
-        rows = rows[_checked_weights(table[roles.weights].iloc[rows]) > 0]
+        rows = rows[has_weight(table[roles.weights].iloc[rows])]
         name += " and a weight above 0" * (len(rows) < MIN_ROWS)
     if len(rows) < MIN_ROWS:
         raise InputError(
@@ -182,21 +183,6 @@ def _has_target(table: pd.DataFrame, roles: Roles) -> np.ndarray:
     if roles.task == "regression":
         raise InputError(f"{name} holds labels, not numbers, so it needs classification.")
     return target.notna().to_numpy()
-
-
-def _checked_weights(cells: pd.Series) -> np.ndarray:
-    name = repr(cells.name)
-    if not is_number(cells) and cells.notna().any():
-        example = format_value(cells.dropna().iloc[0])
-        raise InputError(f"Weights must be numbers, and {name} holds values such as {example!r}.")
-    weights = cells.to_numpy(dtype=float, na_value=np.nan)
-    for fault, wrong in (("missing or infinite", ~np.isfinite(weights)), ("negative", weights < 0)):
-        if wrong.any():
-            raise InputError(
-                f"The weight {name} is {fault} in {wrong.sum():,} of the rows. Each row needs a "
-                "weight of 0 or more; 0 leaves it out."
-            )
-    return weights
 
 
 def _check_columns(table: pd.DataFrame, roles: Roles) -> None:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evinam_core import model_file
 from evinam_core.data.columns import Column, encode
+from evinam_core.data.weights import as_weights
 from evinam_core.data.write.atomic import atomic_write
 from evinam_core.domain import check, shifts
 from evinam_core.domain.fit import fit_domain
@@ -182,7 +183,7 @@ class EviNAM(TableEstimator):
         settings.check({"most": most})
         frame = self._features(X)
         y, groups = inputs.as_target(y, len(frame)), inputs.as_groups(groups, len(frame))
-        weights = inputs.as_weights(sample_weight, len(frame))
+        weights = as_weights(sample_weight, len(frame))
         weights = np.ones(len(frame)) if weights is None else weights
         rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
         rows = rows[: budgets.PAIR_SEARCH_ROWS]

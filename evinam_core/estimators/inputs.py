@@ -13,9 +13,6 @@ from evinam_core.data.examples import group_numbers
 from evinam_core.data.limits import FEWEST_TRAINING_ROWS, MAX_CLASSES, MAX_FEATURES
 from evinam_core.errors import InputError
 
-# Of the largest weight. A lighter row is as good as absent, and would underflow.
-_LEAST_WEIGHT = 1e-12
-
 
 def as_frame(X: Any) -> pd.DataFrame:
     """A DataFrame as it is, and anything else with columns named x0, x1 and so on."""
@@ -81,24 +78,6 @@ def rows_to_train_on(target: np.ndarray, unit: str) -> np.ndarray:
     if np.ptp(target[known]) == 0:
         raise InputError(f"The target has only one {unit}, so there is nothing to predict.")
     return known
-
-
-def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
-    """One weight per row, by position, with 1 for the largest."""
-    if sample_weight is None:
-        return None
-    try:
-        weights = np.asarray(sample_weight, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError("sample_weight must hold numbers.") from None
-    if weights.shape != (n_rows,):
-        raise InputError(f"sample_weight has the shape {weights.shape}, for {n_rows:,} rows.")
-    if count := int((~np.isfinite(weights) | (weights < 0)).sum()):
-        raise InputError(f"{count:,} of the sample weights are negative, missing or infinite.")
-    if not weights.any():
-        raise InputError("The sample weights are all zero, so no row is left to train on.")
-    weights = weights / weights.max()
-    return np.where(weights < _LEAST_WEIGHT, 0.0, weights)
 
 
 def as_groups(groups: Any, n_rows: int) -> np.ndarray | None:

@@ -13,6 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from evinam_core.data.columns import Column, encode, match_columns
+from evinam_core.data.weights import as_weights
 from evinam_core.errors import InputError
 from evinam_core.estimators import inputs, settings
 from evinam_core.metrics import Scores
@@ -52,7 +53,7 @@ class TableEstimator(BaseEstimator):
         if len(twice := frame.columns[frame.columns.duplicated()]):
             raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
         y = inputs.as_target(y, len(frame))
-        weights = inputs.as_weights(sample_weight, len(frame))
+        weights = as_weights(sample_weight, len(frame))
         groups = inputs.as_groups(groups, len(frame))
         rows = np.arange(len(frame)) if weights is None else np.flatnonzero(weights)
         target, known, classes = self._read_target(y if weights is None else y.iloc[rows])

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from sklearn.utils.validation import check_is_fitted
 
 from evinam_core.data.examples import Examples, group_numbers
+from evinam_core.data.weights import as_weights
 from evinam_core.diagnostics import calibration, slices
 from evinam_core.diagnostics.confusion import confusion
 from evinam_core.diagnostics.outcomes import mean_miss, outcomes, trend
@@ -86,7 +87,7 @@ def _examples(
 ) -> Examples:
     """The rows with a target and a weight. Tests of chance need them ``distinct``."""
     X = features_of(model, X).reset_index(drop=True)
-    weights, groups = inputs.as_weights(weights, len(X)), inputs.as_groups(groups, len(X))
+    weights, groups = as_weights(weights, len(X)), inputs.as_groups(groups, len(X))
     X, y = with_target(model, X, y)
     rows = np.arange(len(X)) if weights is None else np.flatnonzero(weights[X.index])
     if distinct:

@@ -130,7 +130,7 @@ def test_groups_that_mean_nothing_change_little():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"sample_weight": [-1, np.nan, *[1] * 18]}, "2 of the sample weights are negative"),
+        ({"sample_weight": [-1, np.nan, *[1] * 18]}, "infinite in 1, and negative in 1 of"),
         ({"sample_weight": ["heavy"] * 20}, "must hold numbers"),
         ({"sample_weight": [1e4, *[1] * 19]}, "the equivalent of 1.0 rows"),
         ({"sample_weight": [0] * 20}, "all zero"),
