@@ -10,7 +10,7 @@ from evinam_core.data.checks.alike import alike_groups
 from evinam_core.data.checks.giveaways import how_given_away
 from evinam_core.data.checks.isolated import Isolated, find_isolated
 from evinam_core.data.columns import Column
-from evinam_core.data.copies import copy_groups
+from evinam_core.data.copies import copy_groups, first_of_each
 from evinam_core.data.roles import Roles
 from evinam_core.data.split import trainable_rows
 from evinam_core.text.formatting import listed
@@ -99,4 +99,4 @@ def _sample(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
         labels = table[roles.target].iloc[rows].reset_index(drop=True)
         chosen |= labels.groupby(labels, observed=True).cumcount().to_numpy() < _ROWS_OF_EACH_CLASS
     sample = table.iloc[rows[chosen]][[*roles.features, roles.target]]
-    return sample.iloc[np.sort(np.unique(copy_groups(sample), return_index=True)[1])]
+    return sample[first_of_each(copy_groups(sample))]

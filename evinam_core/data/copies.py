@@ -1,5 +1,7 @@
 """Tell rows that were entered more than once from rows that are equal by chance."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
@@ -7,6 +9,26 @@ from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_
 # This many distinct rows do not all come in multiples of one number by chance.
 _FEWEST_FOR_A_PATTERN = 20
 _MANY_VALUES = 50
+
+
+def equal_rows(table: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each column in turn, its values' codes and the groups of rows that are equal so far.
+
+    Both count from 0. Going by column lets a caller stop as soon as enough rows differ.
+
+    >>> [groups.tolist() for _, groups in equal_rows(pd.DataFrame([[5, 1], [5, 2], [5, 1]]))]
+    [[0, 0, 0], [0, 1, 0]]
+    """
+    groups = np.zeros(len(table), dtype=np.int64)
+    for _, column in table.items():
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        groups = pd.factorize(groups * len(values) + codes)[0]
+        yield codes, groups
+
+
+def first_of_each(groups: np.ndarray) -> np.ndarray:
+    """Mark the first row of each group."""
+    return ~pd.Series(groups).duplicated().to_numpy()
 
 
 def copy_groups(table: pd.DataFrame) -> np.ndarray:
@@ -19,14 +41,13 @@ def copy_groups(table: pd.DataFrame) -> np.ndarray:
     >>> copy_groups(table)[-3:].tolist()
     [28, 29, 0]
     """
-    n, columns = len(table), [column for _, column in table.items()]
+    n = len(table)
     alone = np.arange(n)
-    if not any(map(_is_measured, columns)):
+    if not any(_is_measured(column) for _, column in table.items()):
         return alone
     groups, expected, finest = np.zeros(n, dtype=np.int64), np.full(n, float(n)), np.zeros(1, int)
-    for column in columns:
-        codes, values = pd.factorize(column, use_na_sentinel=False)
-        same_features, groups = groups, pd.factorize(groups * len(values) + codes)[0]
+    for codes, refined in equal_rows(table):
+        same_features, groups = groups, refined
         if groups.max() + 1 == n:
             return alone
         expected *= np.bincount(codes)[codes] / n

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
+from evinam_core.data.copies import equal_rows, first_of_each
 from evinam_core.errors import InputError
 
 Task = Literal["regression", "classification"]
@@ -122,15 +123,13 @@ def kind_of(column: pd.Series) -> Literal["number", "date", "category"]:
 def _without_copies(table: pd.DataFrame) -> pd.DataFrame:
     """Each row once, if many were entered again: their identifiers would pass for categories."""
     groups, distinct = np.zeros(len(table), dtype=np.int64), 0
-    for _, column in table.items():
-        codes, values = pd.factorize(column, use_na_sentinel=False)
-        groups, seen = pd.factorize(groups * len(values) + codes)
-        if (distinct := len(seen)) > 0.98 * len(table):
+    for _, groups in equal_rows(table):
+        if (distinct := groups.max(initial=-1) + 1) > 0.98 * len(table):
             return table
     # A few rows that come again and again are repeated observations, not copies.
     if table.shape[1] < 2 or distinct < max(20, len(table) / 10):
         return table
-    return table[~pd.Series(groups).duplicated().to_numpy()]
+    return table[first_of_each(groups)]
 
 
 def _reason(column: pd.Series) -> str | None:

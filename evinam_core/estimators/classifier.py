@@ -15,9 +15,57 @@ from evinam_core.training.learned.fit import Settings
 class EviNAMClassifier(Classifier, EviNAM):
     """Predict one of two or more classes, with probabilities that split exactly by feature.
 
-    Takes the parameters of :class:`EviNAMRegressor`. Counted evidence adds the features' log-odds.
-    Learned evidence adds their votes (the paper's Eq. 9), which is much less accurate with more
-    than two classes; ``regularisation`` then weighs the KL term, and ``regulariser`` is unused.
+    Parameters
+    ----------
+    evidence : {"counted", "learned"}
+        ``"counted"`` adds the features' log-odds, and has nothing to tune. ``"learned"`` adds
+        their votes (the paper's Eq. 9), which is much less accurate with more than two classes.
+    interactions : int or list of pairs of feature names
+        The most pairwise terms to look for, or the ones to fit. Needs counted evidence.
+    monotone : dict, optional
+        1 for each feature that may only raise the chance of the second class, and -1 if it may
+        only lower it. Needs counted evidence and two classes. Such a feature is in no pair.
+    regularisation : float
+        With learned evidence, the weight of the KL term.
+    learning_rate : float
+        With learned evidence, Adam's first rate.
+    activation : {"softplus", "exp", "elu"}
+        With learned evidence, what makes each feature's votes positive.
+    link, link_at, regulariser : str
+        Settings of :class:`EviNAMRegressor`. Leave them as they are.
+    device : {"auto", "cpu", "cuda"}
+        Where to train. ``"auto"`` takes a GPU if there is one.
+    random_state : int, RandomState or None
+        Seeds all that is random in training.
+
+    Attributes
+    ----------
+    task : "classification"
+    classes_ : array
+        The labels, sorted.
+    link_ : "identity"
+    shape_scale : {"log_odds", "probability"}
+        What the shapes are measured in, with counted and with learned evidence.
+    columns_ : tuple of Column
+        The features' names, types and levels.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only if training had a DataFrame whose columns are named by strings.
+    by_name_ : bool
+        Whether training had a DataFrame, so that columns are matched by name.
+    target_name_ : str
+    n_rows_without_target_ : int
+        The rows that training left out for that reason.
+    pairs_ : dict
+        The two features of each pairwise term, by its label.
+    directions_ : dict
+        1 for each feature whose shape was held to rise, and -1 for each held to fall.
+    loss_curve_ : list of float
+    held_out_ : Scores or None
+        None after ``fit``. Scores that are set here, as
+        :func:`evinam_core.diagnostics.trial.fit_and_score` does, are saved with the model.
+    fitted_, domain_
+        The model's tables and its domain check, for the library's own use.
 
     Examples
     --------
@@ -33,7 +81,26 @@ class EviNAMClassifier(Classifier, EviNAM):
     """
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The Dirichlet's mean, (rows, classes), in the order of ``classes_``."""
+        """The probability of each class: the Dirichlet's mean.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            In the order of ``classes_``.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"calls": np.arange(200) % 10})
+        >>> model = EviNAMClassifier().fit(X, np.where(X["calls"] > 5, "leaves", "stays"))
+        >>> new = pd.DataFrame({"calls": [1, 8]})
+        >>> model.predict_proba(new).round().tolist()
+        [[0.0, 1.0], [1.0, 0.0]]
+        """
         values, _ = self._encode(X)
         return self.fitted_.evaluate(
             values, lambda rows: [self.fitted_.tables.probabilities(rows)]
@@ -42,8 +109,25 @@ class EviNAMClassifier(Classifier, EviNAM):
     def predict_uncertainty(self, X: Any) -> pd.DataFrame:
         """The most probable class and both uncertainties, each between 0 and 1.
 
-        ``aleatoric`` is the chance that two rows just like this one differ in class.
-        ``epistemic`` is the share of the Dirichlet's strength that no evidence supplies.
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+
+        Returns
+        -------
+        DataFrame
+            ``prediction``; ``aleatoric``, the chance that two rows just like this one differ in
+            class; and ``epistemic``, the share of the Dirichlet's strength that no evidence
+            supplies.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"calls": np.arange(200) % 10})
+        >>> model = EviNAMClassifier().fit(X, np.where(X["calls"] > 5, "leaves", "stays"))
+        >>> new = pd.DataFrame({"calls": [1, 8]})
+        >>> model.predict_uncertainty(new).columns.tolist()
+        ['prediction', 'aleatoric', 'epistemic']
         """
         values, index = self._encode(X)
         distribution = self.fitted_.tables.distribution

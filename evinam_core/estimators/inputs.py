@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 
 from evinam_core.data.columns import Column, encode
-from evinam_core.data.copies import copy_groups
+from evinam_core.data.copies import copy_groups, first_of_each
 from evinam_core.data.examples import group_numbers
 from evinam_core.data.limits import FEWEST_TRAINING_ROWS, MAX_CLASSES, MAX_FEATURES
 from evinam_core.errors import InputError
@@ -103,7 +103,7 @@ def check_labels(y: pd.Series, classes: np.ndarray) -> None:
 def first_copies(parts: Sequence[Any]) -> np.ndarray:
     """Mark the first of each row's copies, for a table's columns with the target last."""
     table = pd.DataFrame(dict(enumerate(parts)), copy=False)
-    return ~pd.Series(copy_groups(table)).duplicated().to_numpy()
+    return first_of_each(copy_groups(table))
 
 
 def distinct_rows(

@@ -15,8 +15,19 @@ def load(source: str | os.PathLike[str] | BinaryIO) -> EviNAMRegressor | EviNAMC
 
     A file that is damaged, foreign, too large or of a newer version raises ``InputError``.
 
+    Parameters
+    ----------
+    source : str, Path or binary file
+        What ``save`` or ``to_bytes`` wrote.
+
+    Returns
+    -------
+    EviNAMRegressor or EviNAMClassifier
+
+    Examples
+    --------
     >>> import tempfile
-    >>> X, y = [[1], [2], [3], [4], [5], [6]], [2.1, 3.9, 6.2, 7.8, 10.1, 12.0]
+    >>> X, y = [[1], [2], [3], [4], [5], [6]], [-4.9, -3.1, -0.8, 0.8, 3.1, 5.0]
     >>> model = EviNAMRegressor().fit(X, y)
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     model.save(Path(folder, "line.evinam"))

@@ -40,49 +40,173 @@ class EviNAMRegressor(Regressor, EviNAM):
     activation : {"softplus", "exp", "elu"}
         With learned evidence, that link.
     device : {"auto", "cpu", "cuda"}
+        Where to train. ``"auto"`` takes a GPU if there is one.
     random_state : int, RandomState or None
+        Seeds all that is random in training.
+
+    Attributes
+    ----------
+    task : "regression"
+    link_ : {"identity", "log"}
+        The link in use.
+    shape_scale : {"target", "log"}
+        What the shapes are measured in: the target's units, or their log.
+    columns_ : tuple of Column
+        The features' names, types and levels.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only if training had a DataFrame whose columns are named by strings.
+    by_name_ : bool
+        Whether training had a DataFrame, so that columns are matched by name.
+    target_name_ : str
+    n_rows_without_target_ : int
+        The rows that training left out for that reason.
+    pairs_ : dict
+        The two features of each pairwise term, by its label.
+    directions_ : dict
+        1 for each feature whose shape was held to rise, and -1 for each held to fall.
+    loss_curve_ : list of float
+    held_out_ : Scores or None
+        None after ``fit``. Scores that are set here, as
+        :func:`evinam_core.diagnostics.trial.fit_and_score` does, are saved with the model.
+    fitted_, domain_
+        The model's tables and its domain check, for the library's own use.
 
     Examples
     --------
     >>> rng = np.random.default_rng(0)
     >>> X = pd.DataFrame({"size": rng.uniform(30, 90, 500), "lift": rng.choice(["yes", None], 500)})
-    >>> y = 2 * X["size"] + 10 * (X["lift"] == "yes") + rng.normal(0, 3, 500)
+    >>> y = 2 * (X["size"] - 60) + 10 * (X["lift"] == "yes") + rng.normal(0, 3, 500)
     >>> model = EviNAMRegressor().fit(X, y)
     >>> flat = pd.DataFrame({"size": [50], "lift": ["yes"]})
     >>> model.predict(flat).round(), model.predict_interval(flat).round()
-    (array([110.]), array([[105., 115.]]))
+    (array([-10.]), array([[-15.,  -5.]]))
     >>> why = model.explain(flat)
     >>> round(why.base + why.contributions.sum(axis=1).item())
-    110
+    -10
     """
 
     def predict(self, X: Any) -> np.ndarray:
-        """The base plus every term's contribution."""
+        """Predict the target: the base plus every term's contribution.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+
+        Returns
+        -------
+        array of shape (rows,)
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> model.predict(pd.DataFrame({"dose": [1]})).round()
+        array([2.])
+        """
         values, tables = self._encode(X)[0], self.fitted_.tables
         return self._family.mean(*self.fitted_.evaluate(values, lambda rows: [tables.mean(rows)]))
 
     def predictive(self, X: Any) -> Predictive:
-        """Each row's distribution, from which intervals, exceedance and scores all come."""
+        """Each row's distribution, from which intervals, exceedance and scores all come.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+
+        Returns
+        -------
+        Predictive
+            With ``parameters``, ``interval(confidence_level)``, ``exceedance(limit)``, ``nll(y)``
+            and ``crps(y)``, each of which has a result for every row.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> model.predictive(X).crps(y.to_numpy()).shape
+        (60,)
+        """
         return self._family.predictive(self._parameters(self._encode(X)[0]))
 
     def predict_interval(self, X: Any, confidence_level: float = 0.9) -> np.ndarray:
-        """The lower and upper end, (rows, 2), of a central interval for the target.
+        """A central interval for each row's target.
 
         It is the row's Student-t interval, corrected where held-out errors contradict that
         distribution, and it does not cross zero if no training target did.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+        confidence_level : float
+            The share of the targets that the intervals should hold, between 0 and 1.
+
+        Returns
+        -------
+        array of shape (rows, 2)
+            The lower and the upper end.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> model.predict_interval(pd.DataFrame({"dose": [1]})).round()
+        array([[1., 3.]])
         """
         inputs.check_share("confidence_level", confidence_level)
         return self.predictive(X).interval(confidence_level)
 
     def predict_distribution(self, X: Any) -> pd.DataFrame:
-        """The ``location``, ``scale`` and ``df`` of the Student-t that each target follows.
+        """The Student-t that each target follows, or with the log link, the target's log.
 
-        With the log link, it is the target's log that follows it.
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+
+        Returns
+        -------
+        DataFrame
+            Its ``location``, ``scale`` and ``df``, with the index of ``X``.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> model.predict_distribution(pd.DataFrame({"dose": [1]}))["location"].round().item()
+        2.0
         """
         return self.predictive(X).parameters.set_axis(inputs.as_frame(X).index)
 
     def predict_exceedance(self, X: Any, limit: float) -> np.ndarray:
-        """The chance that the target is above ``limit``, on the footing of ``predict_interval``."""
+        """The chance that the target is above ``limit``, on the footing of ``predict_interval``.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+        limit : float
+            In the target's units, the same for all rows.
+
+        Returns
+        -------
+        array of shape (rows,)
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> model.predict_exceedance(pd.DataFrame({"dose": [-2, 2]}), limit=0).round(1)
+        array([0., 1.])
+        """
         if np.ndim(limit) or np.isnan(limit):
             raise InputError("The limit must be a number, the same for all rows.")
         return self.predictive(X).exceedance(limit)
@@ -92,6 +216,26 @@ class EviNAMRegressor(Regressor, EviNAM):
 
         ``epistemic / aleatoric`` is ``nu ** -0.5``, the paper's Eq. 4. With the log link, the
         parameters are those of the target's log.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+
+        Returns
+        -------
+        DataFrame
+            ``prediction``; ``aleatoric``, the noise that more rows would not remove; ``epistemic``,
+            the uncertainty of the prediction itself; and ``gamma``, ``nu``, ``alpha`` and ``beta``.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> near, far = model.predict_uncertainty(pd.DataFrame({"dose": [0, 30]}))["epistemic"]
+        >>> near < far
+        True
         """
         values, index = self._encode(X)
         rows = self._parameters(values)

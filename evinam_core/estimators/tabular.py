@@ -40,13 +40,37 @@ class TableEstimator(BaseEstimator):
         progress: Callable[[Progress], None] | None = None,
         cancel: Event | None = None,
     ) -> Self:
-        """Train on a DataFrame or array. Copies, and rows without a target, are left out.
+        """Train on a table. Copies of a row, and rows without a target, are left out.
 
-        ``sample_weight`` is relative, and 0 leaves a row out. ``groups`` labels the rows that
-        belong together, such as one patient's visits, which tell less than separate rows would.
+        A fit that fails leaves the estimator as it was.
 
-        ``progress`` is called with each point of the loss curve. Setting ``cancel`` raises
-        :class:`TrainingCancelledError`. A fit that fails leaves the estimator as it was.
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            Numbers, dates and labels, with missing values as they are.
+        y : array of shape (rows,)
+            The target, matched with the rows by position.
+        sample_weight : array of shape (rows,), optional
+            Relative weights. 0 leaves a row out.
+        groups : array of shape (rows,), optional
+            Labels the rows that belong together, such as one patient's visits, which tell less
+            than separate rows would.
+        progress : callable, optional
+            Called with a :class:`evinam_core.progress.Progress` at each point of the loss curve.
+        cancel : threading.Event, optional
+            Setting it raises :class:`TrainingCancelledError`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> EviNAMRegressor().fit(X, y, groups=np.arange(60) % 20).feature_names_in_.tolist()
+        ['dose']
         """
         settings.check(self.get_params())
         device, frame = settings.device(getattr(self, "device", "cpu")), inputs.as_frame(X)
@@ -96,10 +120,12 @@ class TableEstimator(BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
+        """The number of features."""
         return len(self.columns_)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
+        """The features' names, if training had a DataFrame whose columns are named by strings."""
         names = [column.name for column in self.columns_]
         if not (self.by_name_ and all(isinstance(name, str) for name in names)):
             raise AttributeError("The model was not trained on columns named by strings.")
@@ -160,7 +186,27 @@ class Classifier(ClassifierMixin, TableEstimator):
     predict_proba: Callable[..., np.ndarray]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The most probable class."""
+        """The most probable class.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+
+        Returns
+        -------
+        array of shape (rows,)
+            Labels from ``classes_``.
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMClassifier
+        >>> X = pd.DataFrame({"calls": np.arange(200) % 10})
+        >>> model = EviNAMClassifier().fit(X, np.where(X["calls"] > 5, "leaves", "stays"))
+        >>> new = pd.DataFrame({"calls": [1, 8]})
+        >>> model.predict(new).tolist()
+        ['stays', 'leaves']
+        """
         best = self.predict_proba(X).argmax(1)
         return self.classes_[best]
 

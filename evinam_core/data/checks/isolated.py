@@ -9,8 +9,8 @@ from evinam_core.data.columns import Column
 from evinam_core.data.roles import kind_of
 from evinam_core.text.formatting import format_value, listed
 
-_WILD_JUMP = 5.0
-_MOST_WILD = 0.1
+_OUTLIER_JUMP = 5.0
+_MOST_OUTLIERS = 0.1
 _ODD_JUMP = 3.0
 _ROWS_TO_SEE_A_TAIL = 200
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
@@ -68,33 +68,33 @@ def find_isolated(column: pd.Series) -> Isolated | None:
     return Isolated(str(column.name), rows, tuple(map(format_value, odd)), (low, high))
 
 
-def inlier_range(ordered: np.ndarray, jump: float = _WILD_JUMP) -> tuple[float, float]:
+def inlier_range(ordered: np.ndarray, jump: float = _OUTLIER_JUMP) -> tuple[float, float]:
     """The range of ascending values, less any few that lie many times farther out than the rest.
 
     A long tail is continuous and stays in. A typing error or a code for "unknown" does not:
 
-    >>> tame_range(np.append(np.arange(18.0, 90.0), 9999))
+    >>> inlier_range(np.append(np.arange(18.0, 90.0), 9999))
     (18.0, 89.0)
     """
     median = ordered[len(ordered) // 2]
     n_tied = np.searchsorted(ordered, median, "right") - np.searchsorted(ordered, median, "left")
-    count = 1 + int(_MOST_WILD * (len(ordered) - n_tied))
+    count = 1 + int(_MOST_OUTLIERS * (len(ordered) - n_tied))
     farthest = np.sort(np.abs(np.append(ordered[:count], ordered[-count:]) - median))[-count:]
     jumps = np.flatnonzero(farthest[1:] > jump * farthest[:-1])
-    tame = ordered[np.abs(ordered - median) <= farthest[jumps[0]]] if len(jumps) else ordered
-    return float(tame[0]), float(tame[-1])
+    inliers = ordered[np.abs(ordered - median) <= farthest[jumps[0]]] if len(jumps) else ordered
+    return float(inliers[0]), float(inliers[-1])
 
 
 def _usual_range(ordered: np.ndarray) -> tuple[float, float]:
-    """Like `tame_range`, but after a tail that is seen to be short, a smaller jump is enough."""
+    """Like `inlier_range`, but after a tail that is seen to be short, a smaller jump is enough."""
     least, most = inlier_range(ordered, _ODD_JUMP)
     usual = (ordered >= least) & (ordered <= most)
     if usual.all():
         return least, most
     if len(ordered) >= _ROWS_TO_SEE_A_TAIL:
         distance = np.abs(ordered - ordered[len(ordered) // 2])
-        start, end = np.quantile(distance[usual], [1 - _MOST_WILD, 1])
-        if distance[~usual].min() - start > _WILD_JUMP * (end - start):
+        start, end = np.quantile(distance[usual], [1 - _MOST_OUTLIERS, 1])
+        if distance[~usual].min() - start > _OUTLIER_JUMP * (end - start):
             return least, most
     return inlier_range(ordered)
 

@@ -1,0 +1,296 @@
+"""The estimators' methods that say what drives a prediction."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from evinam_core.data.columns import encode
+from evinam_core.data.weights import as_weights
+from evinam_core.errors import InputError
+from evinam_core.estimators import inputs, settings
+from evinam_core.estimators.tabular import TableEstimator
+from evinam_core.explain import bands, contributions, shapes, surfaces
+from evinam_core.model import budgets
+from evinam_core.model.fitted import Fitted
+from evinam_core.model.results import Bands, Explanation, Scale, Surface
+from evinam_core.training.counted.pairs import search
+
+
+class ExplainingMixin(TableEstimator):
+    """Contributions, shapes, pairs and importance of a fitted EviNAM."""
+
+    fitted_: Fitted
+
+    @property
+    def shape_scale(self) -> Scale:
+        """What the shapes are measured in."""
+        return self.fitted_.scale
+
+    @property
+    def pairs_(self) -> dict[str, tuple[Hashable, Hashable]]:
+        """The two features of each pairwise term, by its label."""
+        return {label: self.fitted_.features_of(pair) for label, pair in self.fitted_.pairs.items()}
+
+    def explain(self, X: Any, target_class: Any = None) -> Explanation:
+        """Split each row's prediction, and both of its uncertainties, over the features.
+
+        A classifier explains the probability of ``target_class``.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+        target_class : label, optional
+            For a classifier: by default the second of two classes, and otherwise the first.
+
+        Returns
+        -------
+        Explanation
+            Its ``base`` and a row's ``contributions`` add up to that row's ``prediction``.
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> why = model.explain(X)
+        >>> np.allclose(why.base + why.contributions.sum(axis=1), model.predict(X))
+        True
+        """
+        values, index = self._encode(X)
+        return contributions.explain(self.fitted_, values, index, *self._output(target_class))
+
+    def shape(self, feature: Hashable, target_class: Any = None) -> pd.DataFrame:
+        """One feature's effect at each of its knots or levels, on ``shape_scale``.
+
+        Parameters
+        ----------
+        feature : str, or a pair
+            For a pair, the result is the ``frame`` of its ``surface``.
+        target_class : label, optional
+            For a classifier: by default the second of two classes, and otherwise the first.
+
+        Returns
+        -------
+        DataFrame
+            A row for each ``value``, a missing one last. ``aleatoric`` is the mean over the
+            training rows near the value, ``epistemic`` the standard deviation of the
+            ``contribution``, and ``count`` the number of those rows. The two ``_share`` columns
+            are the feature's own parts, as in the paper's Figure 2.
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> model.shape("dose")[["value", "contribution"]].iloc[-1].round().tolist()
+        [3.0, 6.0]
+        """
+        check_is_fitted(self)
+        is_pair = isinstance(feature, tuple | list) or feature in self.pairs_
+        if is_pair and feature not in self.fitted_.names:
+            return self.surface(feature, target_class).frame
+        return shapes.shape(
+            self.fitted_, self.fitted_.index(feature), self._output(target_class)[0]
+        )
+
+    def surface(self, pair: Any, target_class: Any = None) -> Surface:
+        """A pairwise term: the part of two features' effect that their own shapes cannot hold.
+
+        Parameters
+        ----------
+        pair : str or tuple
+            A label in ``pairs_``, or the two features in either order.
+        target_class : label, optional
+            For a classifier: by default the second of two classes, and otherwise the first.
+
+        Returns
+        -------
+        Surface
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> rng = np.random.default_rng(0)
+        >>> X = pd.DataFrame(rng.uniform(-1, 1, (300, 2)), columns=["a", "b"])
+        >>> y = X["a"] * X["b"] + rng.normal(0, 0.1, 300)
+        >>> model = EviNAMRegressor(interactions=[("a", "b")]).fit(X, y)
+        >>> model.surface(("a", "b")).frame.columns.tolist()
+        ['first', 'second', 'contribution', 'epistemic', 'count']
+        """
+        check_is_fitted(self)
+        wanted = set(pair) if isinstance(pair, tuple | list) else None
+        for label, features in self.pairs_.items():
+            if set(features) == wanted or label == pair:
+                return surfaces.surface(self.fitted_, label, *self._output(target_class))
+        known = ", ".join(self.pairs_) or "none"
+        raise InputError(f"The model has no pair {pair!r}. Its pairs: {known}.")
+
+    def rank_pairs(
+        self, X: Any, y: Any, most: int = 10, sample_weight: Any = None, groups: Any = None
+    ) -> pd.DataFrame:
+        """The pairs for which the model's errors on these rows show evidence, best first.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+        y : array of shape (rows,)
+            The observed target.
+        most : int
+            The most pairs to list.
+        sample_weight, groups : array of shape (rows,), optional
+            As in ``fit``.
+
+        Returns
+        -------
+        DataFrame
+            The ``first`` and ``second`` feature, and the ``gain``: roughly the share of the
+            squared error that the pair would remove.
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> rng = np.random.default_rng(0)
+        >>> X = pd.DataFrame(rng.uniform(-1, 1, (300, 2)), columns=["a", "b"])
+        >>> y = X["a"] * X["b"] + rng.normal(0, 0.1, 300)
+        >>> sorted(EviNAMRegressor().fit(X, y).rank_pairs(X, y).loc[0, ["first", "second"]])
+        ['a', 'b']
+        """
+        settings.check({"most": most})
+        frame = self._features(X)
+        y, groups = inputs.as_target(y, len(frame)), inputs.as_groups(groups, len(frame))
+        weights = as_weights(sample_weight, len(frame))
+        weights = np.ones(len(frame)) if weights is None else weights
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
+        rows = rows[: budgets.PAIR_SEARCH_ROWS]
+        values = encode(self.columns_, frame.iloc[rows])
+        errors = self._errors(frame.iloc[rows], y.iloc[rows])
+        # A copy of a row would agree with it in every cell, and so look like evidence.
+        kept = inputs.first_copies([*values, pd.factorize(y.iloc[rows])[0]])
+        kept = kept & np.isfinite(errors).all(1)
+        values, rows = [column[kept] for column in values], rows[kept]
+        groups = None if groups is None else groups[rows]
+        found = search.rank(self.fitted_, values, errors[kept], weights[rows], groups, most)
+        names = self.fitted_.names
+        ranked = [(names[a - 1], names[b - 1], gain) for (a, b), gain, _ in found]
+        return pd.DataFrame(ranked, columns=["first", "second", "gain"])
+
+    def bands(
+        self,
+        feature: Hashable,
+        target_class: Any = None,
+        confidence_level: float = 0.9,
+        span: float = 0.3,
+        *,
+        beyond: bool = True,
+    ) -> Bands:
+        """A feature's shape with bands of both uncertainties, smoothed by LOWESS.
+
+        Parameters
+        ----------
+        feature : str
+            The name of a feature.
+        target_class : label, optional
+            For a classifier: by default the second of two classes, and otherwise the first.
+        confidence_level : float
+            The level of the bands, between 0 and 1.
+        span : float
+            The share of the training rows in each LOWESS window: above 0, and at most 1.
+        beyond : bool
+            Whether a curve goes on past both ends of the training range.
+
+        Returns
+        -------
+        Bands
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> frame = model.bands("dose").frame
+        >>> bool((frame["epistemic_low"] < frame["epistemic_high"]).all())
+        True
+        """
+        check_is_fitted(self)
+        inputs.check_share("confidence_level", confidence_level)
+        if not 0 < span <= 1:
+            raise InputError(f"span must be above 0 and at most 1, not {span!r}.")
+        index, (output, target_class) = self.fitted_.index(feature), self._output(target_class)
+        return bands.bands(
+            self.fitted_, index, output, target_class, confidence_level, span, beyond
+        )
+
+    def importance(self, target_class: Any = None) -> pd.Series:
+        """Each feature's and pair's mean absolute contribution over the training rows.
+
+        Parameters
+        ----------
+        target_class : label, optional
+            For a classifier. The default is the mean over the classes.
+
+        Returns
+        -------
+        Series
+            By name, on ``shape_scale``, largest first.
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> model.importance().round().to_dict()
+        {'dose': 3.0}
+        """
+        check_is_fitted(self)
+        everything = range(len(self.classes_) if self.task == "classification" else 1)
+        outputs = everything if target_class is None else [self._output(target_class)[0]]
+        return shapes.importance(self.fitted_, outputs)
+
+    def partial_residuals(
+        self, X: Any, y: Any, feature: Hashable, target_class: Any = None
+    ) -> pd.Series:
+        """Each row's contribution from ``feature`` plus its error, on the scale of ``shape``.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+        y : array of shape (rows,)
+            The observed target.
+        feature : str
+            The name of a feature.
+        target_class : label, optional
+            For a classifier: by default the second of two classes, and otherwise the first.
+
+        Returns
+        -------
+        Series
+            With the index of ``X``. Under a good fit they scatter evenly around the shape.
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y)
+        >>> float(model.partial_residuals(X, y, "dose").corr(y).round(2))
+        1.0
+        """
+        (values, rows), output = self._encode(X), self._output(target_class)[0]
+        index = self.fitted_.index(feature)
+        errors = self._errors(X, inputs.as_target(y, len(rows)))[:, output]
+        partial = shapes.partial_residuals(self.fitted_, index, values[index - 1], errors, output)
+        return pd.Series(partial, index=rows, name="partial_residual")
+
+    def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
+        """(rows, outputs): what the model missed by. NaN where there is no target."""
+        raise NotImplementedError
