@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,17 +11,21 @@ from sklearn.base import clone
 from evinam_core.data.examples import Examples
 from evinam_core.data.roles import Roles, allows_log_link
 from evinam_core.data.split import hold_out
+from evinam_core.diagnostics import constants
 from evinam_core.diagnostics.comparison import difference
 from evinam_core.diagnostics.scoring import row_scores
 from evinam_core.errors import InputError, TrainingDivergedError
+from evinam_core.model.protocols import (
+    GlassBox,
+)
 from evinam_core.text.formatting import format_percent, listed
 
 PAIRS = 10
 """How many pairs are ranked, and so the ``interactions`` that the advice stands for."""
 
-_LEAST_GAIN = 0.02
+# These bound the time that the trial of the log link takes.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1000, 200_000
-_MOST_TRIALS, _ENOUGH_TO_TEST = 5, 30
+_MOST_TRIALS = 5
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Advice:
 
     @property
     def pairs_help(self) -> bool:
-        return self.pairs is not None and float(self.pairs["gain"].sum()) >= _LEAST_GAIN
+        return self.pairs is not None and float(self.pairs["gain"].sum()) >= constants.LEAST_GAIN
 
     def on_pairs(self, strong: Callable[[str], str] = str) -> str:
         """A sentence or two, or nothing. ``strong`` marks up the verdict and the names."""
@@ -65,7 +68,11 @@ class Advice:
 
 
 def advise(
-    model: Any, table: pd.DataFrame, roles: Roles, rows: np.ndarray, cancel: Event | None = None
+    model: GlassBox,
+    table: pd.DataFrame,
+    roles: Roles,
+    rows: np.ndarray,
+    cancel: Event | None = None,
 ) -> Advice:
     """Advice for a ``model`` that was trained on these ``rows`` of the table.
 
@@ -78,13 +85,13 @@ def advise(
         pairs = model.rank_pairs(
             train.X, train.y, most=PAIRS, sample_weight=train.weights, groups=train.groups
         )
-    if allows_log_link(table, roles) and model.link != "log":
+    if allows_log_link(table, roles) and model.link_ != "log":
         gain = _log_gain(model, table, roles, rows, cancel)
     return Advice(pairs, gain)
 
 
 def _log_gain(
-    model: Any, table: pd.DataFrame, roles: Roles, rows: np.ndarray, cancel: Event | None
+    model: GlassBox, table: pd.DataFrame, roles: Roles, rows: np.ndarray, cancel: Event | None
 ) -> float:
     """Fit both links on most of a sample of the rows, and compare them on the rest."""
     most = int(np.clip(_MOST_CELLS // len(roles.features), _FEWEST_ROWS, _MOST_ROWS))
@@ -106,17 +113,21 @@ def _log_gain(
                 scores.append(row_scores(trial, test.X, test.y))
             tested = np.r_[tested, fresh]
             _, _, weights, groups = Examples.of(sample, roles, tested)
-            if len(tested if groups is None else np.unique(groups)) >= _ENOUGH_TO_TEST:
+            if (
+                len(tested if groups is None else np.unique(groups))
+                >= constants.ENOUGH_TO_COMPARE_LINKS
+            ):
                 break
     except (InputError, TrainingDivergedError):
         return 0.0  # Too few rows or groups are left for a trial, or it failed.
     first, second = pd.concat(plain), pd.concat(log)
-    # A row far out of range gets a vast interval from the log link, and must not decide alone.
+    # Winsorise: under the log link, one row far out of range can have a CRPS that outweighs all.
     second["crps"] = second["crps"].clip(upper=first["crps"].max())
-    # A few large values sway the CRPS, so the steadier likelihood may supply the evidence.
+    # The gain is measured in CRPS, but a few large targets make that noisy. So it is enough that
+    # the difference is significant in either the CRPS or the NLL.
     nll, crps = (
         difference(first[name].to_numpy(), second[name].to_numpy(), groups, weights)
         for name in ("nll", "crps")
     )
     gain = 1 - crps.second / crps.first
-    return gain if gain >= _LEAST_GAIN and max(nll.low, crps.low) > 0 else 0.0
+    return gain if gain >= constants.LEAST_GAIN and max(nll.low, crps.low) > 0 else 0.0

@@ -1,39 +1,41 @@
-"""Whether a model keeps its promises: intervals that hold, and chances that come true.
+"""Calibration: whether intervals cover, and predicted chances come true, at their nominal rates.
 
-Both frames have the columns ``promised``, ``observed`` and ``rows``. If the promise is true,
-``observed`` lies between ``low`` and ``high`` at least 19 times in 20. That range goes by
-``independent_rows``, which is less than ``rows`` if weights differ or a group's rows are alike.
+Both frames have the columns ``promised``, ``observed`` and ``rows``. For a calibrated model,
+``observed`` lies between ``low`` and ``high`` at least 19 times in 20. That is a binomial range for
+``independent_rows``, the effective sample size, which uneven weights and correlated groups lower.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from evinam_core import metrics
-from evinam_core.diagnostics import intraclass
+from evinam_core.diagnostics import constants, intraclass
 from evinam_core.diagnostics.outcomes import weights_of
+from evinam_core.model.protocols import (
+    RegressionModel,
+)
 
-LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _MOST_ROWS = 20_000
 
 
 class _Point(NamedTuple):
-    """A promise, and the rows it was made for: whether each ``kept`` it."""
+    """A ``nominal`` rate, and for each row that it applies to, whether the event happened."""
 
-    promised: float
-    kept: np.ndarray
+    nominal: float
+    hits: np.ndarray
     weights: np.ndarray
     groups: np.ndarray
 
 
 def coverage_curve(
-    model: Any,
+    model: RegressionModel,
     X: pd.DataFrame,
     y: pd.Series,
-    levels: Sequence[float] = LEVELS,
+    levels: Sequence[float] = constants.COVERAGE_LEVELS,
     *,
     weights: np.ndarray | None = None,
     groups: np.ndarray | None = None,
@@ -52,7 +54,11 @@ def coverage_curve(
 
 
 def reliability(
-    rows: pd.DataFrame, n_classes: int, bins: int = 10, *, groups: np.ndarray | None = None
+    rows: pd.DataFrame,
+    n_classes: int,
+    bins: int = constants.RELIABILITY_BINS,
+    *,
+    groups: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """How often a classifier's chances came true, in equally wide bins of its `outcomes`.
 
@@ -65,50 +71,57 @@ def reliability(
     chance, happened = rows["confidence"], rows["actual"] == rows["predicted"]
     if n_classes == 2:
         chance, happened = chance.where(rows["predicted"] == 1, 1 - chance), rows["actual"] == 1
-    chances, came, weights = chance.to_numpy(), happened.to_numpy(), weights_of(rows)
+    chances, hits, weights = chance.to_numpy(), happened.to_numpy(), weights_of(rows)
     groups = np.arange(len(rows)) if groups is None else groups
     bin_of_row, points = np.minimum(chances * bins // 1, bins - 1), []
     for each in np.unique(bin_of_row):
         at = bin_of_row == each
-        promised = float(np.average(chances[at], weights=weights[at]))
-        points.append(_Point(promised, came[at], weights[at], groups[at]))
+        nominal = float(np.average(chances[at], weights=weights[at]))
+        points.append(_Point(nominal, hits[at], weights[at], groups[at]))
     return _curve(points)
 
 
 def broken(curve: pd.DataFrame) -> pd.DataFrame:
-    """The points of either curve that chance does not explain, even among so many; worst first."""
-    strict = _with_chance(curve, 0.05 / len(curve))
+    """The points of either curve that fail a Bonferroni-corrected binomial test, worst first."""
+    strict = _with_binomial_range(curve, constants.SIGNIFICANCE_LEVEL / len(curve))
     beyond = np.maximum(strict["low"] - curve["observed"], curve["observed"] - strict["high"])
     return curve.loc[beyond[beyond > 1e-12].sort_values(ascending=False).index]
 
 
 def _curve(points: list[_Point]) -> pd.DataFrame:
-    parts = [intraclass.likeness(each.kept - each.kept.mean(), each.groups) for each in points]
-    # A point at which hardly a row fails cannot show how alike a group's rows are; the rest can.
+    parts = [
+        intraclass.correlation_terms(each.hits - each.hits.mean(), each.groups) for each in points
+    ]
+    # Where nearly all rows hit, a point's own intraclass correlation is poorly estimated. So each
+    # point takes the larger of its own and the one pooled over all points.
     pooled = intraclass.correlation(*np.sum(parts, axis=0))
     curve = pd.DataFrame(
         {
-            "promised": each.promised,
-            "observed": np.average(each.kept, weights=each.weights),
-            "rows": len(each.kept),
-            "independent_rows": _worth(each, max(pooled, intraclass.correlation(*own))),
+            "promised": each.nominal,
+            "observed": np.average(each.hits, weights=each.weights),
+            "rows": len(each.hits),
+            "independent_rows": _effective_size(each, max(pooled, intraclass.correlation(*own))),
         }
         for each, own in zip(points, parts, strict=True)
     )
-    return _with_chance(curve)
+    return _with_binomial_range(curve)
 
 
-def _worth(point: _Point, alike: float) -> int:
-    count = intraclass.independent_rows(point.weights, point.groups, alike)
-    if alike and (n_groups := len(np.unique(point.groups))) > 1:
-        # Korn and Graubard's allowance for having learned the correlation from so few groups.
-        count *= (stats.t.ppf(0.975, len(point.kept) - 1) / stats.t.ppf(0.975, n_groups - 1)) ** 2
+def _effective_size(point: _Point, icc: float) -> int:
+    count = intraclass.effective_sample_size(point.weights, point.groups, icc)
+    if icc and (n_groups := len(np.unique(point.groups))) > 1:
+        # The degrees-of-freedom adjustment of Korn and Graubard (1998), for having few groups.
+        tail = 1 - constants.SIGNIFICANCE_LEVEL / 2
+        count *= (stats.t.ppf(tail, len(point.hits) - 1) / stats.t.ppf(tail, n_groups - 1)) ** 2
     return max(1, round(count))
 
 
-def _with_chance(curve: pd.DataFrame, risk: float = 0.05) -> pd.DataFrame:
+def _with_binomial_range(
+    curve: pd.DataFrame, significance: float = constants.SIGNIFICANCE_LEVEL
+) -> pd.DataFrame:
     count = curve["independent_rows"]
-    low, high = stats.binom.interval(1 - risk, count, curve["promised"].clip(0, 1))
-    # A share of more rows than that falls between the binomial's steps, and belongs to the nearest.
+    low, high = stats.binom.interval(1 - significance, count, curve["promised"].clip(0, 1))
+    # A continuity correction. With more rows than effective ones, the observed share can fall
+    # between two of the binomial's possible values.
     half = 0.5 * (count < curve["rows"])
     return curve.assign(low=((low - half) / count).clip(0), high=((high + half) / count).clip(0, 1))

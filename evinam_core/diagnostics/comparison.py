@@ -7,11 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from evinam_core.diagnostics import constants
 from evinam_core.metrics import effective_rows
 from evinam_core.text.formatting import format_number, format_percent
-
-_FEWEST_ROWS = 10
-_FEWEST_GROUPS, _ROWS_FOR_FEW_GROUPS = 5, 50
 
 
 class Difference(NamedTuple):
@@ -40,9 +38,8 @@ def difference(
 ) -> Difference:
     """Compare two models' misses row by row, with a paired t interval.
 
-    Rows that share a number in ``groups``, such as copies, count as one piece of evidence. With
-    fewer than ten, the interval is endless, since misses are too skewed for so few to settle it.
-    Among fifty rows or more, whose means are less skewed, five groups will do.
+    The standard error is cluster-robust: rows that share a number in ``groups``, such as copies,
+    are one cluster. With too few rows or groups (see `constants`), the interval is infinite.
 
     >>> misses = np.arange(1.0, 21.0)
     >>> difference(misses, misses[::-1]).within_chance, difference(misses, misses / 2).within_chance
@@ -53,13 +50,20 @@ def difference(
     sums = shares * (first - second - mean)
     if groups is not None:
         sums = np.bincount(groups, sums)
-    # Uneven weights, or groups of uneven size, leave fewer pieces than there seem to be.
-    pieces = shares if groups is None else np.bincount(groups, shares)
-    reach, count = math.inf, round(effective_rows(pieces), 6)
-    if count >= (_FEWEST_ROWS if effective_rows(shares) < _ROWS_FOR_FEW_GROUPS else _FEWEST_GROUPS):
-        error = math.sqrt(np.sum(sums**2) * count / (count - 1))
-        reach = float(stats.t.ppf(0.975, count - 1)) * error
-    return Difference(float(shares @ first), float(shares @ second), mean - reach, mean + reach)
+    # The degrees of freedom come from Kish's (1965) effective number of rows, or of groups.
+    cluster_shares = shares if groups is None else np.bincount(groups, shares)
+    half_width, count = math.inf, round(effective_rows(cluster_shares), 6)
+    few_rows = effective_rows(shares) < constants.ROWS_FOR_FEW_GROUPS
+    if count >= (
+        constants.FEWEST_ROWS_TO_COMPARE if few_rows else constants.FEWEST_GROUPS_TO_COMPARE
+    ):
+        standard_error = math.sqrt(np.sum(sums**2) * count / (count - 1))
+        half_width = (
+            float(stats.t.ppf(1 - constants.SIGNIFICANCE_LEVEL / 2, count - 1)) * standard_error
+        )
+    return Difference(
+        float(shares @ first), float(shares @ second), mean - half_width, mean + half_width
+    )
 
 
 def cost_of_intelligibility(

@@ -1,35 +1,39 @@
-"""How much less rows say when those of one group resemble each other."""
+"""The intraclass correlation of grouped rows, and the effective sample size that it leaves."""
 
 import numpy as np
 
 
-def likeness(deviations: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
-    """The sum of products of two rows of one group, and what it would be were they identical.
+def correlation_terms(deviations: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
+    """The numerator and denominator of the pairwise estimator of the intraclass correlation.
 
-    Their ratio is the intraclass correlation, and several samples' parts add up to a pooled one.
+    The numerator sums the products of two rows of one group, and the denominator is what that sum
+    would be if they were identical. Several samples' terms add up to those of a pooled estimate.
 
-    >>> likeness(np.array([1.0, 1.0, -1.0, -1.0]), np.array([0, 0, 1, 1]))
+    >>> correlation_terms(np.array([1.0, 1.0, -1.0, -1.0]), np.array([0, 0, 1, 1]))
     (4.0, 4.0)
     """
     squares = deviations**2
     products = np.sum(np.bincount(groups, deviations) ** 2) - squares.sum()
-    return float(products), float(squares.mean() * pairs(np.ones(len(groups)), groups))
+    return float(products), float(squares.mean() * _pairs(np.ones(len(groups)), groups))
 
 
-def correlation(products: float, most: float) -> float:
-    """The intraclass correlation from a `likeness`, between 0 and 1."""
-    return float(np.clip(products / most, 0, 1)) if most > 0 else 0.0
+def correlation(numerator: float, denominator: float) -> float:
+    """The intraclass correlation from its `correlation_terms`, clipped to between 0 and 1."""
+    return float(np.clip(numerator / denominator, 0, 1)) if denominator > 0 else 0.0
 
 
-def pairs(weights: np.ndarray, groups: np.ndarray) -> float:
-    """The ordered pairs of rows that share a group, each counted as the product of its weights."""
-    return float(np.sum(np.bincount(groups, weights) ** 2) - np.sum(weights**2))
+def effective_sample_size(weights: np.ndarray, groups: np.ndarray, icc: float) -> float:
+    """How many independent, equally weighted rows would give a mean of the same variance.
 
+    This is the number of rows over the design effect (Kish, 1965), at the intraclass correlation
+    ``icc``.
 
-def independent_rows(weights: np.ndarray, groups: np.ndarray, alike: float) -> float:
-    """How many independent, equal rows would give as steady a mean, at correlation ``alike``.
-
-    >>> [independent_rows(np.ones(6), np.arange(6) // 3, alike) for alike in (0, 1)]
+    >>> [effective_sample_size(np.ones(6), np.arange(6) // 3, icc) for icc in (0, 1)]
     [6.0, 2.0]
     """
-    return float(weights.sum() ** 2 / (np.sum(weights**2) + alike * pairs(weights, groups)))
+    return float(weights.sum() ** 2 / (np.sum(weights**2) + icc * _pairs(weights, groups)))
+
+
+def _pairs(weights: np.ndarray, groups: np.ndarray) -> float:
+    """The ordered pairs of rows that share a group, each counted as the product of its weights."""
+    return float(np.sum(np.bincount(groups, weights) ** 2) - np.sum(weights**2))

@@ -1,34 +1,56 @@
 """What a model predicted for each row, beside what happened."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+
+from evinam_core.model.protocols import (
+    ClassificationModel,
+    Model,
+    is_classifier,
+)
 
 UNSEEN = -1
 """The code of a class that training lacked."""
 
+_BATCH = 100_000
+
 
 def outcomes(
-    model: Any, X: pd.DataFrame, y: pd.Series, weights: np.ndarray | None = None
+    model: Model, X: pd.DataFrame, y: pd.Series, weights: np.ndarray | None = None
 ) -> pd.DataFrame:
     """Each row's ``actual``, ``predicted`` and ``miss``, on the index of ``X``.
 
-    A regressor's miss is the size of its error. A classifier's is 1 if it was wrong and 0 if not;
-    its classes are positions in ``classes_``, and ``confidence`` is the predicted one's chance.
-    Any ``weights`` become the column ``weight``, which all that reads this frame allows for.
+    A regressor's miss is its absolute error. A classifier's is 1 if it was wrong and 0 if not; its
+    classes are `class_codes`, and ``confidence`` is the predicted one's chance. Where ``y`` is
+    missing, the miss is NaN. Any ``weights`` become the column ``weight``, which all that reads
+    this frame allows for.
     """
-    if not hasattr(model, "classes_"):
-        actual, predicted = y.to_numpy(dtype=float), model.predict(X)
-        columns = {"miss": np.abs(actual - predicted)}
+    if is_classifier(model):
+        actual, (predicted, confidence) = class_codes(model, y), _likeliest(model, X)
+        miss = np.where(y.isna(), np.nan, actual != predicted)
+        columns = {"miss": miss, "confidence": confidence}
     else:
-        probabilities = model.predict_proba(X)
-        actual = pd.Index(model.classes_, dtype=object).get_indexer(pd.Index(y, dtype=object))
-        predicted = probabilities.argmax(1)
-        columns = {"miss": (actual != predicted) * 1.0, "confidence": probabilities.max(1)}
+        actual, predicted = y.to_numpy(float, na_value=np.nan), model.predict(X)
+        columns = {"miss": np.abs(actual - predicted)}
     if weights is not None:
         columns["weight"] = weights
     return pd.DataFrame({"actual": actual, "predicted": predicted, **columns}, index=X.index)
+
+
+def class_codes(model: ClassificationModel, y: ArrayLike) -> np.ndarray:
+    """Each label's position in ``model.classes_``, or `UNSEEN`."""
+    return pd.Index(model.classes_, dtype=object).get_indexer(pd.Index(y, dtype=object))
+
+
+def _likeliest(model: ClassificationModel, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's likeliest class and its chance. Batches bound the memory for many classes."""
+    codes, confidence = np.empty(len(X), np.intp), np.empty(len(X))
+    for start in range(0, len(X), _BATCH):
+        batch = slice(start, start + _BATCH)
+        chances = model.predict_proba(X.iloc[batch])
+        codes[batch], confidence[batch] = chances.argmax(1), chances.max(1)
+    return codes, confidence
 
 
 def weights_of(rows: pd.DataFrame) -> np.ndarray:

@@ -8,13 +8,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evinam_core import metrics
+from evinam_core.diagnostics.outcomes import class_codes
 from evinam_core.errors import InputError
 from evinam_core.metrics import Scores, Weights
-from evinam_core.model.protocols import RegressionModel
+from evinam_core.model.protocols import (
+    ClassificationModel,
+    Model,
+    RegressionModel,
+    is_classifier,
+    is_regressor,
+)
 
 
 def score_held_out(
-    model: Any,
+    model: Model,
     X: Any,
     y: ArrayLike,
     y_train: ArrayLike,
@@ -33,8 +40,9 @@ def score_held_out(
     if not len(y):
         raise InputError("There are no held-out rows to score.")
     weights = _checked(sample_weight, len(y)), _checked(train_weight, len(y_train))
-    if hasattr(model, "classes_"):
+    if is_classifier(model):
         return _score_classifier(model, X, y, y_train, confidence_level, *weights)
+    assert is_regressor(model)
     y, y_train = y.astype(float), y_train.astype(float)
     return _score_regressor(model, X, y, y_train, confidence_level, *weights)
 
@@ -57,7 +65,7 @@ def _checked(weights: ArrayLike | None, n_rows: int) -> Weights:
 
 
 def _score_regressor(
-    model: Any,
+    model: RegressionModel,
     X: Any,
     y: np.ndarray,
     y_train: np.ndarray,
@@ -85,17 +93,20 @@ def _score_regressor(
         central = np.quantile(y_train, ends, weights=train_weights, method="inverted_cdf")
         # The CRPS needs more than one degree of freedom, however uneven the weights.
         count = max(metrics.effective_rows(train_weights), 3)
-    law = (
+    student_t = (
         mean,
         metrics.rmse(y_train, mean, train_weights) * math.sqrt(count / (count - 1)),
         count - 1,
     )
-    nll, crps = metrics.student_t_nll(y, *law, weights), metrics.student_t_crps(y, *law, weights)
+    nll, crps = (
+        metrics.student_t_nll(y, *student_t, weights),
+        metrics.student_t_crps(y, *student_t, weights),
+    )
     return Scores(ours, scores(mean, central, nll, crps), len(y), level)
 
 
 def _score_classifier(
-    model: Any,
+    model: ClassificationModel,
     X: Any,
     y: np.ndarray,
     y_train: np.ndarray,
@@ -103,14 +114,14 @@ def _score_classifier(
     weights: Weights,
     train_weights: Weights,
 ) -> Scores:
-    classes = pd.Index(model.classes_, dtype=object)
-    codes, train_codes = (classes.get_indexer(pd.Index(v, dtype=object)) for v in (y, y_train))
+    codes, train_codes = class_codes(model, y), class_codes(model, y_train)
+    n_classes = len(model.classes_)
 
     def scores(probabilities: np.ndarray) -> dict[str, float]:
         each = (metrics.accuracy, metrics.brier, metrics.auroc, metrics.calibration_error)
         return {metric.__name__: metric(codes, probabilities, weights) for metric in each}
 
     # A class whose training rows all weigh 0 is not among the model's, and has the code −1.
-    counts = np.bincount(train_codes + 1, train_weights, len(classes) + 1)[1:]
-    trivial = scores(np.broadcast_to(counts / counts.sum(), (len(y), len(classes))))
+    counts = np.bincount(train_codes + 1, train_weights, n_classes + 1)[1:]
+    trivial = scores(np.broadcast_to(counts / counts.sum(), (len(y), n_classes)))
     return Scores(scores(model.predict_proba(X)), trivial, len(y), level, int(np.sum(codes < 0)))

@@ -8,14 +8,8 @@ import pandas as pd
 from scipy import sparse, special, stats
 
 from evinam_core.data.columns import Column
-from evinam_core.diagnostics import intraclass
+from evinam_core.diagnostics import constants, intraclass
 from evinam_core.text.formatting import format_values
-
-FEWEST_ROWS = 10
-LEAST_RATIO = 1.2
-_FALSE_ALARM_RATE = 0.05
-_BINS = 10
-_SAME_ROWS = 0.8
 
 
 class _Binned(NamedTuple):
@@ -40,10 +34,10 @@ def weak_slices(
     A slice is one level of a feature, its missing values, or a run of its tenths. It is listed if
     it has ten rows, its mean miss is 1.2 times that ``elsewhere``, and a one-sided test passes at
     5% after Bonferroni's correction for all slices tried: Fisher's for misses of 0 or 1, otherwise
-    Mann and Whitney's, which one wild row cannot sway. Drop copies first.
+    Mann and Whitney's, which is robust to outliers. Drop copies first.
 
-    ``weights`` enter the means. The tests are discounted as far as rows of one of the ``groups``
-    miss alike.
+    ``weights`` enter the means. With ``groups``, each test's z-score is divided by the root of
+    its design effect (Kish, 1965).
 
     >>> X = pd.DataFrame({"age": np.arange(200)})
     >>> found = weak_slices([Column("age", "number")], X, np.where(X["age"] >= 160, 3.0, 1.0))
@@ -52,18 +46,23 @@ def weak_slices(
     """
     tested = tested_slices(columns, X, miss, weights, groups)
     tested = tested[
-        (tested["log_p"] <= np.log(_FALSE_ALARM_RATE / max(len(tested), 1)))
-        & (tested["miss"] >= LEAST_RATIO * tested["elsewhere"])
+        (tested["log_p"] <= np.log(constants.SIGNIFICANCE_LEVEL / max(len(tested), 1)))
+        & (tested["miss"] >= constants.LEAST_ERROR_RATIO * tested["elsewhere"])
     ]
     found: list[tuple[object, str, int, float, float]] = []
     listed: list[np.ndarray] = []
-    for each in _clearest(tested).sort_values("miss", ascending=False, kind="stable").itertuples():
+    for each in (
+        _most_significant(tested).sort_values("miss", ascending=False, kind="stable").itertuples()
+    ):
         if len(found) == most:
             break
         column = columns[each.position]
         values, bins, _ = _binned(column, X.iloc[:, each.position])
         inside = (bins >= each.start) & (bins < each.stop)
-        if all(np.sum(inside & rows) <= _SAME_ROWS * np.sum(inside | rows) for rows in listed):
+        if all(
+            np.sum(inside & rows) <= constants.MOST_SLICE_OVERLAP * np.sum(inside | rows)
+            for rows in listed
+        ):
             listed.append(inside)
             words = _describe(column, values[inside])
             found.append((column.name, words, each.rows, each.miss, each.elsewhere))
@@ -87,34 +86,38 @@ def tested_slices(
         below = np.cumsum(np.pad(sums, [(0, 0), (1, 0)]), axis=1)
         start, stop = np.array(list(_runs(column, below[0], missing))).T
         inside = below[:, stop] - below[:, start]
-        shared = np.zeros(len(start)) if groups is None else _shared(bins, start, stop, groups)
-        parts.append(np.vstack([np.full(len(start), position), start, stop, inside, shared]).T)
+        excess = (
+            np.zeros(len(start)) if groups is None else _excess_variance(bins, start, stop, groups)
+        )
+        parts.append(np.vstack([np.full(len(start), position), start, stop, inside, excess]).T)
     whole = ["position", "start", "stop", "rows"]
-    names = [*whole, "misses", "ranks", "weight", "weighted", "shared"]
+    names = [*whole, "misses", "ranks", "weight", "weighted", "excess"]
     frame = pd.DataFrame(np.vstack(parts), columns=names)
-    frame = frame[frame["rows"].between(FEWEST_ROWS, total - FEWEST_ROWS)]
+    frame = frame[
+        frame["rows"].between(constants.FEWEST_SLICE_ROWS, total - constants.FEWEST_SLICE_ROWS)
+    ]
     frame = frame.astype(dict.fromkeys(whole, int))
     rows, misses = frame["rows"].to_numpy(float), frame["misses"].to_numpy()
     if np.ptp(miss) == 0:
         log_p = np.zeros(len(frame))
     elif np.isin(miss, (0, 1)).all():
-        log_p = _fisher(misses, rows, int(miss.sum()), total)
+        log_p = _fisher_exact_log_p(misses, rows, int(miss.sum()), total)
     else:
-        spread = np.sqrt(ranks.var() * rows * (total - rows) / (total - 1))
-        log_p = special.log_ndtr((rows * ranks.mean() - frame["ranks"].to_numpy()) / spread)
+        null_sd = np.sqrt(ranks.var() * rows * (total - rows) / (total - 1))
+        log_p = special.log_ndtr((rows * ranks.mean() - frame["ranks"].to_numpy()) / null_sd)
     if groups is not None:
-        alike = intraclass.correlation(*intraclass.likeness(ranks - ranks.mean(), groups))
-        inflation = 1 + alike * frame["shared"].to_numpy()
-        log_p = special.log_ndtr(special.ndtri_exp(log_p.clip(max=0)) / np.sqrt(inflation))
+        icc = intraclass.correlation(*intraclass.correlation_terms(ranks - ranks.mean(), groups))
+        design_effect = 1 + icc * frame["excess"].to_numpy()
+        log_p = special.log_ndtr(special.ndtri_exp(log_p.clip(max=0)) / np.sqrt(design_effect))
     elsewhere = (weights @ miss - frame["weighted"]) / (total - frame["weight"])
     here = frame["weighted"] / frame["weight"]
     return frame[whole].assign(miss=here, elsewhere=elsewhere, log_p=log_p)
 
 
-def _shared(
+def _excess_variance(
     bins: np.ndarray, start: np.ndarray, stop: np.ndarray, groups: np.ndarray
 ) -> np.ndarray:
-    """How much more each slice's contrast would vary if the rows of a group missed identically.
+    """Each slice's design effect less 1, if the intraclass correlation were 1.
 
     It is 0 for slices that cut through the groups, and a group's size less 1 for whole groups.
     """
@@ -128,9 +131,11 @@ def _shared(
     return np.maximum(by_group / np.maximum(total * share * (1 - share), 1e-9) - 1, 0)
 
 
-def _fisher(misses: np.ndarray, rows: np.ndarray, all_misses: int, total: int) -> np.ndarray:
+def _fisher_exact_log_p(
+    misses: np.ndarray, rows: np.ndarray, all_misses: int, total: int
+) -> np.ndarray:
     tail = stats.hypergeom.sf(misses - 1, total, all_misses, rows)
-    # Where the tail is too small for a float, its first term still ranks the slices.
+    # Where the p-value underflows, the log of the tail's first term still ranks the slices.
     first = stats.hypergeom.logpmf(misses, total, all_misses, rows)
     return np.log(tail, out=first, where=tail > 1e-300)
 
@@ -143,8 +148,8 @@ def _binned(column: Column, cells: pd.Series) -> _Binned:
         bins, missing = values + 1, len(column.levels) + 1
     else:
         edges = np.unique(values[known])
-        if len(edges) > _BINS:
-            shares = np.arange(1, _BINS + 1) / _BINS
+        if len(edges) > constants.SLICE_BINS:
+            shares = np.arange(1, constants.SLICE_BINS + 1) / constants.SLICE_BINS
             edges = np.unique(np.quantile(values[known], shares, method="inverted_cdf"))
         bins, missing = np.searchsorted(edges, values), len(edges)
     return _Binned(values, np.where(known, bins, missing).astype(np.intp), missing)
@@ -160,8 +165,8 @@ def _runs(column: Column, below: np.ndarray, missing: int) -> Iterator[tuple[int
                     yield start, stop
 
 
-def _clearest(tested: pd.DataFrame) -> pd.DataFrame:
-    """Of a feature's slices that overlap, the one least likely to be chance."""
+def _most_significant(tested: pd.DataFrame) -> pd.DataFrame:
+    """Of a feature's slices that overlap, the one with the least p-value."""
     kept, taken = [], set[tuple[int, int]]()
     for each in tested.sort_values("log_p", kind="stable").itertuples():
         bins = {(each.position, at) for at in range(each.start, each.stop)}

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from threading import Event
-from typing import Any
 
 import pandas as pd
 
@@ -14,11 +13,14 @@ from evinam_core.data.roles import Roles
 from evinam_core.data.split import Split
 from evinam_core.diagnostics.scoring import score_held_out
 from evinam_core.metrics import effective_rows
+from evinam_core.model.protocols import (
+    Model,
+)
 from evinam_core.progress import Progress
 
 
 def fit_and_score(
-    model: Any,
+    model: Model,
     table: pd.DataFrame,
     roles: Roles,
     split: Split,
@@ -26,7 +28,7 @@ def fit_and_score(
     tuned: bool = False,
     progress: Callable[[Progress], None] | None = None,
     cancel: Event | None = None,
-) -> tuple[Any, float]:
+) -> tuple[Model, float]:
     """The fitted model, with its scores as ``held_out_``, and the seconds that fitting took.
 
     If ``tuned``, it is the best clone of ``model``. Tuning never sees the held-out rows.

@@ -1,33 +1,35 @@
 """Evidence for classes: a softmax network and a Dirichlet, asked about one point."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evinam_core.baselines import METHODS
 from evinam_core.lessons.fits import remembered
+from evinam_core.model.protocols import ClassificationModel
 
 CLASSES = ("A", "B", "C")
 LIMIT = 10.0
 _ANGLES = np.radians([90, 210, 330])
 CORNERS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-"""Of the triangle: probabilities p lie at ``p @ CORNERS``. The classes lie the same ways."""
+"""The simplex's corners: probabilities p are drawn at ``p @ CORNERS``. Each class's cloud of rows
+lies in the direction of its corner."""
 
 
-class Verdicts(NamedTuple):
+class ClassEvidence(NamedTuple):
     rows: pd.DataFrame
     point: tuple[float, float]
     table: pd.DataFrame
     """By class: the ``softmax`` probability, and the Dirichlet's ``mean`` and ``alpha``."""
     epistemic: float
-    doubt: pd.DataFrame
+    epistemic_map: pd.DataFrame
     """The epistemic uncertainty over the plane, with a row for each x2 and a column for each x1."""
     density: pd.DataFrame
     """What `on_the_triangle` gives for the Dirichlet."""
 
 
-def run(x1: float, x2: float, rows: int, method: str) -> Verdicts:
+def run(x1: float, x2: float, rows: int, method: str) -> ClassEvidence:
     """``method`` names the evidential classifier, and each class has ``rows`` rows."""
     point = pd.DataFrame({"x1": [float(x1)], "x2": [float(x2)]})
     model = _fit(method, rows)
@@ -36,8 +38,13 @@ def run(x1: float, x2: float, rows: int, method: str) -> Verdicts:
     alpha = mean * len(CLASSES) / epistemic
     softmax = _fit("mlp", rows).predict_proba(point)[0]
     table = pd.DataFrame({"class": CLASSES, "softmax": softmax, "mean": mean, "alpha": alpha})
-    return Verdicts(
-        _clouds(rows), (x1, x2), table, epistemic, _doubt(method, rows), on_the_triangle(alpha)
+    return ClassEvidence(
+        _clouds(rows),
+        (x1, x2),
+        table,
+        epistemic,
+        _epistemic_map(method, rows),
+        on_the_triangle(alpha),
     )
 
 
@@ -59,14 +66,14 @@ def _clouds(rows: int) -> pd.DataFrame:
 
 
 @remembered
-def _fit(method: str, rows: int) -> Any:
+def _fit(method: str, rows: int) -> ClassificationModel:
     clouds = _clouds(rows)
     model = METHODS[method].make("classification", device="cpu")
     return model.fit(clouds[["x1", "x2"]], clouds["label"])
 
 
 @remembered
-def _doubt(method: str, rows: int) -> pd.DataFrame:
+def _epistemic_map(method: str, rows: int) -> pd.DataFrame:
     axis = np.linspace(-LIMIT, LIMIT, 61)
     plane = pd.MultiIndex.from_product([axis, axis], names=["x2", "x1"]).to_frame()
     return _fit(method, rows).predict_uncertainty(plane[["x1", "x2"]])["epistemic"].unstack()

@@ -1,4 +1,4 @@
-"""Two kinds of doubt: counted EviNAM on the paper's cubic, with a gap and the reader's points."""
+"""Two kinds of uncertainty: counted EviNAM on the paper's cubic, with a gap and the reader's points."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,11 @@ import pandas as pd
 from evinam_core.data.samples import cubic_1d
 from evinam_core.errors import InputError
 from evinam_core.estimators.regressor import EviNAMRegressor
-from evinam_core.lessons.fits import bands, remembered
+from evinam_core.lessons.fits import StudentModel, bands, remembered
 from evinam_core.lessons.points import X_LIMIT, Points
 
 
-class Doubt(NamedTuple):
+class CubicFit(NamedTuple):
     rows: pd.DataFrame
     added: pd.DataFrame
     table: pd.DataFrame
@@ -35,21 +35,21 @@ def cubic_with_gap(rows: int, noise: float, gap: float, limit: float) -> pd.Data
     return pd.DataFrame({"x": x, "y": table["y"] - table["x"] ** 3 + x**3})
 
 
-def curve(model: object) -> pd.DataFrame:
+def curve(model: StudentModel) -> pd.DataFrame:
     """A model's prediction and bands across the figure, beside the cubic itself."""
     x = np.linspace(-X_LIMIT, X_LIMIT, 181).round(2)
     return bands(model, pd.DataFrame({"x": x})).assign(truth=x**3)
 
 
-def run(rows: int, noise: float, gap: float, limit: float, points: Points = ()) -> Doubt:
+def run(rows: int, noise: float, gap: float, limit: float, points: Points = ()) -> CubicFit:
     return _fit(rows, noise, gap, limit, tuple(points))
 
 
 @remembered
-def _fit(rows: int, noise: float, gap: float, limit: float, points: Points) -> Doubt:
+def _fit(rows: int, noise: float, gap: float, limit: float, points: Points) -> CubicFit:
     drawn = cubic_with_gap(rows, noise, gap, limit)
     added = pd.DataFrame(list(points), columns=["x", "y"], dtype=float)
     both = pd.concat([drawn, added], ignore_index=True)
     model = EviNAMRegressor(device="cpu").fit(both[["x"]], both["y"])
     mean = model.predict_uncertainty(both[["x"]]).mean()
-    return Doubt(drawn, added, curve(model), mean["aleatoric"], mean["epistemic"])
+    return CubicFit(drawn, added, curve(model), mean["aleatoric"], mean["epistemic"])

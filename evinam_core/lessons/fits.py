@@ -3,16 +3,26 @@
 from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 from scipy import stats
+
+from evinam_core.model.protocols import (
+    RegressionModel,
+)
 
 T = TypeVar("T")
 
 LEVEL = 0.9
 """The level of every band in the lessons."""
 MOST_REMEMBERED = 64
+
+
+class StudentModel(RegressionModel, Protocol):
+    """A regressor whose predictive distribution is a Student-t."""
+
+    def predict_distribution(self, X: Any) -> pd.DataFrame: ...
 
 
 def remembered(fit: Callable[..., T]) -> Callable[..., T]:
@@ -32,8 +42,8 @@ def remembered(fit: Callable[..., T]) -> Callable[..., T]:
     return once
 
 
-def bands(model: Any, X: pd.DataFrame) -> pd.DataFrame:
-    """``X``, ``predict_uncertainty``, and how far each uncertainty's band reaches either way."""
+def bands(model: StudentModel, X: pd.DataFrame) -> pd.DataFrame:
+    """``X``, ``predict_uncertainty``, and the half-width of each uncertainty's band."""
     table = X.join(model.predict_uncertainty(X))
     tail, degrees = (1 + LEVEL) / 2, model.predict_distribution(X)["df"]
     return table.assign(

@@ -13,7 +13,7 @@ NOISE, NEAR = 0.2, 0.1
 _FRESH_ROWS = 4000
 
 
-class Blind(NamedTuple):
+class AdditiveSlice(NamedTuple):
     rows: pd.DataFrame
     """The training rows with their ``error``, and whether they are ``near`` the slice."""
     x2: float
@@ -26,11 +26,11 @@ class Blind(NamedTuple):
     aleatoric: float
 
 
-def run(strength: float, rows: int, x2: float) -> Blind:
+def run(strength: float, rows: int, x2: float) -> AdditiveSlice:
     model, toy, scores = _fit(strength, rows)
     line = pd.DataFrame({"x1": np.linspace(-0.95, 0.95, 96), "x2": float(x2)})
     table = bands(model, line).assign(truth=_truth(line, strength))
-    return Blind(toy.assign(near=(toy["x2"] - x2).abs() <= NEAR), x2, table, *scores)
+    return AdditiveSlice(toy.assign(near=(toy["x2"] - x2).abs() <= NEAR), x2, table, *scores)
 
 
 def _truth(X: pd.DataFrame, strength: float) -> pd.Series:

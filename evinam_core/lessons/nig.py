@@ -27,7 +27,7 @@ class NIGPrior(NamedTuple):
 
 
 def draw(gamma: float, nu: float, alpha: float, beta: float, count: int) -> pd.DataFrame:
-    """Gaussians from the NIG. The same quantiles serve all settings, so that the draws glide."""
+    """Gaussians from the NIG. Common random numbers make them move smoothly with the sliders."""
     of_variance, of_mean = stats.qmc.LatinHypercube(2, seed=0).random(count).T
     variance = stats.invgamma.ppf(of_variance, alpha, scale=beta)
     mean = stats.norm.ppf(of_mean, gamma, np.sqrt(variance / nu))

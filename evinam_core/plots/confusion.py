@@ -21,7 +21,7 @@ def confusion_figure(matrix: pd.DataFrame, target: str) -> go.Figure:
     matrix = most_confused(matrix, MOST_CLASSES)
     counts, wrong = matrix.to_numpy(), mistakes(matrix)
     shares = counts / counts.sum(1, keepdims=True).clip(min=1)
-    if matrix.shape[1] > MOST_CLASSES:  # The line of all others lacks its right answers.
+    if matrix.shape[1] > MOST_CLASSES:  # The row for all other classes counts only mistakes.
         shares[-1] = 0
     few = len(matrix) <= 10
     hover = np.array(

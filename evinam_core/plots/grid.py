@@ -29,7 +29,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Patch:
-    """A rectangle of cells, (across, up). Effect and doubt are NaN where no rows are near."""
+    """A rectangle of cells, (across, up). Effect and uncertainty are NaN where no rows are near."""
 
     panels: tuple[int, int]
     across: Side
@@ -63,7 +63,7 @@ class HeatMap:
         clear = np.abs(self.cells("effect")) > 2 * self.cells("epistemic")
         return bool(rows[clear].sum() < 0.1 * rows.sum())
 
-    def reach(self, name: str) -> float:
+    def colour_limit(self, name: str) -> float:
         """Where the colours of ``name`` end. A few rare corners must not wash out the rest."""
         sizes = np.abs(self.cells(name))
         if not sizes.any():
@@ -123,9 +123,11 @@ def grid_of(
         central = None if tails else surface.central[at]
         bands = Bands(surface.features[at], frame, surface.styles[at], surface.scale, central, 0.9)
         view = view_of(bands, ordered=ordered[at], most_levels=most_levels)
-        if isinstance(view.main, Curve):  # A pair's few knots may all be whole by chance.
+        if isinstance(
+            view.main, Curve
+        ):  # Ask the shape: a pair's few knots may be whole by chance.
             view = replace(view, main=replace(view.main, whole=are_whole(shapes[at]["value"])))
-        elif view.main.numeric:  # A knot in a gap keeps its blank cells, but is no value to name.
+        elif view.main.numeric:  # A knot with no rows keeps its blank cells, but gets no label.
             points = view.main.points
             named = points.assign(label=points["label"].where(points["count"] >= _FEWEST_ROWS, ""))
             view = replace(view, main=replace(view.main, points=named))

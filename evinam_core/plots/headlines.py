@@ -1,4 +1,4 @@
-"""What a shape or a pair says, in a sentence or two, for the page and the report."""
+"""Read a drawn shape's or pair's extremes, for the sentences of `evinam_core.text.headlines`."""
 
 from collections.abc import Callable
 
@@ -8,9 +8,10 @@ import pandas as pd
 from evinam_core.plots.grid import HeatMap
 from evinam_core.plots.scales import format_effect, subject
 from evinam_core.plots.view import View
-from evinam_core.text.formatting import MISSING, format_percent, shorten
+from evinam_core.text import headlines
+from evinam_core.text.headlines import Extreme, Place
 
-_LONGEST = 60
+_EDGES = ["epistemic_low", "epistemic_high"]
 
 
 def shape_headline(view: View, target: str, strong: Callable[[str], str] = str) -> str:
@@ -21,63 +22,40 @@ def shape_headline(view: View, target: str, strong: Callable[[str], str] = str) 
     points = pd.concat([panel.points.drop(columns="x") for panel in view.panels])
     points = points[points["place"] != "beyond"]
     high, low = (points.iloc[pick(points["contribution"])] for pick in (np.argmax, np.argmin))
-    bands = view.bands
-    name = strong(str(bands.feature))
+    bands, feature = view.bands, str(view.bands.feature)
     if low["contribution"] == high["contribution"]:
-        return f"The model makes no use of {name}."
+        return headlines.unused([feature], strong)
     most, least = (
-        f"{'about ' * (bands.style == 'curve' and point['label'] != MISSING)}"
-        f"{strong(shorten(point['label'], _LONGEST))} "
-        f"({format_effect(point['contribution'], bands.scale)})"
+        Extreme(
+            [Place(point["label"], bands.style == "curve")],
+            format_effect(point["contribution"], bands.scale),
+        )
         for point in (high, low)
     )
-    among = "Of the levels shown, and other" if view.hidden_levels else "Other"
-    return (
-        f"{among} things equal, the {subject(bands, target, strong)} highest where {name} is "
-        f"{most}, and lowest where it is {least}.{_how_sure(view, points, high, low)}"
-    )
-
-
-def _how_sure(view: View, points: pd.DataFrame, high: pd.Series, low: pd.Series) -> str:
-    edges, level = ["epistemic_low", "epistemic_high"], format_percent(view.bands.confidence_level)
-    if points[edges].isna().any(axis=None):
-        return ""
-    if points[edges[0]].max() <= 0 <= points[edges[1]].min():
-        return f" But a flat line fits within the {level} band, so it may have no effect at all."
+    what, hidden = subject(bands, target, strong), bool(view.hidden_levels)
+    extremes = headlines.shape_extremes(feature, what, most, least, strong, hidden_levels=hidden)
+    if points[_EDGES].isna().any(axis=None):
+        return extremes
+    if points["epistemic_low"].max() <= 0 <= points["epistemic_high"].min():
+        return f"{extremes} {headlines.maybe_flat(bands.confidence_level)}"
     top, bottom = (
-        " to ".join(format_effect(edge, view.bands.scale) for edge in point[edges])
-        for point in (high, low)
+        [format_effect(edge, bands.scale) for edge in point[_EDGES]] for point in (high, low)
     )
-    return f" The true effects there could be {top}, and {bottom} ({level} band)."
+    return f"{extremes} {headlines.band_at_extremes(top, bottom, bands.confidence_level)}"
 
 
 def pair_headline(
     grid: HeatMap, target: str, strong: Callable[[str], str] = str, *, with_shapes: bool = False
 ) -> str:
     """A pair's highest and lowest well-supported places. ``strong`` is as for a shape."""
-    surface = grid.surface
-    names = [strong(str(name)) for name in surface.features]
-    extremes = grid.extremes()
-    if not extremes or extremes[0][2] == extremes[1][2]:
-        return f"The model makes no use of {names[0]} and {names[1]} together."
-
-    def place(*labels: str) -> str:
-        return " with ".join(
-            f"{name} {'near' if style == 'curve' and label != MISSING else '='} "
-            f"{strong(shorten(label, _LONGEST))}"
-            for name, style, label in zip(names, surface.styles, labels, strict=True)
-        )
-
+    surface, cells = grid.surface, grid.extremes()
+    features = [str(name) for name in surface.features]
+    if not cells or cells[0][2] == cells[1][2]:
+        return headlines.unused(features, strong)
+    across, up = (style == "curve" for style in surface.styles)
     high, low = (
-        f"{place(first, second)} ({format_effect(effect, surface.scale)})"
-        for first, second, effect in extremes
+        Extreme([Place(first, across), Place(second, up)], format_effect(effect, surface.scale))
+        for first, second, effect in cells
     )
-    if with_shapes:
-        what = subject(surface, target, strong)
-        return f"Where rows are plentiful, the {what} highest for {high}, and lowest for {low}."
-    return (
-        "What the two do together, beyond their own shapes. Where rows are plentiful, that is "
-        f"highest for {high}, and lowest for {low}."
-        + " For most rows it is within its uncertainty, so read little into it."
-        * grid.unclear
-    )
+    what = subject(surface, target, strong) if with_shapes else None
+    return headlines.pair_extremes(features, high, low, strong, subject=what, unclear=grid.unclear)

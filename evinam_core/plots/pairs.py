@@ -17,7 +17,7 @@ from evinam_core.text.formatting import format_percent
 # No effect is grey, so that it differs from a blank on light and dark pages alike.
 _NONE = translucent(style.NEUTRAL, 0.17)
 _EFFECTS = [[0, style.LOWERS], [0.5, _NONE], [1, style.RAISES]]
-_DOUBTS = [[0, translucent(style.EPISTEMIC, 0.1)], [1, style.EPISTEMIC]]
+_UNCERTAINTIES = [[0, translucent(style.EPISTEMIC, 0.1)], [1, style.EPISTEMIC]]
 
 
 def pair_figure(
@@ -54,17 +54,17 @@ def pair_figure(
 
     if uncertainty:
         title = f"{style.GAPS}, {level}"
-        colours = _colours(_DOUBTS, scale, 0, sds * grid.reach("epistemic"), 7)
+        colours = _colours(_UNCERTAINTIES, scale, 0, sds * grid.colour_limit("epistemic"), 7)
         ticks = colours["colorbar"]
         if scale == "target":
             ticks["tickprefix"] = "±"
         else:
             ticks["ticktext"] = [_margin(tick, scale) for tick in ticks["tickvals"]]
     else:
-        title, reach = effect_title(grid.surface, target), grid.reach("effect")
+        title, limit = effect_title(grid.surface, target), grid.colour_limit("effect")
         # An effect that is lost in its own uncertainty must not be drawn in full colour.
-        reach = max(reach, grid.reach("epistemic")) if grid.unclear else reach
-        colours = _colours(_EFFECTS, scale, -reach, reach, 8)
+        limit = max(limit, grid.colour_limit("epistemic")) if grid.unclear else limit
+        colours = _colours(_EFFECTS, scale, -limit, limit, 8)
     colours["colorbar"] |= {
         "title": {"text": escape(title, 50), "side": "right", "font": {"size": 13}}
     }
@@ -79,8 +79,8 @@ def pair_figure(
     )
 
 
-def pair_thumbnail(grid: HeatMap, reach: float) -> go.Figure:
-    """A small heat map, for a gallery whose pairs share one ``reach`` of their colours."""
+def pair_thumbnail(grid: HeatMap, limit: float) -> go.Figure:
+    """A small heat map, for a gallery whose pairs share one ``limit`` of their colours."""
     figure = go.Figure(
         [_heat(block, block.effect).update(hoverinfo="skip") for block in grid.blocks]
     )
@@ -94,7 +94,7 @@ def pair_thumbnail(grid: HeatMap, reach: float) -> go.Figure:
         marker={"size": 24, "color": "rgba(0,0,0,0)"},
         hoverinfo="none",
     )
-    colours = _colours(_EFFECTS, grid.surface.scale, -reach, reach, 4)
+    colours = _colours(_EFFECTS, grid.surface.scale, -limit, limit, 4)
     colours["colorbar"] |= {"thickness": 6, "xpad": 2, "tickfont": {"size": 10}}
     figure.update_layout(_axes(grid, 5, THUMBNAIL_LEVELS, 9, 0.82), coloraxis=colours)
     style.finish(figure, height=200, showlegend=False, hovermode="closest")

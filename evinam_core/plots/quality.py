@@ -71,7 +71,7 @@ def predicted_against_actual(rows: pd.DataFrame, trend: pd.DataFrame, target: st
 
 def coverage_figure(curve: pd.DataFrame) -> go.Figure:
     """A `coverage_curve`. Below the diagonal, the intervals are too narrow."""
-    figure = _promises(curve, "Promised by the interval", "Held-out rows inside it")
+    figure = _calibration_figure(curve, "Promised by the interval", "Held-out rows inside it")
     return _name_sides(figure, "Too wide", "Too narrow")
 
 
@@ -83,10 +83,12 @@ def reliability_figure(curve: pd.DataFrame, outcome: str | None = None) -> go.Fi
     if (large := curve["rows"] >= _FEWEST_ROWS).any():
         curve = curve[large]
     if outcome is None:
-        figure = _promises(curve, "Chance given to its answer", "How often it was right")
+        figure = _calibration_figure(curve, "Chance given to its answer", "How often it was right")
         sides = "Too modest", "Too sure"
     else:
-        figure = _promises(curve, f"Chance given to {escape(outcome, 40)}", "How often it happened")
+        figure = _calibration_figure(
+            curve, f"Chance given to {escape(outcome, 40)}", "How often it happened"
+        )
         sides = "Chances too low", "Chances too high"
     sizes = 6 + 14 * np.sqrt(curve["rows"] / curve["rows"].max())
     figure.update_traces(marker_size=sizes.to_numpy(), selector={"name": "Observed"})
@@ -142,7 +144,7 @@ def _diagonal(start: float, end: float, name: str) -> go.Scatter:
     return go.Scatter(x=ends, y=ends, name=name, mode="lines", line=_DIAGONAL, hoverinfo="skip")
 
 
-def _promises(curve: pd.DataFrame, promised: str, observed: str) -> go.Figure:
+def _calibration_figure(curve: pd.DataFrame, x_title: str, y_title: str) -> go.Figure:
     x = curve["promised"].to_numpy()
     figure = go.Figure(
         [
@@ -175,8 +177,8 @@ def _promises(curve: pd.DataFrame, promised: str, observed: str) -> go.Figure:
         ]
     )
     axis = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.2, "zeroline": False}
-    figure.update_xaxes(axis, title=promised)
-    figure.update_yaxes(axis, title=observed)
+    figure.update_xaxes(axis, title=x_title)
+    figure.update_yaxes(axis, title=y_title)
     return style.finish(figure, height=_HEIGHT, hovermode="closest", legend_traceorder="reversed")
 
 

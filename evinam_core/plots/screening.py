@@ -19,7 +19,7 @@ _KINDS: dict[str, dict[str, Any]] = {
     "Flagged": {"color": translucent(style.LOWERS, 0.8), "size": 9, "symbol": "diamond"},
     "Confirmed": {"color": style.LOWERS, "size": 11, "symbol": "x"},
 }
-# A wild value can have an uncertainty of any size, which would squash all other dots into a line.
+# An outlier can have an uncertainty of any size, which would squash all other dots into a line.
 _WIDEST_RATIO = 1e6
 _CROWD = 200
 

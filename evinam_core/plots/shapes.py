@@ -112,7 +112,7 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
         own.append(_shape_trace(panel, _hover(panel, view, []), numbers=False))
         traces += [trace | {"xaxis": f"x{column}"} for trace in own]
     fixed = style.AXIS | {"fixedrange": True, "tickfont_size": 11}
-    # A fixed foot keeps neighbours' axes level, whatever their labels need.
+    # A fixed bottom margin lines up the axes of neighbouring thumbnails.
     across = fixed | {"autotickangles": [0, -40], "zeroline": False, "automargin": False}
     most = THUMBNAIL_LEVELS if view.bands.style == "levels" else 5
     layout = style.LAYOUT | {

@@ -201,7 +201,7 @@ def _shown(start: float, steps: np.ndarray, end: float, percent: bool) -> list[s
     place = -1 if percent else common_place(size, last_place(np.abs(steps).max() or size, 3))
     exact = numbers / 10.0**place
     units = np.round(exact)
-    # Whatever rounding lost goes, a unit at a time, to the steps that were nearest to having it.
+    # The largest remainder method, so that the rounded steps add up to the rounded total.
     while short := units[-1] - units[:-1].sum():
         lost = np.where(steps == 0, -np.inf, (exact - units)[1:-1] * np.sign(short))
         units[1 + lost.argmax()] += np.sign(short)

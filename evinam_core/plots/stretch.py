@@ -52,7 +52,7 @@ class Stretch:
     @classmethod
     def suiting(cls, values: np.ndarray, counts: np.ndarray, low: float, high: float) -> "Stretch":
         """The map for showing ``low`` to ``high``, given the rows at each of ``values``."""
-        # A pile of zeros stays one point on any axis, so it has no say.
+        # Zeros fall on one point on any axis, so they are left out of the choice of scale.
         shown = (values >= low) & (values <= high) & (values != 0)
         if not shown.any() or high <= low:
             return cls()

@@ -5,6 +5,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from evinam_core.model.protocols import (
+    GlassBox,
+    is_classifier,
+)
 from evinam_core.model.results import Bands
 from evinam_core.plots.grid import HeatMap, grid_of
 from evinam_core.plots.pairs import pair_thumbnail
@@ -15,23 +19,25 @@ DIRECTIONS = {1: "only rises", -1: "only falls", 0: "free"}
 _THUMBNAIL_CELLS = 32
 
 
-def is_ordered(model: Any, feature: Hashable) -> bool:
+def is_ordered(model: GlassBox, feature: Hashable) -> bool:
     """Whether a feature's levels are drawn in their own order, rather than by effect."""
     own = any(column.ordered for column in model.columns_ if column.name == feature)
     return own or bool(direction(model, feature))
 
 
-def direction(model: Any, feature: Hashable, target_class: Any = None) -> int:
+def direction(model: GlassBox, feature: Hashable, target_class: Any = None) -> int:
     """The key of ``DIRECTIONS`` that a feature's shape was held to, as drawn for that class."""
     return class_sign(model, target_class) * model.directions_.get(feature, 0)
 
 
-def class_sign(model: Any, target_class: Any) -> int:
+def class_sign(model: GlassBox, target_class: Any) -> int:
     """−1 for the first class, whose shapes mirror those that the ``monotone`` setting is about."""
-    return -1 if target_class is not None and target_class == model.classes_[0] else 1
+    if target_class is None or not is_classifier(model):
+        return 1
+    return -1 if target_class == model.classes_[0] else 1
 
 
-def pair_grid(model: Any, pair: Any, target_class: Any = None, **options: Any) -> HeatMap:
+def pair_grid(model: GlassBox, pair: Any, target_class: Any = None, **options: Any) -> HeatMap:
     """What is shown of a model's pair. ``options`` go to `grid_of`."""
     surface = model.surface(pair, target_class)
     shapes = [model.shape(name, target_class) for name in surface.features]
@@ -40,7 +46,10 @@ def pair_grid(model: Any, pair: Any, target_class: Any = None, **options: Any) -
 
 
 def small_views(
-    model: Any, terms: Sequence[Hashable], target_class: Any, bands: Callable[[Hashable], Bands]
+    model: GlassBox,
+    terms: Sequence[Hashable],
+    target_class: Any,
+    bands: Callable[[Hashable], Bands],
 ) -> dict[Hashable, View | HeatMap]:
     """What the thumbnails of features and pairs show. ``bands`` gives those of a feature."""
     levels, fill = THUMBNAIL_LEVELS, _THUMBNAIL_CELLS
@@ -58,8 +67,12 @@ def thumbnails(
     """Those ``shown``, on one vertical scale and one scale of colours that suit all ``views``."""
     shapes = [view for view in views.values() if isinstance(view, View)]
     limits = shared_limits(shapes) if shapes else (0.0, 0.0)
-    reach = max((v.reach("effect") for v in views.values() if isinstance(v, HeatMap)), default=0.0)
+    colour_limit = max(
+        (v.colour_limit("effect") for v in views.values() if isinstance(v, HeatMap)), default=0.0
+    )
     return [
-        thumbnail_figure(view, limits) if isinstance(view, View) else pair_thumbnail(view, reach)
+        thumbnail_figure(view, limits)
+        if isinstance(view, View)
+        else pair_thumbnail(view, colour_limit)
         for view in map(views.__getitem__, shown)
     ]

@@ -251,8 +251,8 @@ def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool, fi
     stretch = Stretch() if dates else Stretch.suiting(inner, counts, *ends)
     if tails:
         places = stretch.place(ends)
-        reach = stretch.value(places + np.ptp(places) * np.array([-_BEYOND, _BEYOND]))
-        ends = np.clip(reach, numbers[0], numbers[-1])
+        widened = stretch.value(places + np.ptp(places) * np.array([-_BEYOND, _BEYOND]))
+        ends = np.clip(widened, numbers[0], numbers[-1])
 
     # The model is straight between knots, which is a bend on a log axis: fill in between them.
     between = stretch.evenly(ends, fill)[1:-1]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import pandas as pd
 
@@ -32,6 +32,13 @@ _SCORES = {
 _HIGHER_IS_BETTER = {"r2", "accuracy", "auroc"}
 _LOWER_IS_BETTER = {"mae", "rmse", "crps", "nll", "brier", "calibration_error"}
 _FEW_ROWS = 50
+
+
+class Tunable(Protocol):
+    """What `tuned_settings` needs of a model. The full protocols are in a higher layer."""
+
+    def get_params(self) -> dict[str, Any]: ...
+    def search_space(self) -> dict[str, tuple[float, float]]: ...
 
 
 class Leading(NamedTuple):
@@ -143,9 +150,9 @@ def score_table(models: Mapping[str, "Scores"]) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 
-def tuned_settings(model: Any) -> str:
+def tuned_settings(model: Tunable) -> str:
     """The settings that tuning chose for a model, as a sentence."""
-    chosen = {name: getattr(model, name) for name in model.search_space()}
+    chosen = {name: model.get_params()[name] for name in model.search_space()}
     return f"Tuning chose {listed(written_settings(chosen), most=len(chosen))}."
 
 
@@ -178,6 +185,7 @@ def _written(name: str, value: float) -> str:
         return "not defined"
     if name == "auroc" and 0.9995 <= value < 1:
         return ">0.999"
-    if name == "nll":  # The target's units shift it, so its decimals matter whatever its size.
+    # A change of units adds a constant to the NLL, so two decimals matter however large it is.
+    if name == "nll":
         return format_number(value, 4 if abs(value) >= 10 else 3)
     return format_percent(value) if _SCORES[name][2] else format_number(value)

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from evinam_core.lessons.classes import CLASSES, CORNERS, LIMIT, Verdicts
+from evinam_core.lessons.classes import CLASSES, CORNERS, LIMIT, ClassEvidence
 from evinam_core.plots import style
 from evinam_core.plots.lessons.parts import add, dots, finish, line
 
@@ -13,7 +13,7 @@ _SYMBOLS = ("circle", "square", "triangle-up")
 _EDGE = {"color": "white", "width": 1.5}
 
 
-def figure(result: Verdicts) -> go.Figure:
+def figure(result: ClassEvidence) -> go.Figure:
     titles = (
         "The data: purple where evidence is lacking",
         "The point's Dirichlet: purple is likely",
@@ -24,11 +24,11 @@ def figure(result: Verdicts) -> go.Figure:
     return finish(chart)
 
 
-def _plane(chart: go.Figure, result: Verdicts) -> None:
+def _plane(chart: go.Figure, result: ClassEvidence) -> None:
     shade = go.Heatmap(
-        x=result.doubt.columns,
-        y=result.doubt.index,
-        z=result.doubt.to_numpy(dtype="float32"),
+        x=result.epistemic_map.columns,
+        y=result.epistemic_map.index,
+        z=result.epistemic_map.to_numpy(dtype="float32"),
         zmin=0,
         zmax=1,
         zsmooth="best",
@@ -47,7 +47,7 @@ def _plane(chart: go.Figure, result: Verdicts) -> None:
     chart.update_xaxes(title="x1", **span).update_yaxes(title="x2", **span)
 
 
-def _triangle(chart: go.Figure, result: Verdicts) -> None:
+def _triangle(chart: go.Figure, result: ClassEvidence) -> None:
     # Little evidence is drawn pale, so that a flat Dirichlet is a light wash and not a solid block.
     peak = min(1, np.sqrt(result.table["alpha"].sum() / 18))
     shade = go.Heatmap(

@@ -4,13 +4,13 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from evinam_core.lessons.doubt import Doubt
+from evinam_core.lessons.doubt import CubicFit
 from evinam_core.lessons.points import X_LIMIT, Y_LIMIT
 from evinam_core.plots import style
-from evinam_core.plots.lessons.parts import add, add_doubts, add_fit, dots, finish
+from evinam_core.plots.lessons.parts import add, add_fit, add_uncertainties, dots, finish
 
 
-def figure(result: Doubt) -> go.Figure:
+def figure(result: CubicFit) -> go.Figure:
     chart = make_subplots(2, 1, shared_xaxes=True, row_heights=[0.72, 0.28], vertical_spacing=0.05)
     table, added = result.table, result.added
     add_fit(chart, table, result.rows)
@@ -18,7 +18,7 @@ def figure(result: Doubt) -> go.Figure:
         look = {"color": style.LOWERS, "size": 12, "symbol": "diamond"}
         add(chart, dots(added["x"], added["y"], "Yours", **look))
     add(chart, _click_targets())
-    add_doubts(chart, table, row=2)
+    add_uncertainties(chart, table, row=2)
     chart.update_xaxes(range=[-X_LIMIT, X_LIMIT]).update_xaxes(title="x", row=2)
     chart.update_yaxes(title="y", range=[-Y_LIMIT, Y_LIMIT], row=1)
     # A selection would otherwise dim every other dot.

@@ -3,12 +3,12 @@
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from evinam_core.lessons.interaction import NEAR, Blind
+from evinam_core.lessons.interaction import NEAR, AdditiveSlice
 from evinam_core.plots import style
 from evinam_core.plots.lessons.parts import MOST_DOTS, add, add_fit, dots, finish
 
 
-def figure(result: Blind) -> go.Figure:
+def figure(result: AdditiveSlice) -> go.Figure:
     titles = (f"The slice at x2 = {result.x2:g}", "Errors: y minus the prediction")
     chart = make_subplots(
         1, 2, subplot_titles=titles, column_widths=[0.58, 0.42], horizontal_spacing=0.09

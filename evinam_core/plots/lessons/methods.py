@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from evinam_core.lessons.methods import LIMIT, Comparison
-from evinam_core.plots.lessons.parts import add_doubts, add_fit, finish
+from evinam_core.plots.lessons.parts import add_fit, add_uncertainties, finish
 
 _MOST_ACROSS = 4
 
@@ -31,7 +31,7 @@ def figure(result: Comparison) -> go.Figure:
         table = result.table[result.table["method"] == name]
         add_fit(chart, table, result.rows, row=row, col=col)
         if one_row:
-            add_doubts(chart, table, row=2, col=col)
+            add_uncertainties(chart, table, row=2, col=col)
     chart.update_xaxes(range=[-LIMIT, LIMIT], tickvals=[-2, 0, 2]).update_xaxes(title="x", row=2)
     for row in (1,) if one_row else (1, 2):
         chart.update_yaxes(range=[-70, 70], row=row).update_yaxes(title="y", row=row, col=1)

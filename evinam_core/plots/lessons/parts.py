@@ -50,8 +50,8 @@ def add_fit(
     middle = table["prediction"]
     traces = []
     for rank, (kind, (name, colour, opacity)) in enumerate(_BANDS.items()):
-        if (reach := table[f"{kind}_reach"]).notna().any():
-            shade = band(table[x], middle - reach, middle + reach, name, colour, opacity)
+        if (half_width := table[f"{kind}_reach"]).notna().any():
+            shade = band(table[x], middle - half_width, middle + half_width, name, colour, opacity)
             traces.append(shade.update(legendrank=rank))
     # Edges keep the noise band in sight where the other band covers it.
     for edge in (middle - table["aleatoric_reach"], middle + table["aleatoric_reach"]):
@@ -67,7 +67,7 @@ def add_fit(
         add(figure, trace, row, col)
 
 
-def add_doubts(figure: go.Figure, table: pd.DataFrame, row: int, col: int = 1) -> None:
+def add_uncertainties(figure: go.Figure, table: pd.DataFrame, row: int, col: int = 1) -> None:
     """The two uncertainties by themselves, in their bands' colours."""
     for kind, (_, colour, _) in _BANDS.items():
         add(figure, line(table["x"], table[kind], None, color=colour, width=3), row, col)

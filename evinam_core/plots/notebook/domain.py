@@ -7,6 +7,9 @@ import plotly.graph_objects as go
 
 from evinam_core.diagnostics.hand_off import doubts_and_errors, hand_off_curve
 from evinam_core.domain import ranking
+from evinam_core.model.protocols import (
+    GlassBox,
+)
 from evinam_core.plots import placement, screening
 from evinam_core.plots.notebook.arguments import (
     features_of,
@@ -19,7 +22,7 @@ from evinam_core.plots.notebook.arguments import (
 from evinam_core.plots.notebook.sheet import alone
 
 
-def uncertainty_scatter(model: Any, X: Any, *, false_alarm_rate: float = 0.01) -> go.Figure:
+def uncertainty_scatter(model: GlassBox, X: Any, *, false_alarm_rate: float = 0.01) -> go.Figure:
     """Both uncertainties of up to 2,000 flagged rows, and of a random 2,000 or so others."""
     need_evinam(model)
     X = features_of(model, X)
@@ -32,14 +35,14 @@ def uncertainty_scatter(model: Any, X: Any, *, false_alarm_rate: float = 0.01) -
     return alone(screening.uncertainty_scatter(dots, regression_target(model)))
 
 
-def hand_off(model: Any, X: Any, y: Any) -> go.Figure:
+def hand_off(model: GlassBox, X: Any, y: Any) -> go.Figure:
     """The error on the rows that the model keeps, as a person takes the most doubtful ones."""
     need_evinam(model)
     curve = hand_off_curve(*doubts_and_errors(model, *with_target(model, X, y)))
     return alone(screening.hand_off_figure(curve, regression_target(model)))
 
 
-def row_placement(model: Any, row: Any, *, most: int = 6) -> go.Figure:
+def row_placement(model: GlassBox, row: Any, *, most: int = 6) -> go.Figure:
     """Where a row's ``most`` unusual values fall among the training rows."""
     values, columns = one_row(model, row), model.columns_
     shapes = [model.shape(column.name) for column in columns]

@@ -9,9 +9,19 @@ import plotly.graph_objects as go
 
 from evinam_core.errors import InputError
 from evinam_core.estimators import inputs
+from evinam_core.model.protocols import (
+    AdditiveModel,
+    GlassBox,
+)
 from evinam_core.plots import terms
 from evinam_core.plots.bars import importance_figure
-from evinam_core.plots.notebook.arguments import need_evinam, row_name, with_target
+from evinam_core.plots.notebook.arguments import (
+    has_shapes,
+    is_evinam,
+    need_evinam,
+    row_name,
+    with_target,
+)
 from evinam_core.plots.notebook.sheet import alone, side_by_side
 from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.pairs import pair_figure
@@ -20,7 +30,7 @@ from evinam_core.plots.shapes import MOST_DOTS, shape_figure
 from evinam_core.plots.view import view_of
 
 
-def importance(model: Any, target_class: Any = None, *, most: int = 15) -> go.Figure:
+def importance(model: GlassBox, target_class: Any = None, *, most: int = 15) -> go.Figure:
     """The ``most`` important features and pairs, by the mean size of their effect."""
     need_evinam(model)
     ranked, scale = model.importance(target_class), model.shape_scale
@@ -28,7 +38,7 @@ def importance(model: Any, target_class: Any = None, *, most: int = 15) -> go.Fi
 
 
 def shape(
-    model: Any,
+    model: GlassBox,
     feature: Hashable,
     X: Any = None,
     y: Any = None,
@@ -65,7 +75,7 @@ def shape(
 
 
 def pair(
-    model: Any,
+    model: GlassBox,
     pair: Any,
     *,
     target_class: Any = None,
@@ -89,7 +99,7 @@ def pair(
 
 
 def gallery(
-    model: Any, target_class: Any = None, *, most: int = 12, confidence_level: float = 0.9
+    model: GlassBox, target_class: Any = None, *, most: int = 12, confidence_level: float = 0.9
 ) -> go.Figure:
     """The ``most`` important shapes on one vertical scale, and pairs on one scale of colours."""
     need_evinam(model)
@@ -104,15 +114,15 @@ def gallery(
 
 
 def shape_overlay(
-    models: Mapping[str, Any], feature: Hashable, target_class: Any = None
+    models: Mapping[str, AdditiveModel], feature: Hashable, target_class: Any = None
 ) -> go.Figure:
     """One feature's shape in several named models. The first, an EviNAM, sets the axis."""
-    if not isinstance(models, Mapping) or not hasattr(next(iter(models.values()), None), "bands"):
+    first = next(iter(models.values()), None) if isinstance(models, Mapping) else None
+    if not is_evinam(first):
         raise InputError('Pass the models by name, with an EviNAM first: {"Free": a, "Rising": b}.')
-    first = next(iter(models.values()))
     bands = first.bands(feature, target_class)
     for name, model in models.items():
-        if getattr(model, "shape_scale", None) != bands.scale:
+        if not has_shapes(model) or model.shape_scale != bands.scale:
             raise InputError(f"{name!r} has no shapes on the first model's {bands.scale!r} scale.")
     shapes = {name: model.shape(feature, bands.target_class) for name, model in models.items()}
     view = view_of(bands, ordered=terms.is_ordered(first, feature))

@@ -1,7 +1,4 @@
-"""How well any of our estimators does. Pass rows that it was not trained on.
-
-``sample_weight`` and ``groups`` are as in ``fit``. Groups widen what counts as chance.
-"""
+"""How well any of our estimators does on rows that it was not trained on."""
 
 from typing import Any
 
@@ -16,6 +13,11 @@ from evinam_core.diagnostics import calibration, slices
 from evinam_core.diagnostics.confusion import confusion
 from evinam_core.diagnostics.outcomes import mean_miss, outcomes, trend
 from evinam_core.estimators import inputs
+from evinam_core.model.protocols import (
+    ClassificationModel,
+    Model,
+    RegressionModel,
+)
 from evinam_core.plots import quality, style
 from evinam_core.plots.confusion import confusion_figure
 from evinam_core.plots.notebook.arguments import features_of, need, regression_target, with_target
@@ -25,36 +27,40 @@ from evinam_core.plots.training import loss_curve
 from evinam_core.text.formatting import format_values
 
 
-def predicted_against_actual(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> go.Figure:
+def predicted_against_actual(
+    model: RegressionModel, X: Any, y: Any, *, sample_weight: Any = None
+) -> go.Figure:
     """Up to 2,000 of a regressor's rows as dots, and the average actual value along them."""
-    need(model, "regressor", "confusion_matrix")
+    need(model, "regression", "confusion_matrix")
     rows = outcomes(model, *_examples(model, X, y, sample_weight)[:3])
     return alone(quality.predicted_against_actual(rows, trend(rows), model.target_name_))
 
 
-def confusion_matrix(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> go.Figure:
+def confusion_matrix(
+    model: ClassificationModel, X: Any, y: Any, *, sample_weight: Any = None
+) -> go.Figure:
     """Which classes a classifier takes for which; of more than 30, the most confused."""
-    need(model, "classifier", "predicted_against_actual")
+    need(model, "classification", "predicted_against_actual")
     rows = outcomes(model, *_examples(model, X, y, sample_weight)[:3])
     matrix = confusion(rows, format_values(model.classes_))
     return alone(confusion_figure(matrix, model.target_name_))
 
 
 def coverage(
-    model: Any, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
+    model: RegressionModel, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
 ) -> go.Figure:
     """How many rows a regressor's intervals hold, against how many they promise."""
-    need(model, "regressor", "reliability")
+    need(model, "regression", "reliability")
     X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
     curve = calibration.coverage_curve(model, X, y, weights=weights, groups=groups)
     return alone(quality.coverage_figure(curve))
 
 
 def reliability(
-    model: Any, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
+    model: ClassificationModel, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
 ) -> go.Figure:
     """How often a classifier's chances come true."""
-    need(model, "classifier", "coverage")
+    need(model, "classification", "coverage")
     classes = model.classes_
     X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
     curve = calibration.reliability(outcomes(model, X, y, weights), len(classes), groups=groups)
@@ -63,7 +69,7 @@ def reliability(
 
 
 def weak_slices(
-    model: Any, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
+    model: Model, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
 ) -> go.Figure:
     """The ranges and levels of single features where the model misses more than chance explains."""
     X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
@@ -76,14 +82,14 @@ def weak_slices(
     return alone(quality.slices_figure(found, mean_miss(rows), regression_target(model)))
 
 
-def loss(model: Any) -> go.Figure:
+def loss(model: Model) -> go.Figure:
     """The loss at each step of the model's training."""
     check_is_fitted(model)
     return alone(loss_curve(model.loss_curve_))
 
 
 def _examples(
-    model: Any, X: Any, y: Any, weights: Any, groups: Any = None, *, distinct: bool = False
+    model: Model, X: Any, y: Any, weights: Any, groups: Any = None, *, distinct: bool = False
 ) -> Examples:
     """The rows with a target and a weight. Tests of chance need them ``distinct``."""
     X = features_of(model, X).reset_index(drop=True)

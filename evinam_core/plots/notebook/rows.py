@@ -6,6 +6,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.errors import InputError
+from evinam_core.model.protocols import (
+    ClassificationModel,
+    GlassBox,
+    RegressionModel,
+    is_classifier,
+)
 from evinam_core.plots import steps, style
 from evinam_core.plots.bars import probabilities_figure, shares_figure
 from evinam_core.plots.notebook.arguments import need, one_row, row_name
@@ -14,7 +20,7 @@ from evinam_core.plots.prediction import interval_figure
 
 
 def waterfall(
-    model: Any, row: Any, target_class: Any = None, *, most: int = steps.MOST_STEPS
+    model: GlassBox, row: Any, target_class: Any = None, *, most: int = steps.MOST_STEPS
 ) -> go.Figure:
     """From the average row to this one's prediction, or to the chance of its likeliest class."""
     values = one_row(model, row)
@@ -24,7 +30,7 @@ def waterfall(
 
 
 def comparison(
-    model: Any,
+    model: GlassBox,
     first: Any,
     second: Any,
     target_class: Any = None,
@@ -45,10 +51,14 @@ def comparison(
 
 
 def interval(
-    model: Any, row: Any, true_value: float | None = None, *, confidence_level: float = 0.9
+    model: RegressionModel,
+    row: Any,
+    true_value: float | None = None,
+    *,
+    confidence_level: float = 0.9,
 ) -> go.Figure:
     """A regressor's prediction within its interval, beside any ``true_value``."""
-    need(model, "regressor", "probabilities")
+    need(model, "regression", "probabilities")
     values = one_row(model, row)
     prediction, ends = model.predict(values)[0], model.predict_interval(values, confidence_level)[0]
     truth = None if pd.isna(true_value) else true_value
@@ -56,14 +66,14 @@ def interval(
     return alone(interval_figure(prediction, ends, confidence_level, target, true_value=truth))
 
 
-def probabilities(model: Any, row: Any, true_class: Any = None) -> go.Figure:
+def probabilities(model: ClassificationModel, row: Any, true_class: Any = None) -> go.Figure:
     """A classifier's chance of each class, with any ``true_class`` marked."""
-    need(model, "classifier", "interval")
+    need(model, "classification", "interval")
     chances = pd.Series(model.predict_proba(one_row(model, row))[0], model.classes_)
     return alone(probabilities_figure(chances, model.target_name_, true_class))
 
 
-def uncertainty_shares(model: Any, row: Any, kind: str = "epistemic") -> go.Figure:
+def uncertainty_shares(model: GlassBox, row: Any, kind: str = "epistemic") -> go.Figure:
     """Each feature's and pair's share of a row's "epistemic" or "aleatoric" uncertainty."""
     names = {"epistemic": style.GAPS, "aleatoric": style.NOISE}
     if kind not in names:
@@ -73,7 +83,7 @@ def uncertainty_shares(model: Any, row: Any, kind: str = "epistemic") -> go.Figu
     return alone(figure, f"{names[kind]} ({kind})")
 
 
-def _class_for(model: Any, values: pd.DataFrame, target_class: Any) -> Any:
-    if target_class is None and hasattr(model, "classes_"):
+def _class_for(model: GlassBox, values: pd.DataFrame, target_class: Any) -> Any:
+    if target_class is None and is_classifier(model):
         return model.predict(values)[0]
     return target_class

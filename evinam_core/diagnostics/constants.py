@@ -1,0 +1,54 @@
+"""The thresholds that change what the diagnostics say, each with its source or reason.
+
+"Judgement" means that the value was not tuned. A limit that only bounds time or memory stands in
+the module that uses it.
+"""
+
+# --- All tests ---
+
+# How often chance alone may be reported as a finding. Pages and docs call this "95%".
+SIGNIFICANCE_LEVEL = 0.05
+
+# --- Advice ---
+
+# Pairs or the log link are advised only if they remove this share of the error. A smaller gain is
+# not worth a model that is harder to read. Judgement.
+LEAST_GAIN = 0.02
+# The two links are compared on further splits until this many rows, or groups, have been tested:
+# the usual rule of thumb for a t interval.
+ENOUGH_TO_COMPARE_LINKS = 30
+
+# --- Comparing two models ---
+
+# The fewest effective rows, or groups, for a paired t interval. Errors are skewed, so with fewer
+# it would be too narrow. Judgement.
+FEWEST_ROWS_TO_COMPARE = 10
+# A group's mean error is less skewed than a row's, so among this many rows fewer groups will do.
+# Judgement.
+FEWEST_GROUPS_TO_COMPARE, ROWS_FOR_FEW_GROUPS = 5, 50
+
+# --- Weak slices ---
+
+# A numeric feature is cut at its deciles, and a slice is a run of neighbouring bins.
+SLICE_BINS = 10
+# The fewest rows inside a slice, and outside it. The rank test uses a normal approximation, which
+# is poor for fewer.
+FEWEST_SLICE_ROWS = 10
+# A slice's mean error must be this many times that of the other rows, since in a large table even
+# a trivial excess is significant. Judgement.
+LEAST_ERROR_RATIO = 1.2
+# Slices of two features whose rows have a greater Jaccard index are one finding. Judgement.
+MOST_SLICE_OVERLAP = 0.8
+
+# --- Calibration ---
+
+# The nominal levels at which intervals are checked: every tenth, and the two that reports use most
+# beyond 90%.
+COVERAGE_LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+# Equally wide bins of a reliability diagram, as in Niculescu-Mizil and Caruana (2005).
+RELIABILITY_BINS = 10
+
+# --- Handing rows to a person ---
+
+# Past this share, too few rows are left for their mean error to be steady. Judgement.
+MOST_HANDED_OFF = 0.9
