@@ -30,9 +30,23 @@ _MOST_TRIALS = 5
 
 @dataclass(frozen=True)
 class Advice:
-    """``pairs`` is the result of ``rank_pairs``, or None if the model cannot be given any.
+    """What `advise` found. The parameters are also its attributes.
 
-    ``log_gain`` is the share by which the log link lowered the CRPS, or 0 if it is not advised.
+    Parameters
+    ----------
+    pairs : DataFrame, optional
+        The result of ``model.rank_pairs``. It is None if the model has pairs already, or cannot be
+        given any.
+    log_gain : float, default 0
+        The share by which the log link lowered the CRPS, or 0 if it is not advised.
+
+    Examples
+    --------
+    >>> advice = Advice(pd.DataFrame({"first": ["age"], "second": ["dose"], "gain": [0.01]}))
+    >>> advice.on_pairs()
+    'Pairs are unlikely to help: no two features clearly act together.'
+    >>> advice.on_log_link()
+    ''
     """
 
     pairs: pd.DataFrame | None = None
@@ -40,10 +54,28 @@ class Advice:
 
     @property
     def pairs_help(self) -> bool:
+        """Whether the ranked pairs together could remove at least 2% of the squared error."""
         return self.pairs is not None and float(self.pairs["gain"].sum()) >= constants.LEAST_GAIN
 
     def on_pairs(self, strong: Callable[[str], str] = str) -> str:
-        """A sentence or two, or nothing. ``strong`` marks up the verdict and the names."""
+        """The advice on pairs, in words.
+
+        Parameters
+        ----------
+        strong : callable, default str
+            Marks up the verdict, and any names of features, such as by making them bold.
+
+        Returns
+        -------
+        str
+            Empty if ``pairs`` is None.
+
+        Examples
+        --------
+        >>> pairs = pd.DataFrame({"first": ["age"], "second": ["dose"], "gain": [0.3]})
+        >>> Advice(pairs).on_pairs(str.upper)  # doctest: +ELLIPSIS
+        'PAIRS ARE LIKELY TO HELP. ... AGE × DOSE. Pairs could remove about 30% of ...'
+        """
         if self.pairs is None:
             return ""
         if not self.pairs_help:
@@ -57,7 +89,23 @@ class Advice:
         )
 
     def on_log_link(self, strong: Callable[[str], str] = str) -> str:
-        """A sentence or two, or nothing."""
+        """The advice on the log link, in words.
+
+        Parameters
+        ----------
+        strong : callable, default str
+            Marks up the verdict, and any names of features, such as by making them bold.
+
+        Returns
+        -------
+        str
+            Empty if the log link is not advised.
+
+        Examples
+        --------
+        >>> Advice(log_gain=0.2).on_log_link()  # doctest: +ELLIPSIS
+        'Percentages fit better than amounts. ... 20% less error (CRPS).'
+        """
         if not self.log_gain:
             return ""
         return (
@@ -74,9 +122,38 @@ def advise(
     rows: np.ndarray,
     cancel: Event | None = None,
 ) -> Advice:
-    """Advice for a ``model`` that was trained on these ``rows`` of the table.
+    """Say whether pairs or the log link are likely to help a fitted model.
 
-    Of the other rows it asks only whether the log link could take their targets.
+    Pairs are ranked on the model's residuals, and the two links are tried on a split of its
+    training rows. Of the other rows it asks only whether the log link could take their targets.
+
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    table : DataFrame
+        The whole table, with its target.
+    roles : evinam_core.data.roles.Roles
+        Which columns are the target, the features, the groups and the weights.
+    rows : array of int
+        The positions in ``table`` of the rows that the model was trained on.
+    cancel : threading.Event, optional
+        Setting it stops the work with `TrainingCancelledError`.
+
+    Returns
+    -------
+    Advice
+        The ranked pairs and the gain from the log link, with a sentence on each.
+
+    Examples
+    --------
+    >>> from evinam_core import EviNAMRegressor
+    >>> table = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (140, 3)), columns=[*"abc"])
+    >>> table["y"] = table["a"] * table["b"] + 0.1 * table.pop("c")
+    >>> model = EviNAMRegressor().fit(table[["a", "b"]], table["y"])
+    >>> advice = advise(model, table, Roles("y", ("a", "b"), "regression"), np.arange(140))
+    >>> advice.pairs_help, advice.log_gain
+    (True, 0.0)
     """
     pairs, gain = None, 0.0
     free = len(roles.features) - len(model.monotone or {})

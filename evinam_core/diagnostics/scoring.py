@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evinam_core import metrics
+from evinam_core.data.weights import as_weights
 from evinam_core.diagnostics.outcomes import class_codes
 from evinam_core.errors import InputError
 from evinam_core.metrics import Scores, Weights
@@ -39,7 +40,10 @@ def score_held_out(
     y, y_train = np.asarray(y), np.asarray(y_train)
     if not len(y):
         raise InputError("There are no held-out rows to score.")
-    weights = _checked(sample_weight, len(y)), _checked(train_weight, len(y_train))
+    weights = (
+        as_weights(sample_weight, len(y)),
+        as_weights(train_weight, len(y_train), "train_weight"),
+    )
     if is_classifier(model):
         return _score_classifier(model, X, y, y_train, confidence_level, *weights)
     assert is_regressor(model)
@@ -51,17 +55,6 @@ def row_scores(model: RegressionModel, X: Any, y: ArrayLike) -> pd.DataFrame:
     """Each row's ``nll`` and ``crps`` under a regressor, in the target's units."""
     y, distribution = np.asarray(y, dtype=float), model.predictive(X)
     return pd.DataFrame({"nll": distribution.nll(y), "crps": distribution.crps(y)})
-
-
-def _checked(weights: ArrayLike | None, n_rows: int) -> Weights:
-    if weights is None:
-        return None
-    weights = np.asarray(weights, dtype=float)
-    if weights.shape != (n_rows,) or not 0 <= weights.min() <= weights.max() < np.inf:
-        raise InputError(f"Each of the {n_rows:,} rows needs one finite weight of 0 or more.")
-    if not weights.any():
-        raise InputError("Every weight is 0, so there are no rows to score.")
-    return weights / weights.max()
 
 
 def _score_regressor(

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from threading import Event
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
@@ -18,9 +19,11 @@ from evinam_core.model.protocols import (
 )
 from evinam_core.progress import Progress
 
+M = TypeVar("M", bound=Model)
+
 
 def fit_and_score(
-    model: Model,
+    model: M,
     table: pd.DataFrame,
     roles: Roles,
     split: Split,
@@ -28,16 +31,51 @@ def fit_and_score(
     tuned: bool = False,
     progress: Callable[[Progress], None] | None = None,
     cancel: Event | None = None,
-) -> tuple[Model, float]:
-    """The fitted model, with its scores as ``held_out_``, and the seconds that fitting took.
+) -> tuple[M, float]:
+    """Fit a model on the training rows of a split, and score it on the held-out rows.
 
-    If ``tuned``, it is the best clone of ``model``. Tuning never sees the held-out rows.
+    Parameters
+    ----------
+    model : estimator
+        An EviNAM or a baseline, for the task in ``roles``.
+    table : DataFrame
+        The whole table, with its target.
+    roles : evinam_core.data.roles.Roles
+        Which columns are the target, the features, the groups and the weights.
+    split : evinam_core.data.split.Split
+        The training and the held-out rows, from ``hold_out(table, roles)``.
+    tuned : bool, default False
+        Search for settings with `evinam_core.baselines.tune`, which never sees the held-out rows.
+        Counted evidence has nothing to tune.
+    progress : callable, optional
+        Called with a `Progress` at each step of training, or each trial of tuning.
+    cancel : threading.Event, optional
+        Setting it stops the work with `TrainingCancelledError`.
+
+    Returns
+    -------
+    model : estimator
+        The fitted model, with its scores as ``held_out_``. It is ``model`` itself, or if ``tuned``
+        its best clone.
+    seconds : float
+        The time that fitting took, with any tuning.
+
+    Examples
+    --------
+    >>> from evinam_core import EviNAMRegressor
+    >>> from evinam_core.data.samples import cubic_1d
+    >>> from evinam_core.data.split import hold_out
+    >>> table, roles = cubic_1d(150), Roles("y", ("x",), "regression")
+    >>> model, seconds = fit_and_score(EviNAMRegressor(), table, roles, hold_out(table, roles))
+    >>> scores = model.held_out_
+    >>> scores.rows, scores.model["mae"] < scores.trivial["mae"] / 2
+    (30, True)
     """
     train, test = (Examples.of(table, roles, rows) for rows in (split.train, split.test))
     options = {"progress": progress, "cancel": cancel, **train.fit_options}
     started = time.perf_counter()
     if tuned:
-        model = tune(model, train.X, train.y, **options)
+        model = tune(cast(Any, model), train.X, train.y, **options)
     else:
         model.fit(train.X, train.y, **options)
     seconds = time.perf_counter() - started

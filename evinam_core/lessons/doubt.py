@@ -1,4 +1,4 @@
-"""Two kinds of uncertainty: counted EviNAM on the paper's cubic, with a gap and the reader's points."""
+"""Two kinds of uncertainty: counted EviNAM on the paper's cubic, with a gap and added points."""
 
 from typing import NamedTuple
 

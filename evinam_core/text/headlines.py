@@ -105,8 +105,10 @@ def pair_extremes(
     if subject is not None:
         return f"Where rows are plentiful, the {subject} {ends}"
     return (
-        f"What the two do together, beyond their own shapes. Where rows are plentiful, that is {ends}"
-        + " For most rows it is within its uncertainty, so read little into it." * unclear
+        "What the two do together, beyond their own shapes. "
+        f"Where rows are plentiful, that is {ends}"
+        + " For most rows it is within its uncertainty, so read little into it."
+        * unclear
     )
 
 

@@ -31,7 +31,32 @@ from evinam_core.plots.view import view_of
 
 
 def importance(model: GlassBox, target_class: Any = None, *, most: int = 15) -> go.Figure:
-    """The ``most`` important features and pairs, by the mean size of their effect."""
+    """The most important features and pairs, by the mean size of their effect.
+
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    target_class : label, optional
+        For a classifier, the class whose effects are ranked, as in ``model.importance``.
+    most : int, default 15
+        How many bars to draw.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each, the largest first. ``model.importance()`` gives the numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> figure = plots.importance(model, most=2)
+    >>> figure.layout.yaxis.ticktext[0] == model.importance().idxmax()
+    True
+    """
     need_evinam(model)
     ranked, scale = model.importance(target_class), model.shape_scale
     return alone(importance_figure(ranked, scale, most=max(most, 1)))
@@ -49,10 +74,46 @@ def shape(
     shares: bool = False,
     tails: bool = False,
 ) -> go.Figure:
-    """One feature's shape with both bands, above the training rows. Given a pair, it is `pair`.
+    """One feature's shape with both bands, above a histogram of the training rows.
 
-    ``X`` and ``y`` add up to 1,000 partial residuals. ``shares`` draws the feature's own part of
-    each uncertainty instead of the bands. ``tails`` goes beyond the central 99% of its values.
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    feature : column name
+        One of the features. Given one of ``model.pairs_`` instead, this draws `pair`.
+    X : DataFrame or array, optional
+        Rows to draw as dots (partial residuals), a random 1,000 at most.
+    y : array-like, optional
+        Their true targets. Pass both ``X`` and ``y``, or neither.
+    target_class : label, optional
+        For a classifier, the class to draw. By default it is the second of two classes, and
+        otherwise the first.
+    confidence_level : float, default 0.9
+        The level of the bands, between 0 and 1.
+    span : float, default 0.3
+        The share of the rows that each point of a band averages over.
+    shares : bool, default False
+        Draw the feature's own share of each uncertainty instead of the bands.
+    tails : bool, default False
+        Go beyond the central 99% of the training values.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The effect of each value against the average row, in an epistemic and an aleatoric band.
+        ``model.bands(feature)`` gives the numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> figure = plots.shape(model, "bmi", X[140:], y[140:])
+    >>> effect = next(figure.select_traces({"name": "Effect"})).y
+    >>> bool(effect[0] < 0 < effect[-1])  # Diabetes progresses more at a high body mass index.
+    True
     """
     need_evinam(model)
     is_pair = isinstance(feature, list | tuple) or feature in model.pairs_
@@ -84,10 +145,41 @@ def pair(
     confidence_level: float = 0.9,
     tails: bool = False,
 ) -> go.Figure:
-    """One of ``model.pairs_``, by label or as two names, as a heat map. Blank means no rows.
+    """What two features do together, as a heat map.
 
-    ``with_shapes`` adds the two features' own effects. ``uncertainty`` shows instead how far the
-    pair's true effect may lie from the fitted one.
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    pair : str or two column names
+        One of ``model.pairs_``, by its label or by its two features.
+    target_class : label, optional
+        For a classifier, the class to draw. By default it is the second of two classes, and
+        otherwise the first.
+    with_shapes : bool, default False
+        Add the two features' own effects to the pair's.
+    uncertainty : bool, default False
+        Show instead how far the pair's true effect may lie from the fitted one.
+    confidence_level : float, default 0.9
+        The level of that uncertainty, between 0 and 1.
+    tails : bool, default False
+        Go beyond the central 99% of the training values.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The first feature across and the second up. Cells with no training rows near are blank.
+        ``model.surface(pair)`` gives the numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor(interactions=[("bmi", "bp")]).fit(X[:140], y[:140])
+    >>> figure = plots.pair(model, "bmi × bp")
+    >>> figure.data[0].type, figure.layout.xaxis.title.text, figure.layout.yaxis.title.text
+    ('heatmap', 'bmi', 'bp')
     """
     need_evinam(model)
     inputs.check_share("confidence_level", confidence_level)
@@ -101,7 +193,37 @@ def pair(
 def gallery(
     model: GlassBox, target_class: Any = None, *, most: int = 12, confidence_level: float = 0.9
 ) -> go.Figure:
-    """The ``most`` important shapes on one vertical scale, and pairs on one scale of colours."""
+    """Small drawings of the most important shapes and pairs, side by side.
+
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    target_class : label, optional
+        For a classifier, the class to draw. By default it is the second of two classes, and
+        otherwise the first.
+    most : int, default 12
+        How many cards to draw.
+    confidence_level : float, default 0.9
+        The level of the bands, between 0 and 1.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A card for each, the most important first. Shapes share one vertical scale, and pairs one
+        scale of colours.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> figure = plots.gallery(model, most=3)
+    >>> titles = [note.text for note in figure.layout.annotations]
+    >>> titles == [f"<b>{name}</b>" for name in model.importance().index[:3]]
+    True
+    """
     need_evinam(model)
     bands = model.bands(model.columns_[0].name, target_class)
     target_class = bands.target_class
@@ -116,7 +238,35 @@ def gallery(
 def shape_overlay(
     models: Mapping[str, AdditiveModel], feature: Hashable, target_class: Any = None
 ) -> go.Figure:
-    """One feature's shape in several named models. The first, an EviNAM, sets the axis."""
+    """One feature's shape in several models, on the same axes.
+
+    Parameters
+    ----------
+    models : dict of str to estimator
+        Fitted models, by the name to show. The first is an EviNAM, and sets the axis. The others
+        may be additive baselines, and must have the same ``shape_scale``.
+    feature : column name
+        One of the features that the model was trained on.
+    target_class : label, optional
+        For a classifier, the class to draw. By default it is the second of two classes, and
+        otherwise the first.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A line for each model, the first the boldest.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> rising = EviNAMRegressor(monotone={"bmi": 1}).fit(X[:140], y[:140])
+    >>> figure = plots.shape_overlay({"Free": model, "Only rises": rising}, "bmi")
+    >>> [line.name for line in figure.data]
+    ['Free', 'Only rises']
+    """
     first = next(iter(models.values()), None) if isinstance(models, Mapping) else None
     if not is_evinam(first):
         raise InputError('Pass the models by name, with an EviNAM first: {"Free": a, "Rising": b}.')

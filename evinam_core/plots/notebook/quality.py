@@ -30,7 +30,35 @@ from evinam_core.text.formatting import format_values
 def predicted_against_actual(
     model: RegressionModel, X: Any, y: Any, *, sample_weight: Any = None
 ) -> go.Figure:
-    """Up to 2,000 of a regressor's rows as dots, and the average actual value along them."""
+    """A regressor's predictions against the true values.
+
+    Parameters
+    ----------
+    model : regressor
+        A fitted `EviNAMRegressor`, or a baseline regressor.
+    X : DataFrame or array
+        Rows that the model was not trained on.
+    y : array-like
+        Their true targets. Rows without one are left out.
+    sample_weight : array-like, optional
+        How much each row counts. A weight of 0 leaves it out.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        Up to 2,000 rows as dots, and the average true value along them. For an unbiased model, that
+        follows the diagonal.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> figure = plots.predicted_against_actual(model, X[140:], y[140:])
+    >>> figure.data[0].name, len(figure.data[0].x)
+    ('Held-out rows', 302)
+    """
     need(model, "regression", "confusion_matrix")
     rows = outcomes(model, *_examples(model, X, y, sample_weight)[:3])
     return alone(quality.predicted_against_actual(rows, trend(rows), model.target_name_))
@@ -39,7 +67,35 @@ def predicted_against_actual(
 def confusion_matrix(
     model: ClassificationModel, X: Any, y: Any, *, sample_weight: Any = None
 ) -> go.Figure:
-    """Which classes a classifier takes for which; of more than 30, the most confused."""
+    """Which classes a classifier takes for which.
+
+    Parameters
+    ----------
+    model : classifier
+        A fitted `EviNAMClassifier`, or a baseline classifier.
+    X : DataFrame or array
+        Rows that the model was not trained on.
+    y : array-like
+        Their true targets. Rows without one are left out.
+    sample_weight : array-like, optional
+        How much each row counts. A weight of 0 leaves it out.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        Counts, with the true class down and the predicted across. Of more than 30 classes, it shows
+        the most confused.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from evinam_core import EviNAMClassifier, plots
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = EviNAMClassifier().fit(X[::2], y[::2])
+    >>> figure = plots.confusion_matrix(model, X[1::2], y[1::2])
+    >>> sum(map(int, figure.data[-1].text))  # Each of the 75 rows is counted once.
+    75
+    """
     need(model, "classification", "predicted_against_actual")
     rows = outcomes(model, *_examples(model, X, y, sample_weight)[:3])
     matrix = confusion(rows, format_values(model.classes_))
@@ -49,7 +105,40 @@ def confusion_matrix(
 def coverage(
     model: RegressionModel, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
 ) -> go.Figure:
-    """How many rows a regressor's intervals hold, against how many they promise."""
+    """How many rows a regressor's intervals hold, against their nominal level.
+
+    Copies of a row count once. Of more than 20,000 rows, that many are drawn at random.
+
+    Parameters
+    ----------
+    model : regressor
+        A fitted `EviNAMRegressor`, or a baseline regressor.
+    X : DataFrame or array
+        Rows that the model was not trained on.
+    y : array-like
+        Their true targets. Rows without one are left out.
+    sample_weight : array-like, optional
+        How much each row counts. A weight of 0 leaves it out.
+    groups : array-like, optional
+        A label for each row, the same for rows that belong together, such as one patient's visits.
+        They count for less than separate rows when allowing for chance.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A point for each level from 10% to 99%, in the band that chance allows. Below the diagonal,
+        the intervals are too narrow.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> observed = plots.coverage(model, X[140:], y[140:]).data[-1]
+    >>> 0.85 < observed.y[observed.x == 0.9].item() < 0.95
+    True
+    """
     need(model, "regression", "reliability")
     X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
     curve = calibration.coverage_curve(model, X, y, weights=weights, groups=groups)
@@ -59,7 +148,41 @@ def coverage(
 def reliability(
     model: ClassificationModel, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
 ) -> go.Figure:
-    """How often a classifier's chances come true."""
+    """How often a classifier's chances come true.
+
+    Of two classes it is the chance of the second; of more, that of the predicted one. Copies of a
+    row count once.
+
+    Parameters
+    ----------
+    model : classifier
+        A fitted `EviNAMClassifier`, or a baseline classifier.
+    X : DataFrame or array
+        Rows that the model was not trained on.
+    y : array-like
+        Their true targets. Rows without one are left out.
+    sample_weight : array-like, optional
+        How much each row counts. A weight of 0 leaves it out.
+    groups : array-like, optional
+        A label for each row, the same for rows that belong together, such as one patient's visits.
+        They count for less than separate rows when allowing for chance.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A reliability diagram of ten bins, in the band that chance allows. A calibrated model
+        follows the diagonal.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from evinam_core import EviNAMClassifier, plots
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = EviNAMClassifier().fit(X[::2], y[::2])
+    >>> observed = plots.reliability(model, X[1::2], y[1::2]).data[-1]
+    >>> bool(observed.x[-1] > 0.9 and observed.y[-1] > 0.9)  # Where it is sure, it is right.
+    True
+    """
     need(model, "classification", "coverage")
     classes = model.classes_
     X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
@@ -71,7 +194,39 @@ def reliability(
 def weak_slices(
     model: Model, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None
 ) -> go.Figure:
-    """The ranges and levels of single features where the model misses more than chance explains."""
+    """The ranges and levels of single features where the model misses more than chance explains.
+
+    The tests allow for how many slices are tried. Copies of a row count once.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted EviNAM, or a baseline.
+    X : DataFrame or array
+        Rows that the model was not trained on.
+    y : array-like
+        Their true targets. Rows without one are left out.
+    sample_weight : array-like, optional
+        How much each row counts. A weight of 0 leaves it out.
+    groups : array-like, optional
+        A label for each row, the same for rows that belong together, such as one patient's visits.
+        They count for less than separate rows when allowing for chance.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each such slice, the worst first, or a sentence if there is none.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> shifted = y + 300 * (X["sex"] == 2)  # A change that the model has not seen.
+    >>> plots.weak_slices(model, X[140:], shifted[140:]).layout.yaxis.ticktext[0]
+    '<b>sex</b>: 2'
+    """
     X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
     rows = outcomes(model, X, y, weights)
     miss = rows["miss"].to_numpy()
@@ -83,7 +238,27 @@ def weak_slices(
 
 
 def loss(model: Model) -> go.Figure:
-    """The loss at each step of the model's training."""
+    """The loss at each step of the model's training.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted EviNAM, or a baseline.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        ``model.loss_curve_`` as a line.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> plots.loss(model).data[0].y.tolist() == model.loss_curve_
+    True
+    """
     check_is_fitted(model)
     return alone(loss_curve(model.loss_curve_))
 

@@ -22,7 +22,36 @@ from evinam_core.plots.prediction import interval_figure
 def waterfall(
     model: GlassBox, row: Any, target_class: Any = None, *, most: int = steps.MOST_STEPS
 ) -> go.Figure:
-    """From the average row to this one's prediction, or to the chance of its likeliest class."""
+    """The steps from the average row's prediction to this row's.
+
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    row : Series, dict, array or DataFrame of one row
+        The row's features.
+    target_class : label, optional
+        For a classifier, the class whose chance is explained. By default it is the row's predicted
+        class.
+    most : int, default 10
+        The most bars to draw. The smallest effects beyond that are folded into one.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each feature or pair, the largest first. ``model.explain`` gives the numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> figure = plots.waterfall(model, X.iloc[200])
+    >>> start, end = next(figure.select_traces({"mode": "markers"})).x
+    >>> bool(abs(end - model.predict(X)[200]) < 1e-6)
+    True
+    """
     values = one_row(model, row)
     why = model.explain(values, _class_for(model, values, target_class))
     frame = steps.row_steps(why, values, max(most, 1))
@@ -38,7 +67,40 @@ def comparison(
     names: tuple[str, str] | None = None,
     most: int = steps.MOST_STEPS,
 ) -> go.Figure:
-    """From the ``first`` row's prediction to the ``second``'s, which may be an edited copy."""
+    """The steps from one row's prediction to another's.
+
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    first : Series, dict, array or DataFrame of one row
+        The row to start from.
+    second : Series, dict, array or DataFrame of one row
+        The row to end at. For a what-if, pass an edited copy of ``first``.
+    target_class : label, optional
+        For a classifier, the class whose chance is explained. By default it is the class predicted
+        for ``second``.
+    names : two str, optional
+        What to call the rows. By default they go by their index labels.
+    most : int, default 10
+        The most bars to draw. The smallest effects beyond that are folded into one.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each feature or pair, the largest first.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> row = X.iloc[1]
+    >>> figure = plots.comparison(model, row, {**row, "bmi": 35}, names=("Now", "Heavier"))
+    >>> figure.layout.yaxis.ticktext[:2]
+    ('<b>Now</b>', 'bmi: 21.6 → 35')
+    """
     values = one_row(model, first), one_row(model, second)
     target_class = _class_for(model, values[1], target_class)
     if names is None:
@@ -57,7 +119,35 @@ def interval(
     *,
     confidence_level: float = 0.9,
 ) -> go.Figure:
-    """A regressor's prediction within its interval, beside any ``true_value``."""
+    """A regressor's prediction for one row, within its prediction interval.
+
+    Parameters
+    ----------
+    model : EviNAMRegressor
+        A fitted model.
+    row : Series, dict, array or DataFrame of one row
+        The row's features.
+    true_value : float, optional
+        The row's true target, to mark beside the prediction.
+    confidence_level : float, default 0.9
+        The level of the interval, between 0 and 1.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The interval as a bar, with the prediction marked. ``model.predict_interval`` gives the
+        numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> figure = plots.interval(model, X.iloc[200], y.iloc[200], confidence_level=0.8)
+    >>> [trace.name for trace in figure.data]
+    ['80% interval', 'Prediction', 'True value']
+    """
     need(model, "regression", "probabilities")
     values = one_row(model, row)
     prediction, ends = model.predict(values)[0], model.predict_interval(values, confidence_level)[0]
@@ -67,14 +157,64 @@ def interval(
 
 
 def probabilities(model: ClassificationModel, row: Any, true_class: Any = None) -> go.Figure:
-    """A classifier's chance of each class, with any ``true_class`` marked."""
+    """A classifier's chance of each class, for one row.
+
+    Parameters
+    ----------
+    model : EviNAMClassifier
+        A fitted model.
+    row : Series, dict, array or DataFrame of one row
+        The row's features.
+    true_class : label, optional
+        The row's true class, to mark.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each class, the likeliest first. ``model.predict_proba`` gives the numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from evinam_core import EviNAMClassifier, plots
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = EviNAMClassifier().fit(X[::2], y[::2])
+    >>> figure = plots.probabilities(model, X.iloc[1])
+    >>> figure.layout.yaxis.ticktext[0], bool(figure.data[0].x[0] > 0.9)
+    ('0', True)
+    """
     need(model, "classification", "interval")
     chances = pd.Series(model.predict_proba(one_row(model, row))[0], model.classes_)
     return alone(probabilities_figure(chances, model.target_name_, true_class))
 
 
 def uncertainty_shares(model: GlassBox, row: Any, kind: str = "epistemic") -> go.Figure:
-    """Each feature's and pair's share of a row's "epistemic" or "aleatoric" uncertainty."""
+    """Each feature's and pair's share of one row's uncertainty.
+
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    row : Series, dict, array or DataFrame of one row
+        The row's features.
+    kind : "epistemic" or "aleatoric", default "epistemic"
+        Which uncertainty to split: the gaps in the model's knowledge, or the noise in the data.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A bar for each, the largest first. ``model.explain`` gives the numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> figure = plots.uncertainty_shares(model, {**X.iloc[1], "bmi": 90})
+    >>> figure.layout.yaxis.ticktext[0]  # No training row has a value near 90.
+    'bmi'
+    """
     names = {"epistemic": style.GAPS, "aleatoric": style.NOISE}
     if kind not in names:
         raise InputError(f'kind must be "epistemic" or "aleatoric", not {kind!r}.')

@@ -18,7 +18,7 @@ def drawn(n_classes, rows=3000, sharpen=1, seed=0):
     classes = np.array([f"c{code:03}" for code in range(n_classes)])
     y = pd.Series(classes[(true.cumsum(1)[:, :-1] < rng.random((rows, 1))).sum(1)])
     said = true**sharpen / (true**sharpen).sum(1, keepdims=True)
-    model = SimpleNamespace(classes_=classes, predict_proba=lambda X: said)
+    model = SimpleNamespace(task="classification", classes_=classes, predict_proba=lambda X: said)
     return model, y, said, outcomes(model, y.to_frame(), y)
 
 

@@ -15,6 +15,7 @@ def gaussian(scale, rows=30_000):
     """A model that claims noise of this scale, and rows whose noise has scale 1."""
     x, noise = np.random.default_rng(0).normal(size=(2, rows))
     model = SimpleNamespace(
+        task="regression",
         predict=lambda X: X["x"].to_numpy(),
         predict_interval=lambda X, level: np.c_[stats.norm.interval(level, X["x"], scale)],
     )
