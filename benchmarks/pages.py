@@ -18,8 +18,8 @@ from streamlit.testing.v1 import AppTest
 import dashboard
 from benchmarks import tables
 from benchmarks.scale import made_up
-from dashboard import state, training
-from dashboard.panels import data_loading
+from dashboard.workspace import loading, training
+from dashboard.workspace.state import VISITORS
 from evinam_core.data.read.options import ReadOptions
 
 _CLICKS = 7
@@ -43,9 +43,9 @@ CLICKS: dict[str, Callable[[AppTest, int], object]] = {
 def measure(n_rows: int) -> dict[str, dict[str, float]]:
     X, y, _ = made_up("million", seed=1, n_rows=n_rows)
     visitor = secrets.token_hex(16)
-    workspace = state.VISITORS.visit(visitor)
-    upload = data_loading.Upload("made up.parquet", X.assign(target=y).to_parquet())
-    dataset = data_loading.load(upload, ReadOptions())
+    workspace = VISITORS.visit(visitor)
+    upload = loading.Upload("made up.parquet", X.assign(target=y).to_parquet())
+    dataset = loading.load(upload, ReadOptions())
     workspace.set_dataset(dataset)
     workspace.trained = training.train(dataset)
     results = {}
@@ -54,7 +54,7 @@ def measure(n_rows: int) -> dict[str, dict[str, float]]:
             str(Path(dashboard.__file__).with_name("app.py")), default_timeout=600
         )
         app.session_state["visitor"] = visitor
-        app.switch_page(f"pages/{page}.py")
+        app.switch_page(f"pages/{page}/{page}.py")
         seconds = []
         for turn in range(1 + _CLICKS):
             if turn:

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from dashboard import files, state, ui
+from dashboard.server import files
+from dashboard.widgets import session, ui
+from dashboard.workspace.state import VISITORS
 
 
 def main() -> None:
@@ -33,7 +35,7 @@ def main() -> None:
         # the lessons. Any other run keeps their settings.
         st.rerun()
 
-    if state.VISITORS.was_cleared(state.visitor()):
+    if VISITORS.was_cleared(session.visitor()):
         st.info(
             "While you were away, your data and model were cleared to free this server's memory.",
             icon=":material/history:",

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.lessons.catalogue import LESSONS
+from dashboard.pages.learn.catalogue import LESSONS
 from tests.browser.steps import chart, download, follow, go_to, press, sees, settle
 
 STUDENTS, ENDLESS = 10, 2
@@ -15,7 +15,7 @@ STUDENTS, ENDLESS = 10, 2
 CLASSROOM = f"""
 import os, time
 os.cpu_count = lambda: 2
-from dashboard import jobs, training
+from dashboard.workspace import jobs, training
 
 train = training.train
 

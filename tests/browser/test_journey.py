@@ -13,7 +13,7 @@ from tests.browser.steps import chart, go_to, press, sees, settle, upload
 # Training waits for a file, so that a test can look at a running job for as long as it needs.
 HELD_TRAINING = """
 import os
-from dashboard import training
+from dashboard.workspace import training
 from evinam_core.progress import Progress
 
 train = training.train
@@ -29,7 +29,7 @@ training.train = held
 
 # The Train page polls for advice for ever.
 ENDLESS_ADVICE = """
-from dashboard import jobs, training
+from dashboard.workspace import jobs, training
 
 training.advise = lambda workspace, trained: (jobs.Job(print), None)
 """

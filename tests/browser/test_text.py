@@ -17,7 +17,7 @@ TEXTS = [
 
 APP = f"""
 import streamlit as st
-from dashboard import ui
+from dashboard.widgets import ui
 
 for text in {TEXTS!r}:
     safe = ui.literal(text)
@@ -36,7 +36,7 @@ def server(serve, tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     (folder / "app.py").write_text(APP, encoding="utf-8")
     return serve(
-        "from dashboard import app, warmup\n"
+        "from dashboard import app\nfrom dashboard.workspace import warmup\n"
         f"app.main, warmup.start = {str(folder / 'app.py')!r}, lambda: None"
     )
 

@@ -7,8 +7,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from dashboard import training
-from dashboard.state import Dataset, Trained
+from dashboard.workspace import training
+from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.trained import Trained
 from evinam_core.data.roles import Roles
 
 ODD = "a*b*c $x$ <b>"

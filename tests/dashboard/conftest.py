@@ -5,7 +5,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import dashboard
-from dashboard import state
+from dashboard.workspace.state import VISITORS
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def visitor():
 @pytest.fixture
 def workspace(visitor):
     """The workspace that ``open_page`` shows: fill it before, or look into it after."""
-    work = state.VISITORS.visit(visitor)
+    work = VISITORS.visit(visitor)
     yield work
     work.close()
     assert work.advising is None or work.advising.ended.wait(120)
@@ -31,7 +31,7 @@ def open_page(visitor, workspace):
             str(Path(dashboard.__file__).with_name("app.py")), default_timeout=120
         )
         app.session_state["visitor"] = visitor
-        app.switch_page(f"pages/{page}.py").run()
+        app.switch_page(f"pages/{page}/{page}.py").run()
         assert not app.exception
         return app
 

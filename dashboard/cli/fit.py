@@ -1,0 +1,207 @@
+"""``evinam fit``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dashboard.cli import options
+from dashboard.cli.fit_columns import blanked, choose_roles, names_in, point_out
+from dashboard.cli.fit_effects import Effects, report_effects
+from dashboard.cli.terminal import importing, progress, remark, say, writing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evinam_core.data.roles import Roles, Task
+    from evinam_core.data.split import Split
+    from evinam_core.diagnostics.advice import Advice
+
+_TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
+
+
+@click.command(
+    short_help="Train a model on a table and save it.",
+    epilog="\b\nExample:\n  evinam fit houses.csv --target price --ignore agent -o houses.evinam",
+)
+@click.argument("table", type=options.INPUT)
+@click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
+@options.output("MODEL", "The model file to write, such as houses.evinam.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="A,B",
+    help="Columns not to use. Put a name that holds a comma in double quotation marks.",
+)
+@click.option(
+    "--blank-isolated",
+    multiple=True,
+    metavar="A,B",
+    help="Columns whose isolated values, such as an age of 9999, are treated as missing.",
+)
+@click.option(
+    "--task",
+    type=click.Choice(["regression", "classification"]),
+    help="Predict a number or a class.  [default: whichever suits the target]",
+)
+@click.option(
+    "--groups",
+    metavar="COLUMN",
+    help="Rows that share its value, such as one patient's, are held out together.",
+)
+@click.option("--time", metavar="COLUMN", help="Hold out the latest rows by this column.")
+@click.option("--weights", metavar="COLUMN", help="How much each row counts; 0 leaves it out.")
+@click.option(
+    "--interactions",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Add up to N pairs of features that act together.",
+)
+@click.option("--pair", multiple=True, metavar="A,B", help="Add this pair. May be repeated.")
+@click.option("--rising", multiple=True, metavar="A,B", help="Features whose shape may only rise.")
+@click.option("--falling", multiple=True, metavar="A,B", help="Features whose shape may only fall.")
+@click.option(
+    "--link",
+    type=click.Choice(["identity", "log"]),
+    default="identity",
+    show_default=True,
+    help="Effects add up, or multiply as percentages. The log link needs a target above 0.",
+)
+@click.option(
+    "--evidence",
+    type=click.Choice(["counted", "learned"]),
+    default="counted",
+    show_default=True,
+    help="Count the rows that support a prediction, or learn how sure to be, as in the paper.",
+)
+@click.option(
+    "--tune",
+    is_flag=True,
+    help="With learned evidence, try 25 sets of settings and keep the best, as in the paper.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**31 - 1),
+    default=0,
+    metavar="N",
+    help="The same seed gives the same held-out rows and model.",
+)
+@options.column_types
+@options.reading
+def fit(
+    table: Path,
+    target: str,
+    output: Path,
+    ignore: tuple[str, ...],
+    blank_isolated: tuple[str, ...],
+    task: "Task | None",
+    groups: str | None,
+    time: str | None,
+    weights: str | None,
+    interactions: int,
+    pair: tuple[str, ...],
+    rising: tuple[str, ...],
+    falling: tuple[str, ...],
+    link: str,
+    evidence: str,
+    tune: bool,
+    seed: int,
+    **reading: Any,
+) -> None:
+    """Train a model on TABLE (CSV, TSV, Excel, Parquet or ARFF) and save it.
+
+    A fifth of the rows is held out to measure the model. The one that is saved is then trained on
+    all rows. Identifiers, free text and constant columns are left out.
+    """
+    if output.suffix.lower() in _TABLES:
+        raise click.UsageError(f"The output is a model, not a table: call it {output.stem}.evinam.")
+    if tune and evidence != "learned":
+        raise click.UsageError(
+            "Counted evidence has nothing to tune. Leave out --tune, or add --evidence learned."
+        )
+    effects = Effects(
+        interactions,
+        [names_in((each,)) for each in pair],
+        names_in(rising),
+        names_in(falling),
+        link,
+    )
+    effects.check(evidence)
+    ignored = names_in(ignore)
+    with writing(output, table) as file:
+        with importing():
+            from evinam_core.data.split import classes_left_out, hold_out
+            from evinam_core.data.tables import ReadOptions, read_with_notes
+            from evinam_core.text.formatting import listed
+
+        with progress("Reading"):
+            read = read_with_notes(table, ReadOptions(ignore=ignored, **reading))
+        remark([*read.notes, *read.set_aside])
+        roles = choose_roles(
+            read.table, target, task, ignored, groups=groups, time=time, weights=weights
+        )
+        settings = effects.settings(read.table, roles)
+        rows = blanked(read.table, names_in(blank_isolated))
+        split = hold_out(rows, roles, seed)
+        if lacking := classes_left_out(rows, roles, split):
+            remark([f"Only the latest rows have {listed(lacking)}, so the test counts them wrong."])
+        point_out(rows, roles, read.row_numbers)
+        model, advice = _train(
+            rows, roles, split, tune, evidence=evidence, random_state=seed, **settings
+        )
+
+        from evinam_core.text import quality
+
+        file.write(model.to_bytes())
+
+    if ignored:
+        say(f"Left out, as asked: {', '.join(map(repr, ignored))}.")
+    if split.without_target:
+        say(f"Rows left out, having no target: {split.without_target:,}.")
+    used = len(split.train) + len(split.test)
+    if weightless := len(rows) - split.without_target - used:
+        say(f"Rows left out, having a weight of 0: {weightless:,}.")
+    if tune:
+        say(quality.tuned_settings(model))
+    say(quality.summary(model.held_out_, roles.target))
+    say(model.held_out_.how)
+    for caveat in filter(None, quality.caveats(model.held_out_)):
+        say(caveat)
+    report_effects(model, advice)
+    count = len(roles.features)
+    say(
+        f"Saved {output}: {roles.task} from {count:,} feature{'s' * (count != 1)}, "
+        f"trained on all {used:,} rows."
+    )
+
+
+def _train(
+    table: "pd.DataFrame", roles: "Roles", split: "Split", tuned: bool, **settings: Any
+) -> "tuple[Any, Advice]":
+    """A model of all rows, with the held-out scores of its twin, and advice on that twin."""
+    with progress("Tuning" if tuned else "Measuring") as move:
+        with importing():
+            import numpy as np
+
+            from evinam_core import EviNAMClassifier, EviNAMRegressor
+            from evinam_core.data.examples import Examples
+            from evinam_core.diagnostics.advice import advise
+            from evinam_core.diagnostics.trial import fit_and_score
+
+        estimator = EviNAMRegressor if roles.task == "regression" else EviNAMClassifier
+        model, _ = fit_and_score(
+            estimator(**settings),
+            table,
+            roles,
+            split,
+            tuned=tuned,
+            progress=lambda point: move(point.fraction),
+        )
+    with progress("Looking for gains"):
+        advice = advise(model, table, roles, split.train)
+    rows, scores = Examples.of(table, roles, np.union1d(split.train, split.test)), model.held_out_
+    with progress("Training on all rows") as move:
+        model.fit(rows.X, rows.y, progress=lambda point: move(point.fraction), **rows.fit_options)
+    model.held_out_, model.n_rows_without_target_ = scores, split.without_target
+    return model, advice

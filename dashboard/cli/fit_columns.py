@@ -1,0 +1,90 @@
+"""Which columns ``evinam fit`` uses, and what it says about them before training."""
+
+import csv
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from dashboard.cli.terminal import remark, say
+from evinam_core.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from evinam_core.data.roles import Roles, Task
+
+_MOST_CONCERNS = 10
+
+
+def names_in(given: tuple[str, ...]) -> tuple[str, ...]:
+    """The names in options such as ``A,B``."""
+    rows = csv.reader(given, skipinitialspace=True)
+    return tuple(name.strip() for row in rows for name in row if name)
+
+
+def blanked(table: "pd.DataFrame", names: tuple[str, ...]) -> "pd.DataFrame":
+    """The table with the isolated values of these columns made missing."""
+    from evinam_core.data.checks.isolated import find_isolated
+    from evinam_core.data.columns import match_columns
+
+    for at in match_columns(names, list(table.columns), "There is no column {} to blank."):
+        found = find_isolated(table.iloc[:, at])
+        count = len(found.rows) if found else 0
+        say(f"Isolated values in {table.columns[at]!r} treated as missing: {count:,}.")
+        if found:
+            table = found.as_missing(table)
+    return table
+
+
+def point_out(table: "pd.DataFrame", roles: "Roles", row_numbers: "np.ndarray") -> None:
+    """Note each concern, with the option that meets it."""
+    from evinam_core.data.concerns import find_concerns
+
+    found = find_concerns(table, roles)
+    for lines, advice in (
+        ([each.describe() for each in found.giveaways], "Leave it out with --ignore."),
+        (
+            [each.describe(row_numbers) for each in found.isolated],
+            "Treat such values as missing with --blank-isolated.",
+        ),
+        ([each.describe() for each in found.alike], "Keep just one, and --ignore the others."),
+    ):
+        remark(f"{line} {advice}" for line in lines[:_MOST_CONCERNS])
+        if len(lines) > _MOST_CONCERNS:
+            remark([f"There are {len(lines) - _MOST_CONCERNS:,} more of that kind."])
+
+
+def choose_roles(
+    table: "pd.DataFrame",
+    target: str,
+    task: "Task | None",
+    ignored: tuple[str, ...],
+    **special: str | None,
+) -> "Roles":
+    """``special`` names the groups, time and weights. Says which columns are left out."""
+    from evinam_core.data.columns import match_columns
+    from evinam_core.data.roles import columns_to_leave_out, suggest_roles
+
+    names = list(table.columns)
+
+    def column(name: str, purpose: str) -> str:
+        try:
+            return names[match_columns([name], names, f"There is no column {{}} {purpose}.")[0]]
+        except InputError as error:
+            listed = ", ".join(map(repr, names[:30])) + ", ..." * (len(names) > 30)
+            which = "not ignored " * bool(ignored)
+            raise InputError(f"{error} The columns {which}are {listed}.") from error
+
+    target = column(target, "to predict")
+    given: dict[str, Any] = {
+        role: column(name, f"for --{role}") for role, name in special.items() if name is not None
+    }
+    left_out = columns_to_leave_out(table)
+    for name, reason in left_out.items():
+        if name not in (target, *given.values()):
+            say(f"Left out {name!r}. {reason}")
+    roles = suggest_roles(table, target, left_out=left_out)
+    # A time may carry a trend, but held-out groups would all be new to the model.
+    others = {given.get("weights"), None if "time" in given else given.get("groups")}
+    features = tuple(name for name in roles.features if name not in others)
+    return replace(roles, features=features, task=task or roles.task, **given)

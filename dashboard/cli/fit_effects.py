@@ -1,0 +1,78 @@
+"""The options of ``evinam fit`` for pairs, monotone shapes and the link, and advice on them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dashboard.cli.terminal import say
+from evinam_core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evinam_core.data.roles import Roles
+    from evinam_core.diagnostics.advice import Advice
+
+
+@dataclass(frozen=True)
+class Effects:
+    """The options as typed."""
+
+    interactions: int
+    pairs: list[tuple[str, ...]]
+    rising: tuple[str, ...]
+    falling: tuple[str, ...]
+    link: str
+
+    def check(self, evidence: str) -> None:
+        """Refuse what is wrong whatever the table holds."""
+        if self.interactions and self.pairs:
+            raise click.UsageError("Name the pairs with --pair, or use --interactions; not both.")
+        if wrong := [pair for pair in self.pairs if len(pair) != 2]:
+            raise click.UsageError(f"--pair takes two names, as A,B, not {','.join(wrong[0])!r}.")
+        if evidence != "counted" and (
+            self.interactions or self.pairs or self.rising or self.falling
+        ):
+            raise click.UsageError(
+                "Pairs, --rising and --falling need counted evidence. Leave out --evidence learned."
+            )
+
+    def settings(self, table: "pd.DataFrame", roles: "Roles") -> dict[str, Any]:
+        """The estimator's settings, with the features named as the table names them."""
+        from evinam_core.data.columns import match_columns
+        from evinam_core.data.roles import allows_log_link
+
+        def feature(name: str, option: str) -> str:
+            lacking = f"There is no feature {{}} for {option}."
+            return roles.features[match_columns([name], list(roles.features), lacking)[0]]
+
+        rising = {feature(name, "--rising"): 1 for name in self.rising}
+        falling = {feature(name, "--falling"): -1 for name in self.falling}
+        if both := [name for name in rising if name in falling]:
+            raise click.UsageError(f"{both[0]!r} cannot be both --rising and --falling.")
+        pairs = [tuple(feature(name, "--pair") for name in pair) for pair in self.pairs]
+        settings = {
+            "interactions": pairs or self.interactions,
+            "monotone": rising | falling or None,
+        }
+        if self.link != "log":
+            return settings
+        if not allows_log_link(table, roles):
+            raise InputError(
+                f"--link log needs a number to predict that is always above 0, and "
+                f"{roles.target!r} is not one."
+            )
+        return settings | {"link": "log"}
+
+
+def report_effects(model: Any, advice: "Advice") -> None:
+    """Name the model's pairs, and say what is likely to improve it."""
+    from evinam_core.diagnostics.advice import PAIRS
+
+    if model.interactions:
+        say(f"Pairs: {', '.join(model.pairs_) or 'none, since the data support none'}.")
+    if advice.pairs is not None:
+        say(advice.on_pairs() + f" Add --interactions {PAIRS}." * advice.pairs_help)
+    if advice.log_gain:
+        say(f"{advice.on_log_link()} Add --link log.")

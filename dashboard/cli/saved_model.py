@@ -1,0 +1,19 @@
+"""The model that ``score`` and ``report`` work with."""
+
+from pathlib import Path
+from typing import Any
+
+import evinam_core
+from dashboard.cli.terminal import importing
+
+
+def open_model(path: Path, expect_new: tuple[str, ...]) -> Any:
+    """The saved model, told in which features to expect new values."""
+    with importing():
+        from evinam_core.data.columns import match_columns
+
+        model = evinam_core.load(path)
+    names = [column.name for column in model.columns_]
+    lacking = "The model has no feature {} for --expect-new."
+    found = match_columns(expect_new, [str(name) for name in names], lacking)
+    return model.expecting_new([names[at] for at in found]) if found else model

@@ -1,1 +1,0 @@
-"""The commands that work without the dashboard: fit, score and report."""

@@ -1,0 +1,1 @@
+"""The Data page. `data.py` is the script that Streamlit runs."""

@@ -1,0 +1,119 @@
+"""What deserves a second look before training, each with the click that mends it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from dashboard.widgets import session, ui
+from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.facts import Facts
+from dashboard.workspace.loading import facts_of, with_cells, with_roles
+from evinam_core.data.checks.isolated import Isolated
+from evinam_core.data.concerns import Alike, Giveaway
+from evinam_core.text.formatting import listed, shorten
+
+_IN_VIEW = 4
+_MOST = 30
+_MOST_CHOICES = 6
+# Buttons wider than this many characters get a line of their own.
+_BESIDE = 50
+
+Change = Callable[[Dataset], Dataset]
+
+
+def show(facts: Facts) -> None:
+    concerns = facts.concerns
+    lines = [
+        *(partial(_giveaway, found) for found in concerns.giveaways),
+        *(partial(_isolated, found) for found in concerns.isolated),
+        *(partial(_alike, found) for found in concerns.alike),
+    ]
+    if not lines and not facts.blanked:
+        return
+    with st.container(border=True):
+        st.markdown("**Worth a look before training**")
+        in_view = _IN_VIEW + (len(lines) == _IN_VIEW + 1)
+        for line in lines[:in_view]:
+            line(facts)
+        if rest := lines[in_view:]:
+            with st.expander(f"{len(rest):,} more", key=f"data-concerns-{facts.token}"):
+                for line in rest[:_MOST]:
+                    line(facts)
+                if len(rest) > _MOST:
+                    st.caption(f"Another {len(rest) - _MOST:,} follow as you settle these.")
+        for name, (found, _) in facts.blanked.items():
+            cells = f"{len(found.rows):,} cell{'s' * (len(found.rows) > 1)}"
+            text = f"Treated as missing in {name!r}: {listed(found.values, most=3)} ({cells})."
+            with _line(":green[:material/check:]", text):
+                _button("Undo", name, facts, partial(_restored, name))
+
+
+def _line(icon: str, text: str, advice: str = "") -> Any:
+    line = st.container(horizontal=True, vertical_alignment="center")
+    line.markdown(icon, width="content")
+    line.markdown(ui.literal(text) + f" :gray[{advice}]" * bool(advice), width="stretch")
+    return line
+
+
+def _button(label: str, name: str, facts: Facts, change: Change) -> None:
+    st.button(label, key=f"data-{label}-{name}", on_click=_apply, args=[facts.token, change])
+
+
+def _giveaway(found: Giveaway, facts: Facts) -> None:
+    advice = "Keep it only if you will know it before you know the target."
+    with _line(":orange[:material/warning:]", found.describe(), advice):
+        _button("Leave it out", found.column, facts, partial(_without, {found.column}))
+
+
+def _isolated(found: Isolated, facts: Facts) -> None:
+    with _line(":gray[:material/scatter_plot:]", found.describe()):
+        _button("Treat as missing", found.column, facts, partial(_blanked, found))
+
+
+def _alike(found: Alike, facts: Facts) -> None:
+    line, names = _line(":gray[:material/join_inner:]", found.describe()), found.columns
+    if sum(len(name) + 4 for name in names) > _BESIDE:
+        line = st.container(
+            horizontal=True, horizontal_alignment="right", vertical_alignment="center"
+        )
+    with line:
+        st.caption("Keep only", width="content")
+        for name in names[:_MOST_CHOICES]:
+            st.button(
+                ui.literal(shorten(name, 40)),
+                key=f"data-keep-{name}",
+                on_click=_apply,
+                args=[facts.token, partial(_without, set(names) - {name})],
+            )
+
+
+def _apply(token: str, change: Change) -> None:
+    workspace = session.workspace()
+    # Another tab of this browser may have loaded other data.
+    if workspace.dataset is not None and facts_of(workspace.dataset).token == token:
+        workspace.set_dataset(change(workspace.dataset))
+
+
+def _without(names: set[str], dataset: Dataset) -> Dataset:
+    features = tuple(name for name in dataset.roles.features if name not in names)
+    return with_roles(dataset, replace(dataset.roles, features=features))
+
+
+def _blanked(found: Isolated, dataset: Dataset) -> Dataset:
+    name, blanked = found.column, facts_of(dataset).blanked
+    if name in blanked:
+        return dataset
+    before = (found, dataset.table[name])
+    return with_cells(dataset, found.as_missing(dataset.table), name, {**blanked, name: before})
+
+
+def _restored(name: str, dataset: Dataset) -> Dataset:
+    blanked = dict(facts_of(dataset).blanked)
+    if name not in blanked:
+        return dataset
+    table = dataset.table.copy(deep=False)
+    table[name] = blanked.pop(name)[1]
+    return with_cells(dataset, table, name, blanked)

@@ -1,0 +1,98 @@
+"""The three ways to get a table: a file, a sample and OpenML."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from dashboard.pages.data import openml_picker, reading
+from dashboard.widgets import session, ui
+from dashboard.workspace import loading
+from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.facts import Origin, Upload
+from evinam_core.data.limits import MAX_FILE_BYTES
+from evinam_core.data.read.options import ReadOptions
+from evinam_core.data.samples import SAMPLES, Sample
+from evinam_core.errors import EviNAMError, InputError
+
+_FAILURE = "data-failure"
+_UPLOADS = "data-uploads"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A load that did not work, kept so that it can be tried again with other options."""
+
+    origin: Origin
+    options: ReadOptions
+    message: str
+    fixable: bool
+
+
+def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = None) -> None:
+    """Make ``origin`` the visitor's data and redraw. If that fails, the current data stays."""
+    try:
+        with st.spinner("Reading the table…"):
+            dataset = loading.load(origin, options, before)
+    except EviNAMError as error:
+        fixable = isinstance(error, InputError)
+        st.session_state[_FAILURE] = Failure(origin, options, str(error), fixable)
+    else:
+        session.workspace().set_dataset(dataset)
+        st.session_state.pop(_FAILURE, None)
+    # A new key empties the uploader, which would otherwise hold a second copy of the file.
+    st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
+    st.rerun()
+
+
+def show(current: Dataset | None) -> None:
+    local, openml = st.tabs([":material/upload: A file or a sample", ":material/public: OpenML"])
+    with local:
+        _uploader()
+        st.subheader("Or try a sample", anchor=False)
+        _samples(current)
+    with openml:
+        if about := openml_picker.choose():
+            try_to_load(about, ReadOptions())
+
+
+def show_failure(current: Dataset | None) -> None:
+    """Say why the last load failed, and offer the options that may mend it."""
+    failure: Failure | None = st.session_state.get(_FAILURE)
+    if failure is None:
+        return
+    with st.container(border=True):
+        st.error(ui.literal(failure.message), icon=":material/error:")
+        if current is not None:
+            st.caption(f"You are still working on {ui.strong(current.title)}.")
+        if failure.fixable and not isinstance(failure.origin, Sample):
+            key = f"data-retry-{st.session_state[_UPLOADS]}"
+            if options := reading.ask_after_failure(failure.origin, failure.options, key):
+                again = current and loading.facts_of(current).origin is failure.origin
+                try_to_load(failure.origin, options, current if again else None)
+        st.button("Dismiss", type="tertiary", on_click=st.session_state.pop, args=[_FAILURE, None])
+
+
+def _uploader() -> None:
+    file = st.file_uploader(
+        "A CSV, TSV, Excel, Parquet or ARFF file, with one row for each case",
+        key=f"data-upload-{st.session_state.get(_UPLOADS, 0)}",
+        max_upload_size=MAX_FILE_BYTES // 1_000_000,
+    )
+    st.caption(
+        "Titles, totals, decimal commas, currency signs and missing values can stay as they are."
+    )
+    if file is not None:
+        try_to_load(Upload(file.name, file.getvalue()), ReadOptions())
+
+
+def _samples(current: Dataset | None) -> None:
+    entries = list(SAMPLES.items())
+    for start in range(0, len(entries), 4):
+        for card, (key, sample) in zip(st.columns(4, border=True), entries[start:], strict=False):
+            with card.container(height="stretch"):
+                st.markdown(ui.strong(sample.title))
+                st.caption(f"{sample.task.capitalize()}. {ui.literal(sample.description)}")
+            in_use = current is not None and current.title == sample.title
+            label = "In use" if in_use else "Use this sample"
+            if card.button(label, key=f"data-sample-{key}", disabled=in_use, width="stretch"):
+                try_to_load(sample, ReadOptions())

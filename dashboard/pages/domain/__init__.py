@@ -1,0 +1,1 @@
+"""The Out of domain page. `domain.py` is the script that Streamlit runs."""

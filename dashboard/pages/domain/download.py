@@ -1,0 +1,109 @@
+"""Taking the results away. Files are made only on a click."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.widgets import ui
+from dashboard.widgets.picks import kept
+from dashboard.widgets.session import review
+from dashboard.workspace.review import Marks
+from dashboard.workspace.screening import Screened
+from evinam_core.data.write import export
+from evinam_core.data.write.excel import MAX_ROWS
+from evinam_core.domain.flags import hand_over
+from evinam_core.domain.screening import with_results
+
+_LEAST, _FLAGGED, _ALL = "The least trustworthy", "All flagged", "All rows"
+_QUICK_IN_EXCEL = 10_000
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def table(screened: Screened, marks: Marks, rate: float, most: int | None) -> pd.DataFrame:
+    """All rows in order with their results and marks, or the ``most`` oddest to hand over."""
+    positions = np.arange(len(screened.rows)) if most is None else screened.ranking.order[:most]
+    results = screened.at(positions, rate)
+    results = results.join(marks.frame(results.index))
+    if most is not None:
+        return hand_over(screened.written(), results)
+    written = screened.written().iloc[results.index].reset_index(drop=True)
+    return with_results(written, results.assign(row=results.index + 1).reset_index(drop=True))
+
+
+def show(screened: Screened) -> None:
+    source, rate, total = screened.source, review().rate, len(screened.rows)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        scope = st.segmented_control(
+            "Rows to download",
+            (_LEAST, _FLAGGED, _ALL),
+            required=True,
+            **kept(source, "scope", _LEAST),
+        )
+        most = None if scope == _ALL else screened.ranking.flagged(rate)
+        if scope == _LEAST:
+            most = st.number_input(
+                "How many",
+                min_value=1,
+                max_value=total,
+                width=130,
+                **kept(source, "how many", min(50, total)),
+            )
+        count = total if most is None else most
+        make = partial(table, screened, screened.marks(), rate, most)
+        stem = ui.file_stem(PurePath(screened.dataset.title).stem)
+        ending = {_LEAST: f"{count}-least-trustworthy", _FLAGGED: "flagged", _ALL: "screened"}
+        too_long = count > MAX_ROWS
+        for label, suffix, write, mime, refused in (
+            ("Excel", "xlsx", export.to_excel, _XLSX, too_long),
+            ("CSV", "csv", export.to_csv, "text/csv", False),
+        ):
+            st.download_button(
+                label,
+                partial(_file, write, make),
+                file_name=f"{stem}-{ending[scope]}.{suffix}",
+                mime=mime,
+                on_click="ignore",
+                disabled=refused or not count,
+                icon=":material/download:",
+                type="primary" if (label == "Excel") == (count <= _QUICK_IN_EXCEL) else "secondary",
+            )
+    st.caption(
+        f"{count:,} row{'s' * (count != 1)} {'in their own order' if most is None else 'by rank'}, "
+        "with reasons, your columns as they were, predictions and your marks."
+        + " That is more than an Excel sheet holds."
+        * too_long
+    )
+
+
+def _file(write: Callable[[pd.DataFrame], bytes], make: Callable[[], pd.DataFrame]) -> bytes:
+    return write(make())
+
+
+def show_other_marks(screened: Screened | None) -> None:
+    """Say so if there are marks on rows that are not being screened, and offer them."""
+    books = review().marks
+    others = sum(len(marks.rows()) for marks in books.values())
+    if screened is not None:
+        others -= len(screened.ranked(screened.marks().rows()))
+    if not others:
+        return
+
+    def all_marks() -> pd.DataFrame:
+        frames = [
+            marks.frame(rows).assign(table=marks.title, row=rows + 1)
+            for marks in list(books.values())
+            if len(rows := pd.Index(marks.rows()))
+        ]
+        return pd.concat(frames, ignore_index=True)[["table", "row", "mark", "note"]]
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            f":material/bookmark: Your marks on {others:,} other row{'s' * (others != 1)} are "
+            "kept: in another table, or no longer held out. They return with those rows.",
+            width="stretch",
+        )
+        ui.download(all_marks, "marks", "Download all marks")

@@ -1,0 +1,208 @@
+"""The scatter and the ranked table, which share one selection and one current row."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.pages.domain.summary import progress
+from dashboard.pages.rows.finder import row_labels
+from dashboard.widgets import ui
+from dashboard.widgets.picks import choices, kept, showing, widget_key
+from dashboard.widgets.session import review
+from dashboard.workspace.review import CONFIRMED, DISMISSED
+from dashboard.workspace.screening import Screened
+from evinam_core.domain.flags import with_every_reason
+from evinam_core.plots.screening import MOST_FLAGGED_DOTS, uncertainty_scatter
+
+PAGE = 200
+_THREE_LINES = 115
+"""The characters of a reason that fit in three lines on a tablet."""
+FLAGGED, ALL, MARKED, SELECTED = "Flagged", "All", "Marked", "Selected"
+
+
+@dataclass
+class Focus:
+    """What is listed, and which row is shown in detail. ``turn`` renews the chart's widget."""
+
+    listing: str = ALL
+    page: int = 1
+    selected: list[int] = field(default_factory=list)
+    row: int | None = None
+    turn: int = 0
+
+    def show(self, listing: str) -> None:
+        self.listing, self.page, self.row, self.selected = listing, 1, None, []
+        self.turn += 1
+
+    def select(self, rows: list[int]) -> None:
+        self.show(SELECTED if rows else ALL)
+        self.selected = rows
+
+    def turn_to(self, page: int) -> None:
+        self.page, self.row = page, None
+
+
+def focus_of(screened: Screened) -> Focus:
+    return choices(screened.source).setdefault("focus", Focus())
+
+
+def listed(screened: Screened) -> np.ndarray:
+    """The positions that the table pages through, the oddest first. Settles the current row."""
+    focus, order = focus_of(screened), screened.ranking.order
+    if focus.listing in (SELECTED, MARKED):
+        rows = focus.selected if focus.listing == SELECTED else screened.marks().rows()
+        positions = screened.ranked(rows)
+    else:
+        positions = order[
+            : None if focus.listing == ALL else screened.ranking.flagged(review().rate)
+        ]
+    focus.page = min(focus.page, _pages(positions))
+    if len(positions) and (focus.row is None or _place(screened, positions) is None):
+        focus.row = int(screened.rows[positions[(focus.page - 1) * PAGE]])
+    return positions
+
+
+def neighbour(screened: Screened, positions: np.ndarray, step: int) -> partial[None] | None:
+    """What moves to the listed row ``step`` places on from the current one, if there is one."""
+    place = _place(screened, positions)
+    if place is None or not 0 <= place + step < len(positions):
+        return None
+    row = int(screened.rows[positions[place + step]])
+    return partial(vars(focus_of(screened)).update, row=row, page=(place + step) // PAGE + 1)
+
+
+def _place(screened: Screened, positions: np.ndarray) -> int | None:
+    """Where the current row is among ``positions``, if it is on the current page."""
+    focus = focus_of(screened)
+    start = (focus.page - 1) * PAGE
+    found = np.flatnonzero(screened.rows[positions[start : start + PAGE]] == focus.row)
+    return start + int(found[0]) if len(found) else None
+
+
+def _pages(positions: np.ndarray) -> int:
+    return max(-(-len(positions) // PAGE), 1)
+
+
+def _described(screened: Screened, positions: np.ndarray) -> pd.DataFrame:
+    """Results with each row's label, status and note."""
+    frame = screened.at(positions, review().rate)
+    marks = screened.marks().frame(frame.index)
+    status = np.where(frame["flagged"], "Flagged", "Not flagged")
+    return frame.assign(
+        label=row_labels(screened.source, frame.index.to_numpy()),
+        status=marks["mark"].where(marks["mark"] != "", status),
+        note=marks["note"],
+    )
+
+
+def show_scatter(screened: Screened) -> None:
+    source, focus, rate = screened.source, focus_of(screened), review().rate
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("How unsure is each row?", anchor=False)
+        tool = st.segmented_control(
+            "Select by",
+            ["Click", "Lasso"],
+            required=True,
+            label_visibility="collapsed",
+            **kept(source, "tool", "Click"),
+        )
+    flagged, others = screened.ranking.to_draw(rate, MOST_FLAGGED_DOTS)
+    current = screened.ranked([*focus.selected, *([] if focus.row is None else [focus.row])])
+    dots = _described(screened, np.unique(np.r_[flagged, others, current]))
+    target = None if source.is_classifier else source.model.target_name_
+    figure = uncertainty_scatter(dots, target, chosen=focus.selected, current=focus.row)
+    figure.update_layout(dragmode="lasso" if tool == "Lasso" else "pan")
+    key = widget_key(source, ("scatter", focus.turn))
+
+    def select() -> None:
+        points = st.session_state[key]["selection"]["points"]
+        if rows := [point["customdata"] for point in points if "customdata" in point]:
+            focus.select(rows)
+
+    with st.container(key="scatter"):
+        ui.chart(
+            figure,
+            key,
+            on_select=select,
+            selection_mode=("points", "lasso"),
+            config={"modeBarButtonsToRemove": ["select2d", "lasso2d", "pan2d", "autoScale2d"]},
+        )
+    found, total = screened.ranking.flagged(rate), len(screened.rows)
+    note = "The ringed row is shown below. Flags go by a row's values, not by its place here."
+    if len(flagged) + len(others) < total:
+        drawn = "all" if len(flagged) == found else f"{len(flagged):,} of the"
+        note = (
+            f"Drawn: {drawn} {found:,} flagged rows, and a random {len(others):,} of the "
+            f"{total - found:,} others. The lasso takes drawn rows only; the list has them all."
+        )
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        st.caption(note, width="stretch")
+        numbers = dots[["label", "status", "aleatoric", "epistemic"]]
+        ui.download(numbers.rename(columns={"label": "row"}), "scatter")
+
+
+def show_table(screened: Screened, positions: np.ndarray) -> None:
+    source, focus = screened.source, focus_of(screened)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Least trustworthy first", anchor=False)
+        st.segmented_control(
+            "Rows to list",
+            [ALL, FLAGGED, MARKED, *[SELECTED] * bool(focus.selected)],
+            required=True,
+            label_visibility="collapsed",
+            **showing(source, ("listing", focus.turn), focus.listing, focus.show),
+        )
+    start = (focus.page - 1) * PAGE
+    if len(positions):
+        _grid(screened, _described(screened, positions[start : start + PAGE]))
+    else:
+        st.container(height=440, border=False).info(f"No row is {focus.listing.lower()}.")
+    what = "" if focus.listing == ALL else f"{focus.listing.lower()} "
+    note = f"{len(positions):,} {what}row{'s' * (len(positions) != 1)}"
+    if len(positions) > PAGE:
+        note += f", {PAGE} to a page"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.caption(f"{note}. Click one to review it.  \n{progress(screened)}", width="stretch")
+        if len(positions) > PAGE:
+            st.number_input(
+                "Page",
+                min_value=1,
+                max_value=_pages(positions),
+                width=130,
+                **showing(source, ("page", _pages(positions)), focus.page, focus.turn_to),
+            )
+
+
+def _grid(screened: Screened, frame: pd.DataFrame) -> None:
+    focus, rows = focus_of(screened), frame.index.tolist()
+    # A click arrives as a place in the list, so each list gets a widget of its own.
+    key = widget_key(screened.source, ("ranked", hash(tuple(rows)), focus.turn))
+
+    def open_clicked() -> None:
+        for place, _ in st.session_state[key]["selection"]["cells"]:
+            focus.row = rows[place]
+
+    why = [
+        f"{status}. " * (status in (CONFIRMED, DISMISSED)) + reason + f" Note: {note}" * bool(note)
+        for status, reason, note in with_every_reason(frame)[["status", "reason", "note"]].values
+    ]
+    shown = frame[["label"]].assign(reason=why)
+    tint = np.where(frame.index == focus.row, "background-color: rgba(30,136,210,0.16)", "")
+    column, named = st.column_config, screened.dataset.roles.row_names is not None
+    st.dataframe(
+        shown.style.apply(lambda _: tint),
+        # Only the column that is not pinned grows, so the reasons fill any width.
+        column_config={
+            "label": column.TextColumn("Row", width=130 if named else 100, pinned=True),
+            "reason": column.TextColumn("Why", width=150),
+        },
+        hide_index=True,
+        height=440,
+        row_height=66 if max(map(len, why)) <= _THREE_LINES else 88,
+        key=key,
+        on_select=open_clicked,
+        selection_mode="single-cell",
+    )

@@ -1,0 +1,1 @@
+"""The Features page. `features.py` is the script that Streamlit runs."""

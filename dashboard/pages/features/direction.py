@@ -1,0 +1,149 @@
+"""Holding a shape to one direction (monotone), and what that changed and cost."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.widgets import session, ui
+from dashboard.widgets.picks import cached, carry_picks, showing
+from dashboard.workspace import comparison, training
+from dashboard.workspace.trained import Trained
+from evinam_core.diagnostics.constraint import cost_of_constraint
+from evinam_core.plots.overlay import overlay_figure
+from evinam_core.plots.scales import effect_title
+from evinam_core.plots.terms import DIRECTIONS, class_sign, direction
+from evinam_core.plots.view import View
+from evinam_core.text.formatting import listed, shorten
+
+_ICONS = {0: "", 1: ":material/trending_up: ", -1: ":material/trending_down: "}
+
+
+def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> None:
+    """Offer the directions, if this model can be trained again and this feature can have one."""
+    model = trained.model
+    column = next(column for column in model.columns_ if column.name == feature)
+    possible = model.evidence == "counted" and len(getattr(model, "classes_", ())) <= 2
+    if trained.dataset is None or not possible or not column.can_be_monotone:
+        return
+    workspace = session.workspace()
+    job, asked, wanted = trained.cache.get("direction asked", (None, None, 0))
+    busy = workspace.job is not None and workspace.job.active
+    changing = busy and job is workspace.job and asked == feature
+
+    def retrain(picked: int) -> None:
+        sign = class_sign(model, target_class) * picked
+        if sign == direction(model, feature):
+            workspace.cancel_job()
+            return
+        monotone = {**_held(trained), feature: sign}
+        changed: dict[str, Any] = {"monotone": {name: way for name, way in monotone.items() if way}}
+        named = model.interactions
+        if sign and isinstance(named, list | tuple):
+            changed["interactions"] = [pair for pair in named if feature not in pair]
+        if not sign and (free := _free_model(trained, feature)) is not None:
+            changed["interactions"] = _pairs_back(trained, free, feature)
+        training.start_variant(workspace, **changed)
+        carry_picks(trained, workspace.job)
+        trained.cache["direction asked"] = workspace.job, feature, sign
+
+    shown = direction(model, feature, target_class)
+    if changing:
+        shown = class_sign(model, target_class) * wanted
+    about = "If you know that the effect can go only one way, say so (monotone), and the model is "
+    about += "trained again on the same rows. Free undoes it."
+    if column.kind == "category":
+        first, *_, last = (ui.literal(shorten(level, 30)) for level in column.levels)
+        about += f" The direction is from {first} to {last}."
+    if any(feature in pair for pair in model.pairs_.values()):
+        about += " The feature then leaves its pairs."
+    st.markdown("Direction", help=about, width="content")
+    st.segmented_control(
+        "Direction",
+        [0, 1, -1],
+        format_func=lambda way: _ICONS[way] + DIRECTIONS[way].capitalize(),
+        required=True,
+        disabled=busy and not changing,
+        label_visibility="collapsed",
+        **showing(trained, ("direction", feature, target_class), shown, retrain),
+    )
+
+
+def show_direction(trained: Trained, view: View) -> None:
+    """The progress of a change of direction; then the shape before and after, and the cost."""
+    model, feature, target_class = trained.model, view.bands.feature, view.bands.target_class
+    job = session.workspace().job
+    if job is not None and job.active:
+        ui.watch(job)
+    elif job is trained.cache.get("direction asked", [None])[0]:
+        ui.show_ending(job)
+    if not (way := direction(model, feature, target_class)):
+        return
+    name = ui.strong(shorten(str(feature), 60))
+    if (free := _free_model(trained, feature)) is None:
+        st.caption(f"{_ICONS[way]}The model was told that the effect of {name} {DIRECTIONS[way]}.")
+        return
+
+    st.subheader("Before and after", anchor=False)
+    found = cached(
+        trained,
+        "cost of direction",
+        repr(free.recipe),
+        lambda: comparison.compare(trained, trained, free),
+    )
+    st.markdown(cost_of_constraint(found, trained.is_classifier, "**{}**".format))
+    notes = ["Both models were trained on the same rows, and tested on the same."]
+    if others := [other for other in _held(trained) if other not in (*_held(free), feature)]:
+        names = listed([ui.strong(other) for other in others])
+        notes.append(f"The earlier one also left {names} free, which the cost includes.")
+    if lost := [label for label, pair in free.model.pairs_.items() if feature in pair]:
+        names = listed([ui.strong(label) for label in lost], most=3)
+        notes.append(f"The cost includes giving up {names}, as it can be in no pair.")
+    shapes = {
+        title: each.model.shape(feature, target_class)[["value", "contribution"]]
+        for title, each in ((f"After: {DIRECTIONS[way]}", trained), ("Before: free", free))
+    }
+    figure = overlay_figure(
+        view, shapes, view.bands.scale, effect_title(view.bands, model.target_name_)
+    )
+    ui.chart(
+        figure.update_layout(height=320),
+        f"before-and-after-{feature}",
+        lambda: pd.concat(shapes, names=["model", None]).droplevel(1),
+        below="  \n".join(notes),
+        config={"displayModeBar": False},
+    )
+
+
+def _held(trained: Trained) -> dict[Hashable, int]:
+    return dict(trained.recipe.settings.get("monotone") or {})
+
+
+def _free_model(trained: Trained, feature: Hashable) -> Trained | None:
+    """The kept model that is most like this one, but left ``feature`` free."""
+
+    def rest(each: Trained) -> Any:
+        recipe, held = each.recipe, _held(trained)
+        settings = {"interactions": 0} | recipe.settings | {"monotone": None}
+        if isinstance(named := settings["interactions"], list | tuple):
+            settings["interactions"] = [pair for pair in named if held.keys().isdisjoint(pair)] or 0
+        return recipe.method, recipe.seed, settings
+
+    alike = [
+        other
+        for other in reversed(session.workspace().others)
+        if feature not in _held(other)
+        and _held(other).items() <= _held(trained).items()
+        and rest(other) == rest(trained)
+        and trained.shares_split(other)
+    ]
+    return max(alike, key=lambda other: len(_held(other)), default=None)
+
+
+def _pairs_back(trained: Trained, free: Trained, feature: Hashable) -> Any:
+    """The ``interactions`` of the ``free`` model, less pairs with a feature that is still held."""
+    named, held = free.model.interactions, _held(trained).keys() - {feature}
+    if isinstance(named, list | tuple):
+        return [pair for pair in named if held.isdisjoint(pair)]
+    return named

@@ -1,0 +1,35 @@
+"""Features: what matters, a gallery of all shapes, and one shape or pair large."""
+
+import streamlit as st
+
+from dashboard.pages.features.gallery import show_gallery, show_importance
+from dashboard.pages.features.guide import show_guide, show_pair_guide
+from dashboard.pages.features.pair import show_pair
+from dashboard.pages.features.shape import show_shape
+from dashboard.widgets import heading, report
+from dashboard.widgets.picks import cached, kept, pick_class, take_carried_picks
+
+trained, top = heading.show(
+    "Features", "How each feature moves {}, and how sure the model is of that."
+)
+take_carried_picks(trained)
+with top:
+    target_class = pick_class(trained, "class")
+    report.offer(trained)
+importance = cached(
+    trained, "importance", target_class, lambda: trained.model.importance(target_class), most=8
+)
+
+left, right = st.container(key="features").columns([3, 7], gap="medium")
+with right.container(border=True, key="large-shape"):
+    controls = st.container(horizontal=True, vertical_alignment="center")
+    terms = list(importance.index)
+    term = controls.selectbox(
+        "Feature", terms, label_visibility="collapsed", **kept(trained, "feature", terms[0])
+    )
+    is_pair = term in trained.model.pairs_
+    (show_pair if is_pair else show_shape)(trained, term, target_class, controls)
+with left:
+    show_importance(trained, importance, term)
+    (show_pair_guide if is_pair else show_guide)(trained, expanded=len(importance) <= 5)
+show_gallery(trained, importance, target_class)

@@ -1,0 +1,130 @@
+"""The two overviews of the Features page: importance, and the gallery of all shapes."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.pages.features.shape import bands_of, open_feature
+from dashboard.widgets import ui
+from dashboard.widgets.picks import cached, choices, confidence_level, widget_key
+from dashboard.workspace.trained import Trained
+from evinam_core.plots.bars import importance_figure
+from evinam_core.plots.labels import term_lines
+from evinam_core.plots.shapes import THUMBNAIL_LEVELS
+from evinam_core.plots.terms import DIRECTIONS, direction, small_views, thumbnails
+
+MOST_BARS = 15
+PER_PAGE = 12
+_NAME = 28
+
+
+def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -> None:
+    """The features and pairs by importance, with one picked out. A click on one opens it."""
+    scale = trained.model.shape_scale
+
+    def open_clicked() -> None:
+        for point in st.session_state["importance"]["selection"]["points"][:1]:
+            open_feature(trained, importance.index[round(point["y"])])
+
+    st.subheader("What matters most")
+    some = f"The top {MOST_BARS} of {len(importance):,}. " if len(importance) > MOST_BARS else ""
+    what = "it. A pair is named a\u00a0×\u00a0b" if trained.model.pairs_ else "that feature's shape"
+    st.caption(f"{some}Click a bar to see {what}.")
+    ui.chart(
+        importance_figure(importance, scale, chosen, MOST_BARS),
+        "importance",
+        importance.rename(f"mean absolute contribution ({scale})").rename_axis("feature"),
+        on_select=open_clicked,
+        selection_mode="points",
+        config={"displayModeBar": False},
+    )
+
+
+def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> None:
+    """Every shape, small, a page at a time. A click on one opens it."""
+    features, level = list(importance.index), confidence_level(trained)
+    st.subheader("All shapes")
+    model = trained.model
+    banded = model.shape_scale != "probability"
+    st.caption(
+        "Most important first, on one vertical scale: a flat line is a feature that hardly matters."
+        + f" Purple marks gaps in the model's knowledge (epistemic, {level:.0%})." * banded
+        + " Pairs are heat maps on one scale of colours, blank without data." * bool(model.pairs_)
+        + f" Curves show the central 99% of the rows, and categories their {THUMBNAIL_LEVELS}"
+        " commonest levels. Click one to open it."
+    )
+    page = 1
+    if len(features) > PER_PAGE:
+        page = choices(trained)["gallery page"] = st.pagination(
+            -(-len(features) // PER_PAGE),
+            default=choices(trained).get("gallery page", 1),
+            key=widget_key(trained, "gallery page"),
+        )
+    shown = features[(page - 1) * PER_PAGE :][:PER_PAGE]
+
+    def draw() -> list[Any]:
+        # The first page's shapes set the scale for later pages too, so that pages compare.
+        terms = list({*features[:PER_PAGE], *shown})
+        bands = partial(bands_of, trained, target_class=target_class)
+        return thumbnails(small_views(model, terms, target_class, bands), shown)
+
+    figures = cached(trained, "gallery", (page, target_class, level), draw, most=4)
+    names = [" ".join(lines) for lines in term_lines(features, _NAME)][(page - 1) * PER_PAGE :]
+    # The style sheet fits as many cards to a row as the window has room for.
+    with st.container(key="gallery"):
+        for feature, name, figure in zip(shown, names, figures, strict=False):
+            with st.container(border=True, gap=None):
+                _card(trained, feature, name, features.index(feature), figure, target_class)
+
+    def numbers() -> pd.DataFrame:
+        frames = {
+            term: model.shape(term, target_class)
+            if term in model.pairs_
+            else model.bands(term, target_class, level).frame
+            for term in shown
+        }
+        return pd.concat(frames, names=["feature"]).reset_index(level=0).reset_index(drop=True)
+
+    ui.download(numbers, "shapes")
+    _scroll_to_shape(trained)
+
+
+def _card(
+    trained: Trained, feature: Hashable, name: str, rank: int, figure: Any, target_class: Any
+) -> None:
+    way = direction(trained.model, feature, target_class)
+    st.button(
+        ui.strong(name) + f" :gray[{DIRECTIONS[way]}]" * bool(way),
+        key=f"open-{rank}",
+        type="tertiary",
+        help=None if name == str(feature) else ui.literal(feature),
+        on_click=_open_from_gallery,
+        args=(trained, feature),
+    )
+    ui.chart(
+        figure,
+        f"thumbnail-{rank}",
+        on_select=partial(_open_from_gallery, trained, feature),
+        selection_mode="points",
+        config={"displayModeBar": False},
+    )
+
+
+def _open_from_gallery(trained: Trained, feature: Hashable) -> None:
+    open_feature(trained, feature)
+    choices(trained)["scroll"] = True
+
+
+def _scroll_to_shape(trained: Trained) -> None:
+    """The large shape is above the gallery, and out of sight when a thumbnail is clicked."""
+    if choices(trained).pop("scroll", False):
+        # The browser runs a script again only if its text is new.
+        count = st.session_state["scrolls"] = st.session_state.get("scrolls", 0) + 1
+        st.html(
+            f"<script data-count='{count}'>document.querySelector('.st-key-large-shape')"
+            "?.scrollIntoView({behavior: 'smooth', block: 'center'})</script>",
+            unsafe_allow_javascript=True,
+        )

@@ -1,0 +1,180 @@
+"""The Features page's large shape, with its options and its explanation."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard.pages.features.direction import pick_direction, show_direction
+from dashboard.pages.rows.finder import row_labels
+from dashboard.widgets import session, ui
+from dashboard.widgets.picks import (
+    cached,
+    choices,
+    confidence_level,
+    kept,
+    kept_in_popover,
+    pick_confidence_level,
+)
+from dashboard.workspace.loading import facts_of
+from dashboard.workspace.trained import Trained
+from evinam_core.model.results import Bands
+from evinam_core.plots.headlines import shape_headline
+from evinam_core.plots.scales import REGRESSION_SCALES
+from evinam_core.plots.shapes import MOST_DOTS, shape_figure
+from evinam_core.plots.terms import is_ordered
+from evinam_core.plots.view import MOST_LEVELS, View, view_of
+from evinam_core.text.formatting import listed
+
+SPAN = 0.3
+
+
+def bands_of(trained: Trained, feature: Hashable, target_class: Any, span: float = SPAN) -> Bands:
+    """A feature's bands at the chosen level."""
+    asked = (feature, target_class, confidence_level(trained), span)
+    return cached(trained, "bands", asked, lambda: trained.model.bands(*asked), most=128)
+
+
+def open_feature(trained: Trained, feature: Hashable) -> None:
+    """Make ``feature`` the one that is drawn large."""
+    choices(trained)["feature"] = feature
+
+
+def show_shape(
+    trained: Trained, feature: Hashable, target_class: Any, controls: DeltaGenerator
+) -> None:
+    """Draw a feature large, with its options in the row of ``controls``."""
+    with controls:
+        bands = bands_of(trained, feature, target_class, choices(trained).get("span", SPAN))
+        dots = st.toggle(
+            "Show rows",
+            help="Partial residuals: where each held-out row falls once the other features' "
+            "effects are taken out." + " A saved model has no rows." * (trained.dataset is None),
+            disabled=trained.dataset is None,
+            **kept(trained, "dots", False),
+        )
+        tails = _tails_toggle(trained, bands)
+        with st.popover("Bands", icon=":material/tune:"):
+            shares = _band_options(trained)
+
+    view = view_of(bands, tails=tails, ordered=is_ordered(trained.model, feature))
+    residuals = _residuals(trained, feature, target_class) if dots else None
+    st.markdown(shape_headline(view, trained.model.target_name_, ui.strong))
+    _warn_of_alike(trained, feature)
+    clicked = ui.chart(
+        shape_figure(view, trained.model.target_name_, shares=shares, residuals=residuals),
+        f"shape-{feature}",
+        on_select="rerun",
+        selection_mode="points",
+        config={"modeBarButtonsToRemove": ["autoScale2d", "select2d", "lasso2d"]},
+    )
+    for point in clicked["selection"]["points"]:
+        if isinstance(point.get("customdata"), int):
+            session.workspace().selected_row = point["customdata"]
+            st.switch_page(ui.ROWS)
+    st.caption(_notes(trained, view, tails, residuals))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pick_direction(trained, feature, target_class)
+        st.space("stretch")
+        if residuals is not None:
+            numbers = residuals.rename(columns={"label": "row"}).reset_index(drop=True)
+            ui.download(numbers, f"dots-{feature}", "Download the dots")
+        ui.download(bands.frame, f"shape-{feature}")
+    show_direction(trained, view)
+
+
+def _warn_of_alike(trained: Trained, feature: Hashable) -> None:
+    if (dataset := trained.dataset) is None:
+        return
+    for group in cached(trained, "alike", None, lambda: facts_of(dataset).concerns.alike):
+        if feature in group.columns:
+            others = [ui.strong(name) for name in group.columns if name != feature]
+            st.caption(
+                f":orange[:material/join_inner:] This feature is so like {listed(others)} that "
+                "their separate shapes cannot be trusted. The Data page can keep just one."
+            )
+
+
+def _band_options(trained: Trained) -> bool:
+    shares = st.radio(
+        "What the bands show",
+        [False, True],
+        format_func=["The whole uncertainty", "This feature's own share"].__getitem__,
+        captions=["With a level that you can check.", "As in the paper's Figure 2; no level."],
+        index=int(choices(trained).get("shares", False)),
+        **kept_in_popover(trained, "shares"),
+    )
+    pick_confidence_level(trained, "Level")
+    st.slider(
+        "Smoothing (LOWESS span)",
+        min_value=0.05,
+        max_value=1.0,
+        step=0.05,
+        help="The share of the rows that each point of a band averages over. It changes the "
+        "bands of curves only, and never the shape.",
+        value=choices(trained).get("span", SPAN),
+        **kept_in_popover(trained, "span"),
+    )
+    return shares
+
+
+def _tails_toggle(trained: Trained, bands: Bands) -> bool:
+    if bands.style == "curve":
+        return st.toggle(
+            "Show extremes",
+            help="The rarest 1% of values, and how the model's doubt grows beyond the data.",
+            **kept(trained, "tails", False),
+        )
+    if bands.style == "levels" and (bands.frame["place"] == "data").sum() > MOST_LEVELS:
+        return st.toggle("Show the strongest", **kept(trained, "strongest", False))
+    return False
+
+
+def _residuals(trained: Trained, feature: Hashable, target_class: Any) -> pd.DataFrame:
+    dataset, split = trained.dataset, trained.split
+    assert dataset is not None and split is not None
+
+    def sample() -> np.ndarray:
+        rows = split.test
+        return np.random.default_rng(0).choice(rows, min(len(rows), MOST_DOTS), replace=False)
+
+    def compute() -> pd.DataFrame:
+        rows = cached(trained, "dot rows", None, sample)
+        table, roles = dataset.table.iloc[rows], dataset.roles
+        residual = trained.model.partial_residuals(
+            table[list(roles.features)], table[roles.target], feature, target_class
+        )
+        labels = row_labels(trained, rows)
+        return pd.DataFrame({"label": labels, "value": table[feature], "residual": residual})
+
+    return cached(trained, "residuals", (feature, target_class), compute, most=8)
+
+
+def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | None) -> str:
+    combine = "multiply" if view.bands.scale == "log" else "add up"
+    notes = [
+        f"A pattern in this data, not a proven cause. The bands assume that effects {combine}."
+    ]
+    pairs = [label for label, pair in trained.model.pairs_.items() if view.bands.feature in pair]
+    if pairs:
+        names = listed([ui.strong(label) for label in pairs], most=3)
+        notes.append(f"This is its average effect; it also acts through {names}.")
+    if view.bands.style == "curve" and not tails:
+        notes.append("The central 99% of the training rows is shown.")
+    if view.hidden_levels:
+        kind = "strongest" if tails else "commonest"
+        total = MOST_LEVELS + view.hidden_levels
+        notes.append(f"The {MOST_LEVELS} {kind} of {total:,} levels; the download has all.")
+    if residuals is not None and trained.split is not None:
+        held_out = len(trained.split.test)
+        some = f"a random {len(residuals):,} of " if len(residuals) < held_out else ""
+        notes.append(f"Dots are {some}the {held_out:,} held-out rows: click one to open it.")
+        if view.bands.scale not in REGRESSION_SCALES:
+            notes.append(
+                "Rows of this class lie above the shape and others below it, the further the "
+                "more they surprised the model."
+            )
+    return " ".join(notes)

@@ -1,0 +1,1 @@
+"""The Home page. `home.py` is the script that Streamlit runs."""

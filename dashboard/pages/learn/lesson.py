@@ -1,0 +1,36 @@
+"""What a lesson is made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from plotly.graph_objects import Figure
+
+from dashboard.pages.learn.controls import Control
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    """A short word, which starts the names of its settings in a link."""
+    title: str
+    question: str
+    controls: dict[str, Control]
+    """By the name of ``run``'s argument."""
+    run: Callable[..., Any]
+    figure: Callable[[Any], Figure]
+    reading: Callable[[Any], str]
+    """The result's main numbers, in a line of Markdown."""
+    notice: str
+    exercise: str
+    answer: str
+    extra: Callable[[Any], None] | None = None
+    """Draws more of the result, further down."""
+
+    def key(self, setting: str) -> str:
+        """The setting's widget key, which is also its name in a link."""
+        return f"{self.name}-{setting}"
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {setting: control.default for setting, control in self.controls.items()}

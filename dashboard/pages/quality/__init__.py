@@ -1,0 +1,1 @@
+"""The Quality page. `quality.py` is the script that Streamlit runs."""

@@ -1,0 +1,209 @@
+"""The Quality page's checks of one model: its scores, its promises and its weak spots."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.widgets import ui, verdict
+from dashboard.widgets.picks import cached
+from dashboard.workspace import comparison
+from dashboard.workspace.trained import Trained
+from evinam_core.data.roles import Roles
+from evinam_core.diagnostics import calibration, confusion, slices
+from evinam_core.diagnostics.outcomes import mean_miss, trend
+from evinam_core.plots import quality as plots
+from evinam_core.plots.confusion import MOST_CLASSES, confusion_figure
+from evinam_core.plots.scales import outcome
+from evinam_core.text import quality
+from evinam_core.text.formatting import format_percent, format_values, listed
+
+T = TypeVar("T")
+_WIDE_MATRIX = 10
+_MOST_MIX_UPS = 3
+
+
+def show_saved(opened: Trained) -> None:
+    """All that can be said of a model without rows."""
+    if opened.scores is None:
+        st.markdown("This model was saved without held-out scores.")
+    else:
+        show_scores(opened)
+        st.caption("As measured when it was trained. It may do worse on other data.")
+    st.info(
+        "A saved model has no rows, so its charts and comparisons cannot be drawn. They need a "
+        "model that is trained here, on a table.",
+        icon=":material/info:",
+    )
+
+
+def show_scores(trained: Trained) -> None:
+    """Every score with its meaning, beside a trivial predictor's."""
+    assert trained.scores is not None
+    verdict.show_summary(trained)
+    verdict.show_caveats(trained)
+    table = quality.all_scores(trained.scores).map(ui.literal)
+    st.table(table, border="horizontal", hide_index=True)
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        ui.download(quality.score_table({"This model": trained.scores}), "scores")
+
+
+def show_charts(trained: Trained) -> None:
+    """Predictions against what happened, and promises against what happened."""
+    if not trained.is_classifier:
+        parts = _show_predictions, _show_coverage
+    else:
+        parts = _show_confusion, _show_reliability
+    wide = len(getattr(trained.model, "classes_", ())) > _WIDE_MATRIX
+    row = st.container(key="wide-matrix" if wide else None)
+    for column, show in zip(row.columns([3, 2] if wide else 2, gap="large"), parts, strict=True):
+        with column:
+            show(trained)
+
+
+def show_slices(trained: Trained) -> None:
+    """Where the model misses more than chance explains."""
+
+    def find() -> tuple[pd.DataFrame, float, int]:
+        (X, _, weights, groups), rows = comparison.distinct(trained)
+        columns, miss = trained.model.columns_, rows["miss"].to_numpy()
+        found = slices.weak_slices(columns, X, miss, weights=weights, groups=groups)
+        return found, mean_miss(rows), len(rows if groups is None else set(groups))
+
+    st.subheader("Where is it weakest?")
+    found, overall, rows = _once(trained, "slices", find)
+    if found.empty:
+        pieces = "rows" if _roles(trained).groups is None else "groups"
+        st.markdown(
+            "No range or level of any one feature stands out from chance. "
+            + f"With so few held-out {pieces}, only a glaring weakness would." * (rows < 300)
+        )
+        return
+    worst = found.iloc[0]
+    where = f"{ui.strong(worst['feature'])} is {ui.strong(worst['values'])}"
+    if worst["elsewhere"] <= 1e-9 * worst["miss"]:
+        st.markdown(f"All of its misses are where {where}.")
+    else:
+        times = f"{worst['miss'] / worst['elsewhere']:,.1f} times"
+        how = f"is wrong {times} as often" if trained.is_classifier else f"misses {times} as far"
+        st.markdown(f"Where {where}, it {how} as elsewhere.")
+    target = None if trained.is_classifier else trained.model.target_name_
+    ui.chart(
+        plots.slices_figure(found, overall, target),
+        "weak-slices",
+        data=found,
+        below="Only slices that chance does not explain, given how many were tried. They may "
+        "overlap, and may be noisier rather than badly modelled." + _rows_note(trained),
+    )
+
+
+def _once(trained: Trained, name: str, make: Callable[[], T]) -> T:
+    def slowly() -> T:
+        with st.spinner("Checking the held-out rows…"):
+            return make()
+
+    return cached(trained, f"quality {name}", None, slowly)
+
+
+def _show_predictions(trained: Trained) -> None:
+    st.subheader("Predicted against actual")
+    st.markdown("The nearer a dot is to the diagonal, the better that row was predicted.")
+    rows = _once(trained, "outcomes", lambda: comparison.outcomes(trained))
+    figure = _once(
+        trained,
+        "predictions",
+        lambda: plots.predicted_against_actual(rows, trend(rows), trained.model.target_name_),
+    )
+    some = f"A random {plots.MOST_DOTS:,} of {len(rows):,} rows; the line and download have all. "
+    ui.chart(
+        figure,
+        "predicted-against-actual",
+        data=lambda: rows.set_axis(pd.Index(rows.index + 1, name="row")),
+        below=some * (len(rows) > plots.MOST_DOTS)
+        + "Where the green line leaves the diagonal, predictions are off on average.",
+    )
+
+
+def _show_coverage(trained: Trained) -> None:
+    st.subheader("Do the intervals keep their promise?")
+    curve = _once(trained, "promises", lambda: comparison.promises(trained))
+    st.markdown(_promise_kept(curve, "its {} intervals held {} of the rows"))
+    rows, held_out = curve["rows"].iloc[0], len(comparison.outcomes(trained))
+    ui.chart(
+        plots.coverage_figure(curve),
+        "coverage",
+        data=curve,
+        below="Interval coverage: a 90% interval should hold 90% of the true values."
+        + f" Measured on {rows:,} of {held_out:,} rows." * bool(rows < held_out)
+        + _rows_note(trained),
+    )
+
+
+def _show_reliability(trained: Trained) -> None:
+    st.subheader("Do its chances come true?")
+    model = trained.model
+    curve = _once(trained, "promises", lambda: comparison.promises(trained))
+    st.markdown(_promise_kept(curve, "chances near {} came true {} of the time"))
+    second = outcome(model.target_name_, model.classes_[1]) if len(model.classes_) == 2 else None
+    ui.chart(
+        plots.reliability_figure(curve, second),
+        "reliability",
+        data=curve,
+        below="Reliability diagram: of the rows given a 70% chance, 70% should come true. Larger "
+        "dots stand for more rows." + _rows_note(trained),
+    )
+
+
+def _rows_note(trained: Trained) -> str:
+    copies, roles = comparison.copies(trained), _roles(trained)
+    return (
+        " Copies of a row count once." * bool(copies.max() + 1 < len(copies))
+        + " One group's rows are not taken as independent." * (roles.groups is not None)
+        + " Rows are weighted." * (roles.weights is not None)
+    )
+
+
+def _roles(trained: Trained) -> Roles:
+    assert trained.dataset is not None
+    return trained.dataset.roles
+
+
+def _promise_kept(curve: pd.DataFrame, words: str) -> str:
+    broken = calibration.broken(curve)
+    if broken.empty:
+        return "**Yes**, as far as these rows can tell." + (
+            " A dot or two may stray by chance."
+            * (not curve["observed"].between(curve["low"], curve["high"]).all())
+        )
+    gaps = (broken["observed"] - broken["promised"]).abs()
+    worst = broken.iloc[0]
+    facts = words.format(*(format_percent(worst[name]) for name in ("promised", "observed")))
+    lead = "Nearly" if gaps.max() < 0.05 else "Not everywhere"
+    return f"**{lead}:** {ui.literal(facts)}, a gap beyond chance."
+
+
+def _show_confusion(trained: Trained) -> None:
+    st.subheader("Predicted against actual")
+    model = trained.model
+    matrix = _once(
+        trained,
+        "confusion",
+        lambda: confusion.confusion(comparison.outcomes(trained), format_values(model.classes_)),
+    )
+    commonest = confusion.mix_ups(matrix).head(_MOST_MIX_UPS if len(matrix) > 2 else 1)
+    phrases = [
+        f"{ui.strong(each.actual)} for {ui.strong(each.predicted)} ({each.rows:,})"
+        for each in commonest.itertuples()
+    ]
+    st.markdown(f"It most often mistook {listed(phrases)}." if phrases else "It made no mistakes.")
+    count = len(model.classes_)
+    ui.chart(
+        _once(trained, "matrix", lambda: confusion_figure(matrix, model.target_name_)),
+        "confusion",
+        data=matrix,
+        below="Confusion matrix: green counts the right answers, and red the wrong ones."
+        + " Counts are weighted, and rounded." * (_roles(trained).weights is not None)
+        + f" The {MOST_CLASSES} most confused of {count} classes; the download has all."
+        * (count > MOST_CLASSES),
+    )

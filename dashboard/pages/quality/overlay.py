@@ -1,0 +1,75 @@
+"""The Quality page's overlay of several models' shapes."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.pages.features.shape import bands_of
+from dashboard.widgets import ui
+from dashboard.widgets.picks import choices, kept, pick_class, ranked_features
+from dashboard.workspace.trained import Trained
+from evinam_core.plots.overlay import overlay_figure
+from evinam_core.plots.scales import effect_title
+from evinam_core.plots.terms import is_ordered
+from evinam_core.plots.view import MOST_LEVELS, view_of
+
+_SCALES = {
+    "target": "Amounts",
+    "log": "Percentages",
+    "log_odds": "The odds",
+    "probability": "The chance",
+}
+
+
+def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
+    """One feature's shape in every model that has shapes, if there are several."""
+    by_scale: dict[str, dict[str, Trained]] = {}
+    for name, each in models.items():
+        if scale := getattr(each.model, "shape_scale", None):
+            by_scale.setdefault(scale, {})[name] = each
+    if sum(map(len, by_scale.values())) < 2:
+        return
+
+    st.subheader("Do they agree on the shapes?")
+    st.markdown("Trust a pattern more where models of different kinds all find it.")
+    features = ranked_features(current)
+    scale = max(by_scale, key=lambda scale: len(by_scale[scale]))
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        feature = st.selectbox(
+            "Feature", features, width=320, **kept(current, "overlaid", features[0])
+        )
+        target_class = pick_class(current, "class")
+        if len(by_scale) > 1:
+            if choices(current).get("scale") not in by_scale:
+                choices(current).pop("scale", None)
+            scale = st.segmented_control(
+                "Models whose effects are on" if current.is_classifier else "Effects as",
+                list(by_scale),
+                format_func=_SCALES.__getitem__,
+                required=True,
+                **kept(current, "scale", scale),
+            )
+
+    bands = replace(bands_of(current, feature, target_class), scale=scale)  # type: ignore[arg-type]
+    view = view_of(bands, ordered=is_ordered(current.model, feature))
+    shapes = {
+        name: each.model.shape(feature, target_class)[["value", "contribution"]]
+        for name, each in by_scale[scale].items()
+    }
+    notes = ["Click a name to hide its shape."]
+    if bands.style == "curve":
+        notes.append("The central 99% of the training rows is shown.")
+    if view.hidden_levels:
+        notes.append(f"The {MOST_LEVELS} commonest levels are shown; the download has all.")
+    if len(by_scale) > 1:
+        kinds = "Effects on the odds and on the chance" if current.is_classifier else None
+        notes.append(f"{kinds or 'Amounts and percentages'} cannot share an axis.")
+    if any(getattr(each.model, "pairs_", None) for each in by_scale[scale].values()):
+        notes.append("Pairs are not drawn.")
+    ui.chart(
+        overlay_figure(view, shapes, scale, effect_title(bands, current.model.target_name_)),
+        f"shapes-{feature}",
+        data=lambda: pd.concat(shapes, names=["model", None]).droplevel(1),
+        below=" ".join(notes),
+    )

@@ -1,0 +1,1 @@
+"""The Rows page. `rows.py` is the script that Streamlit runs."""

@@ -1,0 +1,224 @@
+"""What the model says about one row: the prediction, its waterfall and its uncertainty."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard.widgets import ui
+from dashboard.widgets.picks import confidence_level, pick_confidence_level
+from dashboard.workspace.trained import Trained
+from evinam_core.model.results import Explanation, Shares
+from evinam_core.plots import style
+from evinam_core.plots.bars import BACKGROUND, probabilities_figure, shares_figure
+from evinam_core.plots.prediction import interval_figure
+from evinam_core.plots.scales import outcome
+from evinam_core.plots.steps import comparison_steps, row_steps, waterfall_figure
+from evinam_core.text.formatting import (
+    format_number,
+    format_percent,
+    format_together,
+    format_value,
+    shorten,
+)
+
+_STILL = {"displayModeBar": False}
+_QUIET: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off"}
+
+
+def show_prediction(
+    trained: Trained,
+    values: pd.DataFrame,
+    unedited: pd.DataFrame | None,
+    truth: Any,
+    beside: DeltaGenerator,
+) -> None:
+    """The answer for ``values``, with its chart in ``beside``.
+
+    After an edit it is set against the answer for the ``unedited`` row.
+    """
+    if unedited is not None or pd.isna(truth):
+        truth = None
+    if not trained.is_classifier:
+        _show_interval(trained, values, unedited, truth, beside)
+    else:
+        _show_chances(trained, values, unedited, truth, beside)
+
+
+def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
+    """The steps from the average row to this one."""
+    steps = row_steps(explanation, values)
+    note = (
+        "Each bar is what this row's value adds or takes away. They add up exactly."
+        if explanation.factors is None
+        else "Each bar is a percentage of the total so far. They end exactly at the prediction."
+    )
+    if steps["step"].isin(explanation.pairs).any():
+        note += "  \nA pair (a × b) is what two values do together, beyond their own bars."
+    target, target_class = trained.model.target_name_, explanation.target_class
+    ui.chart(
+        waterfall_figure(steps, target, target_class),
+        "waterfall",
+        steps,
+        config=_STILL,
+        below=note,
+    )
+
+
+def show_comparison(
+    trained: Trained,
+    explanation: Explanation,
+    values: tuple[pd.DataFrame, pd.DataFrame],
+    names: tuple[str, str],
+) -> None:
+    """The steps from the first of two rows to the second, whose ``explanation`` is at hand."""
+    target, target_class = trained.model.target_name_, explanation.target_class
+    other = trained.model.explain(values[0], target_class)
+    steps = comparison_steps((other, explanation), values, names)
+    (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
+    what = f"{ui.strong(outcome(target, target_class))}"
+    what = f"predicted {what}" if target_class is None else f"chance of {what}"
+    if before == after:
+        st.markdown(f"The {what} is the same for both: {after}.")
+    else:
+        st.markdown(
+            f"The {what} is **{'higher' if end > start else 'lower'}** for {ui.literal(names[1])} "
+            f"than for {ui.literal(names[0])}: {after} against {before}. The largest difference "
+            f"comes from {ui.strong(steps['step'].iloc[1])}."
+        )
+    ui.chart(waterfall_figure(steps, target, target_class), "comparison", steps, config=_STILL)
+
+
+def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
+    """Both uncertainties, each split over the features."""
+    sizes = trained.model.predict_uncertainty(values).iloc[0]
+    regression = not trained.is_classifier
+    learned = trained.model.evidence == "learned"
+    unit = (
+        f"in units of {ui.literal(shorten(trained.model.target_name_, 30))}"
+        if regression
+        else "on a scale from 0 to 1"
+    )
+    assumed = f"the features' effects {'add up' if explanation.factors is None else 'multiply'}"
+    assumed += ", apart from the model's pairs" * bool(explanation.pairs)
+    noise, gaps = st.columns(2, border=True)
+    for column, kind, name, meaning in (
+        (
+            noise,
+            "aleatoric",
+            style.NOISE,
+            "Rows like this one differ in ways that the features do not capture. More rows would "
+            "not shrink it.",
+        ),
+        (
+            gaps,
+            "epistemic",
+            style.GAPS,
+            "With learned evidence this is the network's own claim. The bars show which features "
+            "supply its evidence, not which cause the doubt."
+            if learned
+            else "The model has seen only so many rows like this one. More rows would shrink it. "
+            f"It assumes that {assumed}.",
+        ),
+    ):
+        shares = getattr(explanation, kind)
+        figure = shares_figure(explanation, kind, learned=learned)
+        with column:
+            st.markdown(f"**{name}** :gray[({kind})]: **{format_number(sizes[kind], 2)}** {unit}")
+            st.caption(meaning)
+            ui.chart(
+                figure,
+                kind,
+                _share_numbers(shares),
+                config=_STILL,
+                below="A bar to the left offsets the others." * bool(min(figure.data[0].x) < 0),
+            )
+
+
+def _share_numbers(shares: Shares) -> pd.Series:
+    ends = pd.Series({BACKGROUND: shares.background.iloc[0], "Total": shares.total.iloc[0]})
+    return pd.concat([shares.terms.iloc[0], ends]).rename("amount").rename_axis("feature")
+
+
+def _show_interval(
+    trained: Trained,
+    values: pd.DataFrame,
+    unedited: pd.DataFrame | None,
+    truth: Any,
+    beside: DeltaGenerator,
+) -> None:
+    model, level = trained.model, confidence_level(trained)
+    prediction = float(model.predict(values)[0])
+    low, high = model.predict_interval(values, confidence_level=level)[0]
+    before = None if unedited is None else float(model.predict(unedited)[0])
+    change = None
+    if before is not None:
+        change = f"{format_number(prediction - before, signed=True)} by your edits"
+    shown, shown_low, shown_high = format_together([prediction, low, high])
+    with st.container(horizontal=True):
+        st.metric(
+            ui.literal(f"Predicted {shorten(model.target_name_, 24)}"),
+            shown,
+            change,
+            **_QUIET,
+        )
+        st.metric(
+            f"{level:.0%} interval",
+            f"{shown_low} to {shown_high}",
+            help=f"Of rows like this one, about {level:.0%} should have a true value in this "
+            "range. It allows for both kinds of uncertainty.",
+        )
+        if truth is not None:
+            st.metric(
+                "True value",
+                format_value(truth, 4),
+                f"{'inside' if low <= truth <= high else 'outside'} the interval",
+                **_QUIET,
+            )
+    true_value = None if truth is None else float(truth)
+    numbers = {"prediction": prediction, "low": low, "high": high, "confidence_level": level}
+    figure = interval_figure(
+        prediction, (low, high), level, model.target_name_, true_value=true_value, unedited=before
+    )
+    with beside:
+        ui.chart(figure, "interval", config=_STILL)
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            with st.popover("Level", icon=":material/tune:", type="tertiary"):
+                pick_confidence_level(trained, "Level of the interval")
+            ui.download(pd.DataFrame([numbers | {"true_value": true_value}]), "interval")
+
+
+def _show_chances(
+    trained: Trained,
+    values: pd.DataFrame,
+    unedited: pd.DataFrame | None,
+    truth: Any,
+    beside: DeltaGenerator,
+) -> None:
+    model = trained.model
+    chances = pd.Series(model.predict_proba(values)[0], index=model.classes_, name="probability")
+    best, change = int(chances.argmax()), None
+    if unedited is not None:
+        change = f"{format_percent(model.predict_proba(unedited)[0, best])} before your edits"
+    with st.container(horizontal=True):
+        _class_metric(f"Predicted {shorten(model.target_name_, 24)}", chances.index[best])
+        st.metric("Its chance", ui.literal(format_percent(chances.iloc[best])), change, **_QUIET)
+        if truth is not None:
+            verdict = "as predicted" if truth == chances.index[best] else "not as predicted"
+            _class_metric("True class", truth, verdict)
+    with beside:
+        ui.chart(
+            probabilities_figure(chances, shorten(model.target_name_, 16), truth),
+            "chances",
+            chances.rename_axis("class"),
+            config=_STILL,
+        )
+
+
+def _class_metric(label: str, value: Any, remark: str | None = None) -> None:
+    """A metric would cut off the end of a long name, which may be all that tells classes apart."""
+    name = format_value(value)
+    short = shorten(name, 22)
+    whole = None if short == name else ui.literal(name)
+    st.metric(ui.literal(label), ui.literal(short), remark, help=whole, **_QUIET)

@@ -1,0 +1,75 @@
+"""Which table the Rows page shows: the model's own, or the one uploaded for screening.
+
+Either comes as a ``Trained`` with a ``dataset``. The uploaded one has no ``split``, and picks and
+edits of its own. It is on show while no row of the model's own table is selected.
+"""
+
+import streamlit as st
+
+from dashboard.widgets import session, ui
+from dashboard.widgets.picks import choices, showing
+from dashboard.widgets.session import review
+from dashboard.workspace import screening
+from dashboard.workspace.trained import Trained
+from evinam_core.text.formatting import shorten
+
+
+def choose(trained: Trained) -> Trained:
+    """The table on show, with a picker if there are two. With none, offer one and stop."""
+    upload = review().upload
+    on_upload = trained.dataset is None or (
+        choices(trained).get("rows of upload", False) and session.workspace().selected_row is None
+    )
+    source = trained
+    if upload is not None and on_upload:
+        with st.spinner("Reading the table…"):
+            screened = screening.uploaded(trained, upload)
+        if not isinstance(screened, str):
+            source = screened.source
+        elif trained.dataset is not None:
+            st.info(f"{ui.literal(upload.name)} does not suit this model. {ui.literal(screened)}")
+    if source.dataset is None:
+        with st.container(border=True):
+            st.markdown("**A model's file holds no rows.** Upload a table to explain its rows.")
+            if st.button("Upload a table", type="primary", icon=":material/upload:"):
+                st.switch_page(ui.DOMAIN)
+        ui.stop()
+    if upload is not None and trained.dataset is not None:
+        names = [ui.literal(shorten(name, 40)) for name in (trained.title, upload.name)]
+        labels = [f"Training table: {names[0]}", f"Screened table: {names[1]}"]
+        st.segmented_control(
+            "Table",
+            [False, True],
+            format_func=labels.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **showing(trained, "rows from", source is not trained, _switch),
+        )
+    return source
+
+
+def selected_row(source: Trained) -> int:
+    """The row on show: at first a held-out one, or the top of an uploaded table."""
+    if source.split is None:
+        return choices(source).get("row", 0)
+    workspace = session.workspace()
+    if workspace.selected_row is None:
+        open_row(source, choices(source).get("row", int(source.split.test[0])))
+    assert workspace.selected_row is not None
+    return workspace.selected_row
+
+
+def open_row(source: Trained, row: int) -> None:
+    """Put this row of this table on show."""
+    choices(source)["row"] = row
+    _switch(source.split is None)
+    if source.split is not None:
+        session.workspace().selected_row = row
+
+
+def _switch(to_upload: bool) -> None:
+    workspace = session.workspace()
+    if workspace.trained is not None:
+        choices(workspace.trained)["rows of upload"] = to_upload
+    if to_upload:
+        workspace.selected_row = None

@@ -1,0 +1,56 @@
+"""Whether one row is in the model's domain, and its chance of passing a limit."""
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.widgets import ui
+from dashboard.widgets.picks import kept
+from dashboard.widgets.session import review
+from dashboard.workspace.trained import Trained
+from evinam_core.text.formatting import format_percent, format_value, shorten
+
+
+def verdict_on(trained: Trained, row: pd.DataFrame) -> pd.Series:
+    """``check_domain`` on one row, at the visitor's threshold and with what they expect."""
+    model = trained.model.expecting_new(review().expected)
+    values = row[[column.name for column in model.columns_]]
+    return model.check_domain(values, review().rate, with_partner=True).iloc[0]
+
+
+def show_verdict(verdict: pd.Series) -> None:
+    """One row of ``check_domain``, at the visitor's threshold."""
+    if verdict["flagged"]:
+        st.warning(f"**Out of domain.** {ui.literal(verdict['reason'])}", icon=":material/flag:")
+    else:
+        share = ui.literal(format_percent(verdict["p_value"]))
+        st.success(
+            f"**Not flagged.** {share} of ordinary rows look at least as odd; a flag takes "
+            f"1 in {review().one_in:,} or fewer.",
+            icon=":material/verified:",
+        )
+
+
+def show_exceedance(trained: Trained, values: pd.DataFrame, unedited: pd.DataFrame | None) -> None:
+    """A field for a limit, and the chance that a regressor's target is above it."""
+    model = trained.model
+    target = ui.literal(shorten(model.target_name_, 30))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"The chance that **{target}** is above")
+        limit = st.number_input(
+            "Limit",
+            value=None,
+            format="%.15g",
+            step=1.0,
+            placeholder="Type a limit",
+            width=190,
+            label_visibility="collapsed",
+            **kept(trained, "limit", None),
+        )
+        if limit is None:
+            return
+        chance = float(model.predict_exceedance(values, limit)[0])
+        rest = f"That leaves {format_percent(1 - chance)} for {format_value(limit)} or less."
+        if unedited is not None:
+            before = float(model.predict_exceedance(unedited, limit)[0])
+            rest = f"It was {format_percent(before)} before your edits."
+        st.markdown(f"is {ui.strong(format_percent(chance))}. :gray[{ui.literal(rest)}]")

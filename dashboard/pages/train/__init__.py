@@ -1,0 +1,1 @@
+"""The Train page. `train.py` is the script that Streamlit runs."""

@@ -1,0 +1,79 @@
+"""The Train page's model files: saving one, opening one, and closing it again."""
+
+import streamlit as st
+
+from dashboard.widgets import ui
+from dashboard.workspace import training
+from dashboard.workspace.state import Workspace
+from dashboard.workspace.trained import Trained
+from evinam_core.data.limits import MAX_FILE_BYTES
+from evinam_core.errors import InputError
+
+_UPLOADS = "train-uploads"
+_FAILURE = "train-open-failure"
+
+
+def offer_to_save(trained: Trained) -> None:
+    """A button for the model's file, which is made only on a click."""
+
+    st.download_button(
+        "Save the model",
+        trained.model.to_bytes,
+        file_name=f"{ui.file_stem(trained.model.target_name_)}.evinam",
+        mime="application/octet-stream",
+        on_click="ignore",
+        icon=":material/download:",
+        help="One file, to open here later or to give to someone. It holds no rows of your table, "
+        "but it does hold the columns' names, labels and ranges, and some of their values.",
+    )
+
+
+def offer_to_open(workspace: Workspace) -> None:
+    """An uploader for a model file. If the file does not open, nothing changes."""
+    uploads = st.session_state.get(_UPLOADS, 0)
+    if failure := st.session_state.pop(_FAILURE, None):
+        st.error(failure, icon=":material/error:")
+    with st.expander(
+        "Open a saved model",
+        expanded=bool(failure) or workspace.title is None,
+        icon=":material/folder_open:",
+    ):
+        file = st.file_uploader(
+            "A .evinam file, from **Save the model** or from `evinam fit`",
+            key=f"train-upload-{uploads}",
+            max_upload_size=MAX_FILE_BYTES // 1_000_000,
+        )
+        if workspace.dataset is not None:
+            st.caption(
+                f"Your work on {ui.literal(workspace.title)} is kept until you close the saved "
+                "model again. Training that is under way stops."
+            )
+    if file is None:
+        return
+    try:
+        with st.spinner("Opening the model…"):
+            workspace.open_model(training.open_file(file.name, file))
+    except InputError as error:
+        st.session_state[_FAILURE] = f"{ui.strong(file.name)} was not opened. {ui.literal(error)}"
+    # A new key empties the uploader, which would otherwise open the file again on every click.
+    st.session_state[_UPLOADS] = uploads + 1
+    st.rerun()
+
+
+def show_opened(workspace: Workspace, opened: Trained) -> None:
+    """What the opened model is, and the way back."""
+    model, aside = opened.model, workspace.put_aside
+    count = model.n_features_in_
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        st.markdown(
+            f"{ui.strong(opened.title)} predicts {ui.strong(model.target_name_)} from "
+            f"{count:,} {'feature' if count == 1 else 'features'}. A saved model has no rows.",
+            width="stretch",
+        )
+        st.button(
+            "Back to my data" if aside else "Close it",
+            help=ui.literal(aside[0].title) if aside else None,
+            key="train-close",
+            icon=":material/arrow_back:" if aside else ":material/close:",
+            on_click=workspace.close_model,
+        )

@@ -1,0 +1,138 @@
+"""The Train page's options, which start from those of the model on show."""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard.widgets import ui
+from dashboard.widgets.picks import widget_key
+from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.loading import facts_of
+from dashboard.workspace.trained import Recipe, Trained
+from evinam_core.data.roles import allows_log_link
+from evinam_core.text.quality import written_settings
+
+MOST_PAIRS = 50
+EVIDENCE = {
+    "counted": (
+        "Counted (recommended)",
+        "Our addition to the paper. The model is surer where more rows support it, and less sure "
+        "in gaps and beyond the data. Usually faster, and better with many classes.",
+    ),
+    "learned": (
+        "Learned (as in the EviNAM paper)",
+        "The networks learn how sure to be, along with the prediction. Their doubt need not rise "
+        "where data is missing.",
+    ),
+}
+
+
+def show(dataset: Dataset, trained: Trained | None) -> None:
+    _follow(dataset, trained)
+    with st.expander("Options", icon=":material/tune:"):
+        left, right = st.columns(2, gap="large")
+        with left:
+            evidence = st.radio(
+                "Evidence: how the model judges what it does not know",
+                EVIDENCE,
+                format_func=lambda name: EVIDENCE[name][0],
+                captions=[caption for _, caption in EVIDENCE.values()],
+                key="train-evidence",
+                persist_state="session",
+            )
+            st.toggle(
+                "Tune the settings",
+                help=f"{ui.TUNING} Counted evidence has nothing to tune.",
+                disabled=evidence != "learned",
+                key="train-tune",
+                persist_state="session",
+            )
+        with right:
+            _show_effects(dataset, trained, evidence == "counted")
+            st.number_input(
+                "Random seed",
+                min_value=0,
+                max_value=2**31 - 1,
+                help="Picks the held-out rows, unless time does, and the networks' starting "
+                "point. The same seed gives the same model.",
+                key="train-seed",
+                persist_state="session",
+                width=200,
+            )
+
+
+def chosen(dataset: Dataset, trained: Trained | None) -> dict[str, Any]:
+    """The settings for `training.start`, without those that the others rule out."""
+    session = st.session_state
+    counted = session["train-evidence"] == "counted"
+    settings = {
+        "evidence": session["train-evidence"],
+        "tuned": not counted and session["train-tune"],
+        "random_state": session["train-seed"],
+    }
+    if counted:
+        settings |= {"interactions": session["train-pairs"], "monotone": _monotone(trained)}
+    if session["train-log"] and allows_log_link(dataset.table, dataset.roles):
+        settings["link"] = "log"
+    return settings
+
+
+def _follow(dataset: Dataset, trained: Trained | None) -> None:
+    """Take the options from each new model. Other data keeps only those that suit any table."""
+    session = st.session_state
+    shown = widget_key(trained, "options") if trained else (facts_of(dataset).token, dataset.roles)
+    recipe = trained.recipe if trained else Recipe()
+    values = {
+        "train-evidence": trained.model.evidence if trained else "counted",
+        "train-seed": recipe.seed,
+        "train-tune": recipe.tuned,
+    }
+    own = {
+        "train-pairs": recipe.settings.get("interactions", 0),
+        "train-log": recipe.settings.get("link") == "log",
+    }
+    if session.get("train-options-of") != shown:
+        session["train-options-of"] = shown
+        session.update(own | values if trained else own)
+    for key, value in (own | values).items():
+        session.setdefault(key, value)
+
+
+def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> None:
+    several = len(dataset.roles.features) > 1
+    st.number_input(
+        "Pairs of features, at most",
+        min_value=0,
+        max_value=MOST_PAIRS,
+        help="A pair (interaction) lets one feature's effect depend on another. Only pairs that "
+        "the data support are kept.",
+        disabled=not (counted and several),
+        key="train-pairs",
+        persist_state="session",
+        width=200,
+    )
+    if not counted:
+        st.caption("Pairs need counted evidence.")
+    if dataset.roles.task == "regression":
+        positive = allows_log_link(dataset.table, dataset.roles)
+        st.toggle(
+            "Effects as percentages (log link)",
+            help="Each feature multiplies the prediction instead of adding to it, which often "
+            "suits prices and counts. Every value of the target must be above 0.",
+            disabled=not positive,
+            key="train-log",
+            persist_state="session",
+        )
+        if not positive:
+            st.caption("Percentages need a target that is always above 0.")
+    if monotone := _monotone(trained):
+        shapes = ui.literal(written_settings({"monotone": monotone})[0])
+        st.caption(
+            f"Stays {shapes}, as set on the Features page."
+            if counted
+            else f"Will no longer be {shapes}: that needs counted evidence."
+        )
+
+
+def _monotone(trained: Trained | None) -> dict[str, int] | None:
+    return trained.recipe.settings.get("monotone") if trained else None

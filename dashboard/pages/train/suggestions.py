@@ -1,0 +1,88 @@
+"""What pairs and the log link could do for the model on show, or what they have done."""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard.widgets import ui
+from dashboard.widgets.picks import cached
+from dashboard.workspace import comparison, training
+from dashboard.workspace.jobs import Job
+from dashboard.workspace.state import Workspace
+from dashboard.workspace.trained import Trained
+from evinam_core.text.formatting import format_number, format_percent
+
+_IDEA = ":blue[:material/lightbulb:]"
+_DONE = ":green[:material/check:]"
+
+
+def show(workspace: Workspace, trained: Trained) -> None:
+    """Advice is worked out in the background, and appears once it is there."""
+    from evinam_core.diagnostics.advice import PAIRS
+
+    job, advice = training.advise(workspace, trained)
+    settings = trained.recipe.settings
+    if settings.get("interactions"):
+        pairs = [ui.literal(label) for label in trained.model.pairs_]
+        text = "It was allowed pairs, but the data support none."
+        if pairs:
+            gain = _gain(workspace, trained, "interactions", "With pairs")
+            text = f"It has **{len(pairs)} pair{'s' * (len(pairs) > 1)}**. {gain}\n\n"
+            text += " ".join(f":green-badge[{label}]" for label in pairs)
+        _line(workspace, _DONE, text, "Remove pairs", interactions=0)
+    elif advice is not None and advice.pairs_help:
+        _line(workspace, _IDEA, advice.on_pairs(ui.strong), "Add pairs", interactions=PAIRS)
+    if settings.get("link") == "log":
+        text = "Its effects are **percentages** (the log link). "
+        text += _gain(workspace, trained, "link", "With them")
+        _line(workspace, _DONE, text, "Use amounts", link="identity")
+    elif advice is not None and advice.log_gain:
+        _line(workspace, _IDEA, advice.on_log_link(ui.strong), "Use percentages", link="log")
+    if advice is not None and advice.pairs is not None and not advice.pairs_help:
+        st.caption(advice.on_pairs())
+    if job is not None:
+        _await(job)
+
+
+def _line(workspace: Workspace, icon: str, text: str, label: str, **changed: Any) -> None:
+    with st.container(border=True):
+        words, action = st.columns([3, 1], vertical_alignment="center")
+        words.markdown(f"{icon} {text}")
+        action.container(horizontal_alignment="right").button(
+            label,
+            icon=":material/add:" if icon == _IDEA else ":material/undo:",
+            type="secondary" if icon == _IDEA else "tertiary",
+            help="Trains again on the same rows. This model is kept for the Quality page.",
+            on_click=training.start_variant,
+            args=[workspace],
+            kwargs=changed,
+        )
+
+
+def _gain(workspace: Workspace, trained: Trained, setting: str, opening: str) -> str:
+    """How the held-out result differs from that of a kept model which lacks just this setting."""
+    if (before := comparison.without(workspace, trained, setting)) is None:
+        return ""
+    found = cached(
+        trained, "gain", setting, lambda: comparison.compare(trained, before, trained), most=2
+    )
+    if trained.is_classifier:
+        old, new = (format_percent(1 - miss) for miss in found[:2])
+        change = f"the right answers on the held-out rows went from {old} to **{new}**"
+    else:
+        old, new = map(format_number, found[:2])
+        change = f"the average miss on the held-out rows went from {old} to **{new}**"
+    verdict = "a gain beyond chance" if found.low > 0 else "a loss beyond chance"
+    if found.within_chance:
+        verdict = "too little was held out to rule out chance" if found.too_few else "within chance"
+    return f"{opening}, {change}: {verdict}."
+
+
+def _await(job: Job) -> None:
+    @st.fragment(run_every=0.5)
+    def waiting() -> None:
+        if not job.active:
+            st.rerun()
+        st.caption("Looking for ways to improve it…")
+
+    waiting()

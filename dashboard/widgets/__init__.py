@@ -1,0 +1,1 @@
+"""What several pages draw, and their link to the visitor's workspace."""

@@ -1,0 +1,1 @@
+"""All that a visitor has: data, picks, models, marks and jobs. It never imports Streamlit."""

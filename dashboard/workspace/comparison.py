@@ -1,0 +1,97 @@
+"""The models that share a split: their names, and what each predicted for the held-out rows."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from dashboard.workspace.state import Workspace
+from dashboard.workspace.trained import Trained
+from evinam_core.data.copies import copy_groups
+from evinam_core.data.examples import Examples
+from evinam_core.diagnostics import outcomes as row_outcomes
+from evinam_core.text import quality
+
+if TYPE_CHECKING:
+    from evinam_core.diagnostics.comparison import Difference
+
+
+def on_same_split(workspace: Workspace, current: Trained) -> dict[str, Trained]:
+    """``current``, then the other models of its split, by names that tell them apart."""
+    from evinam_core.baselines import METHODS
+
+    models = [current, *filter(current.shares_split, workspace.others)]
+    seeds_differ = len({each.recipe.seed for each in models}) > 1
+    named: dict[str, Trained] = {}
+    for each in models:
+        recipe = each.recipe
+        details = [
+            *quality.written_settings(dict(sorted(recipe.settings.items()))),
+            *["tuned"] * recipe.tuned,
+            *[f"seed {recipe.seed}"] * seeds_differ,
+        ]
+        named.setdefault(", ".join([METHODS[recipe.method].title, *details]), each)
+    return named
+
+
+def without(workspace: Workspace, trained: Trained, setting: str) -> Trained | None:
+    """The kept model of the same split that differs only in lacking ``setting``, if any."""
+    rest = {name: value for name, value in trained.recipe.settings.items() if name != setting}
+    wanted = replace(trained.recipe, settings=rest)
+    rivals = filter(trained.shares_split, workspace.others)
+    return next((each for each in rivals if each.recipe == wanted), None)
+
+
+def held_out(trained: Trained) -> Examples:
+    """The rows that a model was tested on."""
+    assert trained.dataset is not None and trained.split is not None
+    return Examples.of(trained.dataset.table, trained.dataset.roles, trained.split.test)
+
+
+def outcomes(trained: Trained) -> pd.DataFrame:
+    """What the model predicted for each held-out row, worked out once."""
+    if "outcomes" not in trained.cache:
+        X, y, weights, _ = held_out(trained)
+        trained.cache["outcomes"] = row_outcomes.outcomes(trained.model, X, y, weights)
+    return trained.cache["outcomes"]
+
+
+def copies(trained: Trained) -> np.ndarray:
+    """A number for each held-out row, which its copies share."""
+    if "copies" not in trained.cache:
+        trained.cache["copies"] = copy_groups(pd.concat(held_out(trained)[:2], axis=1))
+    return trained.cache["copies"]
+
+
+def compare(current: Trained, first: Trained, second: Trained) -> "Difference":
+    """Two models' misses on the held-out rows of ``current``, allowing for groups and copies."""
+    from evinam_core.diagnostics.comparison import difference
+
+    rows, pieces = held_out(current), copies(current)
+    if rows.groups is not None:
+        pieces = rows.groups[np.unique(pieces, return_index=True)[1][pieces]]
+    misses = [outcomes(each)["miss"].to_numpy() for each in (first, second)]
+    return difference(misses[0], misses[1], pieces, rows.weights)
+
+
+def distinct(trained: Trained) -> tuple[Examples, pd.DataFrame]:
+    """The `held_out` rows and their `outcomes`, with each copied row once."""
+    assert trained.dataset is not None and trained.split is not None
+    first = np.unique(copies(trained), return_index=True)[1]
+    rows = Examples.of(trained.dataset.table, trained.dataset.roles, trained.split.test[first])
+    return rows, outcomes(trained).iloc[first]
+
+
+def promises(trained: Trained) -> pd.DataFrame:
+    """A regressor's coverage curve or a classifier's reliability curve, worked out once."""
+    from evinam_core.diagnostics.calibration import coverage_curve, reliability
+
+    if "promises" not in trained.cache:
+        ((X, y, weights, groups), rows), model = distinct(trained), trained.model
+        trained.cache["promises"] = (
+            reliability(rows, len(model.classes_), groups=groups)
+            if trained.is_classifier
+            else coverage_curve(model, X, y, weights=weights, groups=groups)
+        )
+    return trained.cache["promises"]

@@ -1,0 +1,50 @@
+"""Where a table came from, and what reading and checking it found."""
+
+import secrets
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from evinam_core.data.checks.isolated import Isolated
+from evinam_core.data.concerns import Concerns
+from evinam_core.data.openml_sets import About
+from evinam_core.data.read.options import ReadOptions, SetAside
+from evinam_core.data.samples import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    name: str
+    content: bytes
+
+
+Origin = Sample | Upload | About
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """What the Data page shows about a dataset, worked out once so that no click scans the rows.
+
+    ``asked`` holds the user's overrides and ``used`` what the reader went by. ``problem`` says
+    why the current roles cannot be trained on, and ``held_out`` what a split by group or time
+    takes. ``isolated`` holds the result for each column searched so far, and ``blanked`` the cells
+    treated as missing, with their column as it was.
+    """
+
+    left_out: dict[str, str]
+    summary: pd.DataFrame
+    origin: Origin | None = None
+    asked: ReadOptions = field(default_factory=ReadOptions)
+    used: ReadOptions = field(default_factory=ReadOptions)
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+    problem: str | None = None
+    without_target: int = 0
+    without_weight: int = 0
+    held_out: str = ""
+    classes_left_out: tuple[str, ...] = ()
+    concerns: Concerns = field(default_factory=Concerns)
+    isolated: dict[str, Isolated | None] = field(default_factory=dict)
+    blanked: dict[str, tuple[Isolated, pd.Series]] = field(default_factory=dict)
+    token: str = field(default_factory=lambda: secrets.token_hex(4))

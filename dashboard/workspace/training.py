@@ -1,0 +1,153 @@
+"""From a visitor's data, or from a model file, to a scored model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from threading import Event
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import evinam_core
+from dashboard.workspace import comparison, warmup
+from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.jobs import Job
+from dashboard.workspace.state import Workspace
+from dashboard.workspace.trained import Recipe, Trained
+from evinam_core.data.split import Split, hold_out
+from evinam_core.progress import Progress
+
+if TYPE_CHECKING:
+    from evinam_core.diagnostics.advice import Advice
+
+TUNING = "Tuning"
+_LARGE_CELLS = 2_000_000
+
+
+def train(
+    dataset: Dataset,
+    method: str = "evinam",
+    *,
+    split: Split | None = None,
+    tuned: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+    cancel: Event | None = None,
+    random_state: int = 0,
+    **settings: Any,
+) -> Trained:
+    """Fit one of ``METHODS`` with ``settings`` on a split, by default a new one, and score it.
+
+    ``tuned`` makes no difference to a method that has nothing to tune.
+    """
+    warmup.training_ready.wait()
+    from evinam_core.baselines import METHODS
+    from evinam_core.diagnostics.trial import fit_and_score
+
+    if settings.pop("evidence", None) == "learned":
+        method = "learned"
+    table, roles = dataset.table, dataset.roles
+    split = split or hold_out(table, roles, seed=random_state)
+    make = partial(METHODS[method].make, roles.task)
+    model, defaults = make(random_state=random_state, **settings), make().get_params()
+    tuned = tuned and bool(model.search_space())
+    model, seconds = fit_and_score(
+        model, table, roles, split, tuned=tuned, progress=progress, cancel=cancel
+    )
+    own = {
+        name: value
+        for name, value in settings.items()
+        if value != defaults[name] and (value or defaults[name])
+    }
+    recipe = Recipe(method, own, tuned, random_state)
+    return Trained(model, dataset, split, model.held_out_, seconds, recipe=recipe)
+
+
+def open_file(name: str, file: BinaryIO) -> Trained:
+    """The model in a file, with the scores that were saved with it."""
+    warmup.training_ready.wait()
+    model = evinam_core.load(file)
+    return Trained(model, scores=model.held_out_, file_name=name)
+
+
+def start(workspace: Workspace, **settings: Any) -> None:
+    """Train on the workspace's data in the background. Its model stays until the new one is in."""
+    if (dataset := workspace.dataset) is None:
+        return
+
+    def work(job: Job) -> None:
+        workspace.deliver(job, _train_in(job, dataset, **settings))
+
+    title = _doing(settings.get("tuned", False))
+    workspace.start_job(Job(work, title, large=_is_large(dataset)), dataset)
+
+
+def start_variant(workspace: Workspace, **changed: Any) -> None:
+    """Train the workspace's model again with some settings ``changed``, on its split and seed.
+
+    The result takes its place, and the earlier model is kept for comparison.
+    """
+    if (current := workspace.trained) is not None:
+        recipe = current.recipe
+        start(
+            workspace,
+            method=recipe.method,
+            split=current.split,
+            tuned=recipe.tuned,
+            random_state=recipe.seed,
+            **recipe.settings | changed,
+        )
+
+
+def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
+    """Train another method in the background, on the split and seed of the workspace's model."""
+    from evinam_core.baselines import METHODS
+
+    current, dataset = workspace.trained, workspace.dataset
+    if current is None or dataset is None:
+        return
+
+    def work(job: Job) -> None:
+        seed = current.recipe.seed
+        trained = _train_in(
+            job, dataset, method=method, split=current.split, tuned=tuned, random_state=seed
+        )
+        comparison.promises(trained)  # Some methods predict too slowly for a page to wait.
+        workspace.deliver(job, trained, beside=True)
+
+    title = f"{_doing(tuned)} {METHODS[method].title}"
+    workspace.start_job(Job(work, title, large=_is_large(dataset)), dataset)
+
+
+def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice | None]":
+    """Ways to improve a model if they are known, and otherwise the job that looks for them."""
+    from evinam_core.diagnostics import advice
+
+    dataset, split = trained.dataset, trained.split
+    if "advice" in trained.cache or dataset is None or split is None:
+        return None, trained.cache.get("advice")
+
+    def work(job: Job) -> None:
+        found = None
+        try:
+            found = advice.advise(
+                trained.model, dataset.table, dataset.roles, split.train, job.checkpoint
+            )
+        finally:
+            # After a failure there is no advice, rather than one attempt after another.
+            if not job.cancel.is_set():
+                trained.cache["advice"] = found
+
+    job = Job(work, "Advising", large=_is_large(dataset), unasked=True)
+    return workspace.start_advising(job, trained), None
+
+
+def _train_in(job: Job, dataset: Dataset, **settings: Any) -> Trained:
+    """`train` as a job's work. The model's ``seconds`` leave out other jobs' turns."""
+    trained = train(dataset, progress=job.history.append, cancel=job.checkpoint, **settings)
+    return replace(trained, seconds=max(0.0, (trained.seconds or 0) - job.paused_seconds))
+
+
+def _is_large(dataset: Dataset) -> bool:
+    return len(dataset.table) * len(dataset.roles.features) >= _LARGE_CELLS
+
+
+def _doing(tuned: bool) -> str:
+    return TUNING if tuned else "Training"
