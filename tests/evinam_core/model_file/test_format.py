@@ -44,10 +44,12 @@ def test_this_version_writes_its_fixtures_byte_for_byte(kind):
     assert load(path_of(kind)).to_bytes() == path_of(kind).read_bytes()
 
 
-def test_renaming_a_class_changes_no_file(monkeypatch):
-    for record in TAGS:
-        monkeypatch.setattr(record, "__name__", f"Other{record.__name__}")
-    assert load(path_of(KINDS[0])).to_bytes() == path_of(KINDS[0]).read_bytes()
+def test_renaming_a_class_changes_no_file():
+    SavedModel.__name__ = "Renamed"
+    try:
+        assert load(path_of(KINDS[0])).to_bytes() == path_of(KINDS[0]).read_bytes()
+    finally:
+        SavedModel.__name__ = SavedModel.__qualname__
 
 
 def test_a_field_may_be_absent_only_if_it_has_a_default():
