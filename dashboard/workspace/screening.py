@@ -21,7 +21,7 @@ from dashboard.workspace.review import ONE_IN, Marks, NewTable
 from dashboard.workspace.trained import Trained
 from evinam_core.data.roles import Roles
 from evinam_core.data.tables import read_with_notes
-from evinam_core.diagnostics.hand_off import doubts_and_errors, hand_off_curve
+from evinam_core.diagnostics.hand_off import hand_off_curve, uncertainties_and_errors
 from evinam_core.domain.flags import flooding
 from evinam_core.domain.ranking import Ranking
 from evinam_core.domain.screening import naming_column, read_for, score_rows
@@ -167,7 +167,7 @@ def _screen(
     results = score_rows(model, values, _MOST_LENIENT)
     targets, hand_off = int(truth.notna().sum()), None
     if targets >= _FEWEST_TARGETS:
-        hand_off = hand_off_curve(*doubts_and_errors(model, values, truth))
+        hand_off = hand_off_curve(*uncertainties_and_errors(model, values, truth))
     ranking, shifts = Ranking.of(results), model.column_shifts(values)
     return Screened(
         source, dataset, key, written, notes, results, ranking, shifts, hand_off, targets

@@ -81,7 +81,7 @@ def reliability(
     return _curve(points)
 
 
-def broken(curve: pd.DataFrame) -> pd.DataFrame:
+def miscalibrated(curve: pd.DataFrame) -> pd.DataFrame:
     """The points of either curve that fail a Bonferroni-corrected binomial test, worst first."""
     strict = _with_binomial_range(curve, constants.SIGNIFICANCE_LEVEL / len(curve))
     beyond = np.maximum(strict["low"] - curve["observed"], curve["observed"] - strict["high"])

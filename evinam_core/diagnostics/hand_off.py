@@ -13,7 +13,7 @@ from evinam_core.model.protocols import (
 _CURVE_POINTS = 101
 
 
-def doubts_and_errors(
+def uncertainties_and_errors(
     model: Model, rows: pd.DataFrame, truth: pd.Series
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's total uncertainty, and its ``miss`` as in `outcomes`.

@@ -47,6 +47,6 @@ def bands(model: StudentModel, X: pd.DataFrame) -> pd.DataFrame:
     table = X.join(model.predict_uncertainty(X))
     tail, degrees = (1 + LEVEL) / 2, model.predict_distribution(X)["df"]
     return table.assign(
-        aleatoric_reach=stats.t.ppf(tail, degrees) * table["aleatoric"],
-        epistemic_reach=stats.norm.ppf(tail) * table["epistemic"],
+        aleatoric_half_width=stats.t.ppf(tail, degrees) * table["aleatoric"],
+        epistemic_half_width=stats.norm.ppf(tail) * table["epistemic"],
     )

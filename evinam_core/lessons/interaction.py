@@ -19,9 +19,9 @@ class AdditiveSlice(NamedTuple):
     x2: float
     table: pd.DataFrame
     """The fit and the ``truth`` along x1, at that x2."""
-    truth_held: float
+    band_coverage: float
     """The share of fresh rows whose true mean lies in the epistemic band."""
-    rows_held: float
+    interval_coverage: float
     """The share of fresh rows that lie in their interval."""
     aleatoric: float
 
@@ -51,7 +51,7 @@ def _fit(strength: float, rows: int) -> tuple[EviNAMRegressor, pd.DataFrame, lis
     answer, intervals = bands(model, fresh), model.predict_interval(fresh, LEVEL)
     miss = (answer["prediction"] - _truth(fresh, strength)).abs()
     scores = [
-        float((miss <= answer["epistemic_reach"]).mean()),
+        float((miss <= answer["epistemic_half_width"]).mean()),
         coverage(observed, intervals),
         float(answer["aleatoric"].mean()),
     ]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from evinam_core.baselines import METHODS
-from evinam_core.lessons.doubt import cubic_with_gap, curve
 from evinam_core.lessons.fits import remembered
+from evinam_core.lessons.uncertainty import cubic_with_gap, curve
 
 COMPARED = {name: METHODS[name].title for name in ("nam", "namlss", "ensnam", "bnn", "bnam")} | {
     "der": "DER",

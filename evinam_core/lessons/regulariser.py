@@ -16,7 +16,7 @@ class Regularised(NamedTuple):
     rows: pd.DataFrame
     table: pd.DataFrame
     """By ``form`` and ``x``: the fit, and as ``plain_nu`` the ν of a fit with λ = 0."""
-    kept: pd.DataFrame
+    nu_ratio: pd.DataFrame
     """By form: the share of that ν which is left on the ``left`` and on the ``right`` half."""
 
 
@@ -28,8 +28,8 @@ def run(weight: float, contrast: float, rows: int) -> Regularised:
         ignore_index=True,
     )
     half = np.where(table["x"] < 0, "left", "right")
-    kept = (table["nu"] / table["plain_nu"]).groupby([table["form"], half]).median().unstack()
-    return Regularised(_wave(contrast, rows), table, kept)
+    nu_ratio = (table["nu"] / table["plain_nu"]).groupby([table["form"], half]).median().unstack()
+    return Regularised(_wave(contrast, rows), table, nu_ratio)
 
 
 def _wave(contrast: float, rows: int) -> pd.DataFrame:

@@ -3,14 +3,22 @@
 from dashboard.pages.learn import table_one
 from dashboard.pages.learn.controls import Clicks, OneOf, Slider, SomeOf, steps
 from dashboard.pages.learn.lesson import Lesson
-from evinam_core.lessons import classes, doubt, forwarding, interaction, methods, nig, regulariser
+from evinam_core.lessons import (
+    classes,
+    forwarding,
+    interaction,
+    methods,
+    nig,
+    regulariser,
+    uncertainty,
+)
 from evinam_core.plots.lessons import classes as classes_plot
-from evinam_core.plots.lessons import doubt as doubt_plot
 from evinam_core.plots.lessons import forwarding as forwarding_plot
 from evinam_core.plots.lessons import interaction as interaction_plot
 from evinam_core.plots.lessons import methods as methods_plot
 from evinam_core.plots.lessons import nig as nig_plot
 from evinam_core.plots.lessons import regulariser as regulariser_plot
+from evinam_core.plots.lessons import uncertainty as uncertainty_plot
 
 DOUBT = Lesson(
     name="doubt",
@@ -23,8 +31,8 @@ DOUBT = Lesson(
         "limit": Slider("Range of x, either side of 0", steps(2, 4, 0.5), 3.5),
         "points": Clicks("Your points"),
     },
-    run=doubt.run,
-    figure=doubt_plot.figure,
+    run=uncertainty.run,
+    figure=uncertainty_plot.figure,
     reading=lambda result: (
         f"At the rows of y = x³ + noise, orange is **{result.aleatoric:.1f}** and purple is "
         f"**{result.epistemic:.1f}**. Click to add a point, and again to remove it."
@@ -93,7 +101,7 @@ REGULARISER = Lesson(
         "Share of ν kept, quiet half and noisy half: "
         + "; ".join(
             f"{form.title()} **{kept['left']:.0%}** and **{kept['right']:.0%}**"
-            for form, kept in result.kept.iterrows()
+            for form, kept in result.nu_ratio.iterrows()
         )
         + ". Both are learned EviNAM."
     ),
@@ -239,8 +247,9 @@ INTERACTION = Lesson(
     run=interaction.run,
     figure=interaction_plot.figure,
     reading=lambda result: (
-        f"The purple band holds the truth in **{result.truth_held:.0%}** of places. The noise is "
-        f"put at **{result.aleatoric:.2f}**. Intervals hold **{result.rows_held:.0%}** of new rows."
+        f"The purple band holds the truth in **{result.band_coverage:.0%}** of places. The noise "
+        f"is put at **{result.aleatoric:.2f}**. Intervals hold "
+        f"**{result.interval_coverage:.0%}** of new rows."
     ),
     notice=(
         "The truth is y = x1 + x2 + k·x1·x2, so the slope along x1 depends on x2, which no sum of "

@@ -170,7 +170,7 @@ def _roles(trained: Trained) -> Roles:
 
 
 def _promise_kept(curve: pd.DataFrame, words: str) -> str:
-    broken = calibration.broken(curve)
+    broken = calibration.miscalibrated(curve)
     if broken.empty:
         return "**Yes**, as far as these rows can tell." + (
             " A dot or two may stray by chance."

@@ -50,11 +50,11 @@ def add_fit(
     middle = table["prediction"]
     traces = []
     for rank, (kind, (name, colour, opacity)) in enumerate(_BANDS.items()):
-        if (half_width := table[f"{kind}_reach"]).notna().any():
+        if (half_width := table[f"{kind}_half_width"]).notna().any():
             shade = band(table[x], middle - half_width, middle + half_width, name, colour, opacity)
             traces.append(shade.update(legendrank=rank))
     # Edges keep the noise band in sight where the other band covers it.
-    for edge in (middle - table["aleatoric_reach"], middle + table["aleatoric_reach"]):
+    for edge in (middle - table["aleatoric_half_width"], middle + table["aleatoric_half_width"]):
         traces.append(line(table[x], edge, None, color=style.ALEATORIC, width=1.5))
     if len(rows) > MOST_DOTS:
         rows = rows.sample(MOST_DOTS, random_state=0)

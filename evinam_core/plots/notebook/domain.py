@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from evinam_core.diagnostics.hand_off import doubts_and_errors, hand_off_curve
+from evinam_core.diagnostics.hand_off import hand_off_curve, uncertainties_and_errors
 from evinam_core.domain import ranking
 from evinam_core.model.protocols import (
     GlassBox,
@@ -92,7 +92,7 @@ def hand_off(model: GlassBox, X: Any, y: Any) -> go.Figure:
     True
     """
     need_evinam(model)
-    curve = hand_off_curve(*doubts_and_errors(model, *with_target(model, X, y)))
+    curve = hand_off_curve(*uncertainties_and_errors(model, *with_target(model, X, y)))
     return alone(screening.hand_off_figure(curve, regression_target(model)))
 
 

@@ -38,7 +38,7 @@ def importance(model: GlassBox, target_class: Any = None, *, most: int = 15) -> 
     model : EviNAMRegressor or EviNAMClassifier
         A fitted model.
     target_class : label, optional
-        For a classifier, the class whose effects are ranked, as in ``model.importance``.
+        For a classifier, the class whose effects are ranked. The default is the mean over all.
     most : int, default 15
         How many bars to draw.
 

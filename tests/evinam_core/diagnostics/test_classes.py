@@ -35,11 +35,11 @@ def test_reliability_is_scikit_learns_calibration_curve(n_classes):
     assert curve["rows"].sum() == len(y)
 
 
-def test_true_chances_are_seldom_called_broken_and_overconfident_ones_are():
+def test_true_chances_are_seldom_called_miscalibrated_and_overconfident_ones_are():
     def alarms(sharpen):
         tables = (drawn(3, 1000, sharpen, seed)[3] for seed in range(40))
         return sum(
-            not calibration.broken(calibration.reliability(rows, 3)).empty for rows in tables
+            not calibration.miscalibrated(calibration.reliability(rows, 3)).empty for rows in tables
         )
 
     assert alarms(1) <= 4

@@ -30,14 +30,17 @@ def coverage_alarm(seed, scale=1.0, **options):
         predict_interval=lambda X, level: np.tile(stats.norm.interval(level, 0, scale), (600, 1))
     )
     return (
-        len(calibration.broken(calibration.coverage_curve(model, X, errors(seed), **options))) > 0
+        len(
+            calibration.miscalibrated(calibration.coverage_curve(model, X, errors(seed), **options))
+        )
+        > 0
     )
 
 
 def reliability_alarm(seed, **options):
     happened = errors(seed) < stats.norm.ppf(0.75)
     rows = pd.DataFrame({"actual": happened * 1, "predicted": 1, "confidence": 0.75})
-    return len(calibration.broken(calibration.reliability(rows, 2, **options))) > 0
+    return len(calibration.miscalibrated(calibration.reliability(rows, 2, **options))) > 0
 
 
 def slice_alarm(seed, **options):

@@ -27,7 +27,7 @@ def test_coverage_follows_the_normal_distribution(scale):
     curve = calibration.coverage_curve(*gaussian(scale))
     expected = 2 * stats.norm.cdf(scale * stats.norm.ppf((1 + curve["promised"]) / 2)) - 1
     np.testing.assert_allclose(curve["observed"], expected, atol=0.012)
-    assert calibration.broken(curve).empty == (scale == 1)
+    assert calibration.miscalibrated(curve).empty == (scale == 1)
 
 
 def test_a_perfect_model_of_noisy_rows_has_its_trend_on_the_diagonal():

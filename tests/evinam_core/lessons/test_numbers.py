@@ -8,7 +8,7 @@ import pytest
 from scipy import integrate, stats
 
 from evinam_core.errors import InputError
-from evinam_core.lessons import classes, doubt, fits, forwarding, methods, nig
+from evinam_core.lessons import classes, fits, forwarding, methods, nig, uncertainty
 from evinam_core.lessons.points import MOST_POINTS, read_points, write_points
 
 
@@ -59,11 +59,11 @@ def test_a_dirichlet_pressed_into_a_corner_can_still_be_drawn():
 
 
 def test_the_toy_has_the_noise_and_the_gap_asked_for():
-    toy = doubt.cubic_with_gap(5000, noise=4, gap=3, limit=3.5)
+    toy = uncertainty.cubic_with_gap(5000, noise=4, gap=3, limit=3.5)
     assert (toy["x"].abs().min(), toy["x"].abs().max()) == pytest.approx((1.5, 3.5), abs=0.01)
     assert (toy["y"] - toy["x"] ** 3).std() == pytest.approx(4, rel=0.05)
     with pytest.raises(InputError, match="narrower than the range"):
-        doubt.cubic_with_gap(50, noise=4, gap=4, limit=2)
+        uncertainty.cubic_with_gap(50, noise=4, gap=4, limit=2)
 
 
 def test_only_the_chosen_methods_are_fitted():
@@ -100,7 +100,7 @@ def test_ten_students_share_one_fit_and_old_fits_are_forgotten():
     @fits.remembered
     def fit(rows):
         fitted.append(rows)
-        return doubt.run(50, 3, 0, 4) if rows == -1 else rows
+        return uncertainty.run(50, 3, 0, 4) if rows == -1 else rows
 
     def student(_):
         together.wait()

@@ -50,7 +50,7 @@ def test_a_cell_is_what_the_model_adds_for_those_values():
                 assert figure.data[0].z[up][across] == pytest.approx(expected, abs=1e-6)
 
 
-def test_between_grid_values_cells_are_bilinear_and_doubt_is_at_the_level():
+def test_between_grid_values_cells_are_bilinear_and_uncertainty_is_at_the_level():
     model, _ = fitted("identity")
     grid = pair_grid(model, ("wave", "size"))
     surface, (across, up) = grid.surface, (view.main.density()["number"] for view in grid.axes)

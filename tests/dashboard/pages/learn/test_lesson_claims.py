@@ -66,7 +66,7 @@ def test_lambda_lowers_the_evidence_and_widens_purple():
 
 
 def test_aminis_form_takes_more_from_the_noisy_half():
-    kept = run(catalogue.REGULARISER).kept
+    kept = run(catalogue.REGULARISER).nu_ratio
     unevenness = np.log(kept["left"] / kept["right"])
     assert unevenness["amini"] > np.log(1.5) and unevenness["meinert"] < 0
 
@@ -144,8 +144,8 @@ def test_an_interaction_is_booked_as_noise_under_a_narrow_band():
     result = run(catalogue.INTERACTION)
     table, rows = result.table, result.rows
     miss = (table["prediction"] - table["truth"]).abs()
-    assert (miss > 2 * table["epistemic_reach"]).mean() > 0.5
-    assert result.truth_held < 0.3
+    assert (miss > 2 * table["epistemic_half_width"]).mean() > 0.5
+    assert result.band_coverage < 0.3
     assert result.aleatoric > 2 * interaction.NOISE
     assert rows["error"].corr(rows["x1"] * rows["x2"]) > 0.8
 
@@ -153,6 +153,6 @@ def test_an_interaction_is_booked_as_noise_under_a_narrow_band():
 def test_more_rows_make_a_blind_model_surer_and_no_better():
     usual, many = run(catalogue.INTERACTION), run(catalogue.INTERACTION, rows=4000)
     additive = run(catalogue.INTERACTION, rows=4000, strength=0)
-    assert many.truth_held < usual.truth_held
+    assert many.band_coverage < usual.band_coverage
     assert additive.aleatoric < many.aleatoric / 2
     assert additive.aleatoric == pytest.approx(0.2, rel=0.1)

@@ -4,8 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from evinam_core.lessons.doubt import CubicFit
 from evinam_core.lessons.points import X_LIMIT, Y_LIMIT
+from evinam_core.lessons.uncertainty import CubicFit
 from evinam_core.plots import style
 from evinam_core.plots.lessons.parts import add, add_fit, add_uncertainties, dots, finish
 
