@@ -31,7 +31,8 @@ def detectors(table: Table, train: np.ndarray, ours_only: bool) -> dict[str, Det
     encoder = numeric_encoder().fit(X[kept:])
     points = encoder.transform(X[kept:])
     neighbours, forest = NearestNeighbors().fit(points), IsolationForest(random_state=0).fit(points)
-    # Trained on the very test that shuffled rows set, it shows how much a table allows.
+    # A classifier of real against column-shuffled rows is trained on one of the very shifts that
+    # are scored, so it shows about the best that a detector could do on that shift.
     fakes = encoder.transform(shuffle(X[kept:], np.random.default_rng(0)))
     contrast = HistGradientBoostingClassifier(early_stopping=True, random_state=0)
     contrast.fit(np.vstack([points, fakes]), np.repeat([0, 1], len(points)))

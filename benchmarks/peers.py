@@ -16,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor, baselines
 from evinam_core.baselines.forecasts import GAUSSIAN_DF
+from evinam_core.model.protocols import Model, RegressionModel, is_classifier, is_regressor
 from evinam_core.training.learned.loop import STEPS_PER_REPORT
 
 
@@ -42,7 +43,7 @@ class NotSupportedError(Exception):
     """The method cannot do this task, or gave up on this table."""
 
 
-def estimator(task: str, **settings: Any) -> Any:
+def estimator(task: str, **settings: Any) -> EviNAMRegressor | EviNAMClassifier:
     return (EviNAMRegressor if task == "regression" else EviNAMClassifier)(**settings)
 
 
@@ -128,7 +129,7 @@ _VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
 METHODS = (*baselines.METHODS, *_VARIANTS, *_OTHER_LIBRARIES)
 
 
-def train(method: str, task: str, X: pd.DataFrame, y: Any, random_state: int, trials: int) -> Any:
+def train(method: str, task: str, X: pd.DataFrame, y: Any, random_state: int, trials: int) -> Model:
     """One of our own estimators, tuned over ``trials`` if it has anything to tune."""
     name, settings = _VARIANTS.get(method, (method, {}))
     if not baselines.METHODS[name].supports(task):
@@ -146,16 +147,19 @@ def fit(
     if method in _OTHER_LIBRARIES:
         return Fit(_OTHER_LIBRARIES[method](task, X, y))
     model = train(method, task, X, y, random_state, trials)
-
-    def forecast(rows: pd.DataFrame) -> Forecast:
-        location, scale, df = model.predict_distribution(rows)[["location", "scale", "df"]].T.values
-        return Forecast(location, scale, df, model.predict_interval(rows, 0.9))
-
-    predict = forecast if task == "regression" else model.predict_proba
-    return Fit(predict) if trials else Fit(predict, _steps(model))
+    steps = math.nan if trials else _steps(model)
+    if is_classifier(model):
+        return Fit(model.predict_proba, steps)
+    assert is_regressor(model)
+    return Fit(partial(_forecast, model), steps)
 
 
-def _steps(model: Any) -> float:
+def _forecast(model: RegressionModel, rows: pd.DataFrame) -> Forecast:
+    location, scale, df = model.predict_distribution(rows)[["location", "scale", "df"]].T.values
+    return Forecast(location, scale, df, model.predict_interval(rows, 0.9))
+
+
+def _steps(model: Model) -> float:
     if getattr(model, "evidence", None) == "learned":
         # The curve's last two points are not steps.
         return STEPS_PER_REPORT * (len(model.loss_curve_) - 2)

@@ -12,11 +12,11 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
+from sklearn.base import BaseEstimator
 
 from benchmarks import tables
 from benchmarks.peers import estimator
@@ -55,7 +55,7 @@ def made_up(
     return X, truth[:, 0] + noise, truth[:, 0]
 
 
-def boosting(case: str) -> Any:
+def boosting(case: str) -> BaseEstimator:
     from sklearn.compose import make_column_transformer
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
     from sklearn.pipeline import make_pipeline
@@ -85,7 +85,7 @@ def measure(case: str, method: str, device: str) -> dict[str, float]:
     result = {"fit seconds": timed(lambda: model.fit(X, y))}
     if method == "evinam":
         steps = (model.explain, model.predict_uncertainty, model.check_domain)
-        result["explain, doubt and domain seconds"] = sum(
+        result["explain, uncertainty and domain seconds"] = sum(
             [timed(partial(step, X)) for step in steps]
         )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -1,9 +1,11 @@
 """Scores of predictions against what was observed.
 
-Each is a mean over the rows, weighted by ``sample_weight`` if that is given.
+Each is a mean over the rows, weighted by ``sample_weight`` if that is given. scikit-learn is
+imported on use, since it is slow to load and a page that only shows `Scores` does not need it.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,11 +19,28 @@ Weights = np.ndarray | None
 
 @dataclass(frozen=True)
 class Scores:
-    """A model's held-out scores by name, beside those of a predictor that ignores the features.
+    """A model's held-out scores, beside those of a predictor that ignores the features.
 
-    That predictor gives the training rows' mean and spread, or their class rates.
-    ``unseen_class_rows`` counts rows of a class that training lacked; they are scored as misses.
-    ``how`` says in words how the rows were chosen and weighted, if that is known.
+    Attributes
+    ----------
+    model : dict
+        The model's scores by name, such as ``"mae"`` or ``"accuracy"``.
+    trivial : dict
+        The same for giving the training rows' mean and spread, or their class rates.
+    rows : int
+        The number of held-out rows.
+    confidence_level : float
+        The level of the intervals that were scored.
+    unseen_class_rows : int
+        Rows of a class that training lacked. They are scored as misses.
+    how : str
+        In words, how the rows were chosen and weighted, if that is known.
+
+    Examples
+    --------
+    >>> scores = Scores({"mae": 2.0}, {"mae": 8.0}, rows=100, confidence_level=0.9)
+    >>> scores.model["mae"] / scores.trivial["mae"]
+    0.25
     """
 
     model: dict[str, float]
@@ -41,6 +60,20 @@ def student_t_nll(
 ) -> float:
     """Negative log-likelihood under Student-t predictions.
 
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    location, scale, df : float or array of shape (rows,)
+        Each row's Student-t.
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> round(student_t_nll([0.0], location=0, scale=1, df=1), 6) == round(math.log(math.pi), 6)
     True
     """
@@ -58,6 +91,20 @@ def student_t_crps(
 
     It is E|X − y| − E|X − X′|/2, for X and X′ drawn from the prediction, and needs ``df`` > 1.
 
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    location, scale, df : float or array of shape (rows,)
+        Each row's Student-t.
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> round(student_t_crps([0.0], location=0, scale=1, df=3), 4)
     0.2757
     """
@@ -67,45 +114,149 @@ def student_t_crps(
 def student_t_nll_by_row(
     y: ArrayLike, location: ArrayLike, scale: ArrayLike, df: ArrayLike
 ) -> np.ndarray:
-    """`student_t_nll`, before the mean over the rows is taken."""
+    """`student_t_nll`, before the mean over the rows is taken.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    location, scale, df : float or array of shape (rows,)
+        Each row's Student-t.
+
+    Returns
+    -------
+    array of shape (rows,)
+
+    Examples
+    --------
+    >>> student_t_nll_by_row([0, 1], location=0, scale=1, df=1).round(2)
+    array([1.14, 1.84])
+    """
     return -stats.t.logpdf(y, df, location, scale)
 
 
 def student_t_crps_by_row(
     y: ArrayLike, location: ArrayLike, scale: ArrayLike, df: ArrayLike
 ) -> np.ndarray:
-    """`student_t_crps`, before the mean over the rows is taken."""
+    """`student_t_crps`, before the mean over the rows is taken.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    location, scale, df : float or array of shape (rows,)
+        Each row's Student-t.
+
+    Returns
+    -------
+    array of shape (rows,)
+
+    Examples
+    --------
+    >>> student_t_crps_by_row([0, 0], location=0, scale=[1, 10], df=3).round(2)
+    array([0.28, 2.76])
+    """
     df, scale = np.asarray(df, dtype=float), np.asarray(scale, dtype=float)
     if np.any(df <= 1):
         raise InputError("The CRPS needs more than one degree of freedom.")
-    z = _errors(y, location) / scale
+    z = (np.asarray(y, dtype=float) - np.asarray(location, dtype=float)) / scale
     distance = z * (2 * stats.t.cdf(z, df) - 1) + 2 * stats.t.pdf(z, df) * (df + z**2) / (df - 1)
     betas = np.exp(special.betaln(0.5, df - 0.5) - 2 * special.betaln(0.5, df / 2))
     return scale * (distance - 2 * np.sqrt(df) / (df - 1) * betas)
 
 
 def mae(y: ArrayLike, prediction: ArrayLike, sample_weight: Weights = None) -> float:
-    """Mean absolute error."""
-    return mean(np.abs(_errors(y, prediction)), sample_weight)
+    """Mean absolute error.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    prediction : float or array of shape (rows,)
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> mae([1, 5], 2), mae([1, 5], 2, sample_weight=np.array([3, 1]))
+    (2.0, 1.5)
+    """
+    from sklearn.metrics import mean_absolute_error
+
+    return _score(mean_absolute_error, y, prediction, sample_weight)
 
 
 def rmse(y: ArrayLike, prediction: ArrayLike, sample_weight: Weights = None) -> float:
-    """Root mean squared error."""
-    return math.sqrt(mean(_errors(y, prediction) ** 2, sample_weight))
+    """Root mean squared error.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    prediction : float or array of shape (rows,)
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> rmse([1, 7], [0, 0])
+    5.0
+    """
+    from sklearn.metrics import root_mean_squared_error
+
+    return _score(root_mean_squared_error, y, prediction, sample_weight)
 
 
 def r_squared(y: ArrayLike, prediction: ArrayLike, sample_weight: Weights = None) -> float:
-    """The share of the variance of ``y`` that is explained; NaN if ``y`` does not vary."""
+    """The share of the variance of ``y`` that is explained; NaN if ``y`` does not vary.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    prediction : float or array of shape (rows,)
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> r_squared([0, 4], [1, 3]), r_squared([2, 2], [1, 3])
+    (0.75, nan)
+    """
+    from sklearn.metrics import r2_score
+
     y = np.asarray(y, dtype=float)
     if not np.ptp(y if sample_weight is None else y[np.asarray(sample_weight) > 0]):
         return math.nan
-    spread = rmse(y, mean(y, sample_weight), sample_weight)
-    return 1 - (rmse(y, prediction, sample_weight) / spread) ** 2
+    return _score(r2_score, y, prediction, sample_weight)
 
 
 def coverage(y: ArrayLike, intervals: ArrayLike, sample_weight: Weights = None) -> float:
-    """The share of ``y`` within ``intervals`` (rows, 2), ends included.
+    """The share of ``y`` within ``intervals``, ends included.
 
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    intervals : array of shape (rows, 2)
+        The lower and the upper end.
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> coverage([0, 5], [[0, 1], [0, 1]])
     0.5
     """
@@ -113,7 +264,24 @@ def coverage(y: ArrayLike, intervals: ArrayLike, sample_weight: Weights = None) 
 
 
 def inside(y: ArrayLike, intervals: ArrayLike) -> np.ndarray:
-    """Mark the rows that `coverage` counts."""
+    """Mark the rows that `coverage` counts.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+        The observed target.
+    intervals : array of shape (rows, 2)
+        The lower and the upper end.
+
+    Returns
+    -------
+    array of bool
+
+    Examples
+    --------
+    >>> inside([1, 5], [[0, 1], [0, 1]]).tolist()
+    [True, False]
+    """
     y, (lower, upper) = np.asarray(y, dtype=float), np.asarray(intervals).T
     return (lower <= y) & (y <= upper)
 
@@ -121,15 +289,44 @@ def inside(y: ArrayLike, intervals: ArrayLike) -> np.ndarray:
 def accuracy(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights = None) -> float:
     """The share of rows whose likeliest class is the true one.
 
-    Here and below, ``probabilities`` is (rows, classes), and ``codes`` gives each row's true
-    column, or −1 for a class that has no column and so has probability zero.
+    Parameters
+    ----------
+    codes : array of shape (rows,)
+        Each row's true column of ``probabilities``, or −1 for a class that has none.
+    probabilities : array of shape (rows, classes)
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> accuracy([0, -1], [[0.9, 0.1], [0.9, 0.1]])
+    0.5
     """
-    return mean(np.argmax(probabilities, axis=1) == np.asarray(codes), sample_weight)
+    from sklearn.metrics import accuracy_score
+
+    likeliest = np.argmax(probabilities, axis=1)
+    return float(accuracy_score(codes, likeliest, sample_weight=sample_weight))
 
 
 def brier(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights = None) -> float:
     """Squared error of the probabilities, summed over classes: from 0 to 2.
 
+    Parameters
+    ----------
+    codes : array of shape (rows,)
+        Each row's true column of ``probabilities``, or −1 for a class that has none.
+    probabilities : array of shape (rows, classes)
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> brier([0], [[0.5, 0.5]]), brier([-1], [[1.0, 0.0]])
     (0.5, 2.0)
     """
@@ -142,6 +339,22 @@ def auroc(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights = N
     """Area under the ROC curve of each class against the rest, averaged over the classes present.
 
     NaN if the rows are all of one class.
+
+    Parameters
+    ----------
+    codes : array of shape (rows,)
+        Each row's true column of ``probabilities``, or −1 for a class that has none.
+    probabilities : array of shape (rows, classes)
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> auroc([0, 1], [[0.9, 0.1], [0.6, 0.4]])
+    1.0
     """
     from sklearn.metrics import roc_auc_score
 
@@ -160,6 +373,21 @@ def calibration_error(
 ) -> float:
     """The gap between confidence in the likeliest class and accuracy, over equally wide bins.
 
+    Parameters
+    ----------
+    codes : array of shape (rows,)
+        Each row's true column of ``probabilities``, or −1 for a class that has none.
+    probabilities : array of shape (rows, classes)
+    sample_weight : array of shape (rows,), optional
+    bins : int
+        The number of bins of confidence.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> round(calibration_error([0, 1], [[0.9, 0.1], [0.9, 0.1]]), 3)
     0.4
     """
@@ -174,6 +402,17 @@ def calibration_error(
 def effective_rows(weights: np.ndarray) -> float:
     """How many equally weighted rows would give as steady a mean (Kish's effective size).
 
+    Parameters
+    ----------
+    weights : array of shape (rows,)
+        Only their ratios matter.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> effective_rows(np.array([2.0, 2.0, 0.0]))
     2.0
     """
@@ -182,8 +421,32 @@ def effective_rows(weights: np.ndarray) -> float:
 
 
 def mean(values: ArrayLike, weights: Weights) -> float:
+    """The mean of ``values``, weighted unless ``weights`` is None.
+
+    Parameters
+    ----------
+    values : array of shape (rows,)
+    weights : array of shape (rows,) or None
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> mean([0, 4], None), mean([0, 4], np.array([3, 1]))
+    (2.0, 1.0)
+    """
     return float(np.average(np.asarray(values, dtype=float), weights=weights))
 
 
-def _errors(y: ArrayLike, prediction: ArrayLike) -> np.ndarray:
-    return np.asarray(y, dtype=float) - np.asarray(prediction, dtype=float)
+def _score(
+    metric: Callable[..., float], y: ArrayLike, prediction: ArrayLike, sample_weight: Weights
+) -> float:
+    """One of scikit-learn's metrics, with one number allowed as the prediction for all rows."""
+    from sklearn import config_context
+
+    both = np.broadcast_arrays(np.asarray(y, dtype=float), np.asarray(prediction, dtype=float))
+    # A prediction that is not finite should show in its score, and not stop a whole comparison.
+    with config_context(assume_finite=True):
+        return float(metric(*map(np.ravel, both), sample_weight=sample_weight))

@@ -10,7 +10,22 @@ from evinam_core.errors import TrainingCancelledError, TrainingDivergedError
 
 @dataclass(frozen=True)
 class Progress:
-    """One point of the loss curve. ``fraction`` never falls, and ends at 1."""
+    """One point of the loss curve, as ``fit`` hands it to its ``progress``.
+
+    Attributes
+    ----------
+    fraction : float
+        How much of the fit is done. It never falls, and ends at 1.
+    loss : float
+
+    Examples
+    --------
+    >>> from evinam_core import EviNAMRegressor
+    >>> X, y, points = [[x] for x in range(6)], [-5, -3, -1, 2, 3, 5], []
+    >>> model = EviNAMRegressor().fit(X, y, progress=points.append)
+    >>> points[-1].fraction
+    1.0
+    """
 
     fraction: float
     loss: float

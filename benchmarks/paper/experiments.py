@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from benchmarks.paper import published
-from benchmarks.paper.ranks import Ranking, rank
+from benchmarks.paper.ranks import MethodRanks, rank
 from benchmarks.tables import Table
 
 Frames = Iterator[tuple[str, pd.DataFrame]]
@@ -66,11 +66,11 @@ def _as_published(results: pd.DataFrame, metric: str, summary: str = "mean") -> 
     return scores
 
 
-def _rank(scores: pd.DataFrame, metric: str) -> Ranking:
+def _rank(scores: pd.DataFrame, metric: str) -> MethodRanks:
     return rank(-scores if metric in _HIGHER_IS_BETTER else scores)
 
 
-def _tests(ranking: Ranking) -> dict[str, object]:
+def _tests(ranking: MethodRanks) -> dict[str, object]:
     ahead = [f"{better} > {worse}" for better, worse in ranking.differences()]
     return {
         "Friedman p": f"{ranking.friedman_p:.2g}",
@@ -86,7 +86,7 @@ def _stack(rows: dict[tuple[str, str], pd.Series]) -> pd.DataFrame:
 def _scores(results: pd.DataFrame, paper: pd.Series | None) -> Frames:
     for task, fits in results.groupby("task", sort=False):
         title, means = f"Table {2 if task == 'regression' else 3}", {}
-        rankings: dict[tuple[str, str], Ranking] = {}
+        rankings: dict[tuple[str, str], MethodRanks] = {}
         names = [_NAMES[method] for method in _ADDITIVE[task] if method != "evinam"]
         for metric in _METRICS[task]:
             ours = _as_published(fits, metric)

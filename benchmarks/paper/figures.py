@@ -1,6 +1,7 @@
 """Figure 1, the epistemic uncertainty on two cubic toys, and Figure 2, two shapes."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from benchmarks.paper import published
 from benchmarks.tables import Table
 from evinam_core import metrics
 from evinam_core.data.samples import cubic_1d, cubic_2d
+from evinam_core.model.protocols import GlassBox, Model
 from evinam_core.plots import style
 from evinam_core.plots.shapes import shape_figure
 from evinam_core.plots.view import view_of
@@ -20,7 +22,10 @@ HOUSES = "california_housing"
 
 _METHODS = {"der": "DER, dense", "learned": "EviNAM, learned", "evinam": "EviNAM, counted"}
 # Each toy, with how far its training rows and its test rows reach.
-_TOYS: dict[str, tuple[Any, float, float]] = {"1D": (cubic_1d, 4, 7), "2D": (cubic_2d, 3, 4)}
+_TOYS: dict[str, tuple[Callable[..., pd.DataFrame], float, float]] = {
+    "1D": (cubic_1d, 4, 7),
+    "2D": (cubic_2d, 3, 4),
+}
 
 
 def figure_1(seeds: int, trials: int) -> tuple[go.Figure, pd.DataFrame]:
@@ -48,20 +53,20 @@ def figure_1(seeds: int, trials: int) -> tuple[go.Figure, pd.DataFrame]:
     return figure, scores.rename(index=_METHODS)
 
 
-def toy_scores(model: Any, test: pd.DataFrame, near: float) -> dict[str, float]:
+def toy_scores(model: Model, test: pd.DataFrame, near: float) -> dict[str, float]:
     """``near`` is how far the training rows reach, in every feature."""
     X, y = test.drop(columns="y"), test["y"]
     inside = (X.abs() <= near).all(axis=1)
     answer = model.predict_uncertainty(X)
-    prediction, doubt = answer["prediction"], answer["nu"] ** -0.5
+    prediction, u_ep = answer["prediction"], answer["nu"] ** -0.5
     return {
         "R²": metrics.r_squared(y, prediction),
         "R² inside": metrics.r_squared(y[inside], prediction[inside]),
-        "u_ep, outside over inside": float(doubt[~inside].mean() / doubt[inside].mean()),
+        "u_ep, outside over inside": float(u_ep[~inside].mean() / u_ep[inside].mean()),
     }
 
 
-def _draw_curve(figure: go.Figure, column: int, model: Any, near: float, far: float) -> None:
+def _draw_curve(figure: go.Figure, column: int, model: Model, near: float, far: float) -> None:
     x = np.linspace(-far, far, 281)
     answer = model.predict_uncertainty(pd.DataFrame({"x": x}))
     centre, half = answer["prediction"].to_numpy(), 2 * answer["epistemic"].to_numpy()
@@ -83,12 +88,12 @@ def _draw_curve(figure: go.Figure, column: int, model: Any, near: float, far: fl
     figure.update_yaxes(title_text="y" * (column == 1), range=[-200, 200], row=1, col=column)
 
 
-def _draw_map(figure: go.Figure, column: int, model: Any, near: float, far: float) -> None:
+def _draw_map(figure: go.Figure, column: int, model: Model, near: float, far: float) -> None:
     axis = np.linspace(-far, far, 65)
     x1, x2 = np.meshgrid(axis, axis)
     nu = model.predict_uncertainty(pd.DataFrame({"x1": x1.ravel(), "x2": x2.ravel()}))["nu"]
-    doubt = nu.to_numpy().reshape(x1.shape) ** -0.5
-    relative = doubt / doubt[np.maximum(abs(x1), abs(x2)) <= near].mean()
+    u_ep = nu.to_numpy().reshape(x1.shape) ** -0.5
+    relative = u_ep / u_ep[np.maximum(abs(x1), abs(x2)) <= near].mean()
     heat = go.Heatmap(x=axis, y=axis, z=np.log2(relative), coloraxis="coloraxis", hoverinfo="x+y")
     figure.add_trace(heat, 2, column)
     box = {"x0": -near, "x1": near, "y0": -near, "y1": near}
@@ -101,13 +106,13 @@ def figure_2(houses: Table, trials: int) -> tuple[list[go.Figure], pd.DataFrame]
     """Two shapes of the learned model, and the test rows' uncertainties by fifths of each."""
     train, test = houses.split(seed=0)
     X, y, unseen = houses.X.iloc[train], houses.y.iloc[train], houses.X.iloc[test]
-    model = peers.train("learned", houses.task, X, y, 0, trials)
+    model = cast(GlassBox, peers.train("learned", houses.task, X, y, 0, trials))
     answer = model.predict_uncertainty(unseen)
-    doubts = answer[["aleatoric"]].assign(u_ep=answer["nu"] ** -0.5)
+    uncertainties = answer[["aleatoric"]].assign(u_ep=answer["nu"] ** -0.5)
     shapes, fifths = [], {}
     for feature in ("medianIncome", "longitude"):
         shapes.append(shape_figure(view_of(model.bands(feature)), str(y.name), shares=True))
-        fifths[feature] = doubts.groupby(pd.qcut(unseen[feature], 5), observed=True).mean()
+        fifths[feature] = uncertainties.groupby(pd.qcut(unseen[feature], 5), observed=True).mean()
     return shapes, pd.concat(fifths, names=["feature", "fifth"])
 
 

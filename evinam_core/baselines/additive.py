@@ -59,12 +59,32 @@ class AdditiveBaseline(NetworkBaseline):
     @property
     def shape_scale(self) -> Scale:
         """What the shapes are measured in."""
-        if not hasattr(self, "classes_"):
+        if self.task == "regression":
             return "target"
         return "probability" if self._network.forwarded else "log_odds"
 
     def shape(self, feature: Hashable, target_class: Any = None) -> pd.DataFrame:
-        """One feature's centred effect at each of its knots or levels, as the members' mean."""
+        """One feature's centred effect at each of its knots or levels, as the members' mean.
+
+        Parameters
+        ----------
+        feature : str
+            The name of a feature. An array's are x0, x1 and so on.
+        target_class : label, optional
+            For a classifier: by default the second of two classes, and otherwise the first.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> from evinam_core.baselines import NAMRegressor
+        >>> X, y = [[x] for x in range(-50, 50)], list(range(-50, 50))
+        >>> model = NAMRegressor(max_steps=100).fit(X, y)
+        >>> model.shape("x0").columns.tolist()
+        ['value', 'contribution', 'count']
+        """
         check_is_fitted(self)
         layout, output = self._built.layout, self._output(target_class)[0]
         names = [column.name for column in self.columns_]
@@ -74,7 +94,7 @@ class AdditiveBaseline(NetworkBaseline):
             table = log_odds(table, self._built.rates)
         values = knot_values(term)
         own, counts = (part[span].cpu().numpy() for part in (table[:, output], self._built.counts))
-        # A term's last knot holds its mean.
+        # A term's last knot holds its mean over the training rows, so this centres the shape.
         columns = {"contribution": (own - own[-1])[: len(values)], "count": counts[: len(values)]}
         return pd.DataFrame({"value": term.column.decode(values), **columns})
 
@@ -83,15 +103,31 @@ class AdditiveBaseline(NetworkBaseline):
 
         With ``link_at="feature"`` they add up to the parameter. With ``"sum"`` they add up to the
         link's input, which for a scale is in standard units.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+
+        Returns
+        -------
+        dict of DataFrame
+            By class, or for ``"mu"`` and, if it is learned, ``"sigma"``.
+
+        Examples
+        --------
+        >>> from evinam_core.baselines import NAMRegressor
+        >>> X, y = [[x] for x in range(-50, 50)], list(range(-50, 50))
+        >>> model = NAMRegressor(max_steps=100).fit(X, y)
+        >>> np.allclose(model.parameter_parts(X)["mu"].sum(axis=1), model.predict(X))
+        True
         """
         values, index = self._encode(X)
         parts = self._built.layout.locate(values, self._built.device).read(self._table())
+        names = list(self.classes_) if self.task == "classification" else ["mu", "sigma"]
         terms = ["background", *(column.name for column in self.columns_)]
         return {
             name: pd.DataFrame(part.T.cpu().numpy(), index=index, columns=terms)
-            for name, part in zip(
-                getattr(self, "classes_", ["mu", "sigma"]), parts.unbind(2), strict=False
-            )
+            for name, part in zip(names, parts.unbind(2), strict=False)
         }
 
     def _table(self) -> Tensor:

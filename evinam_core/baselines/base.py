@@ -55,9 +55,23 @@ class NetworkBaseline(TableEstimator):
 
     @property
     def columns_(self) -> tuple[Column, ...]:
+        """The features' names, types and levels."""
         return self._columns
 
     def search_space(self) -> SearchSpace:
+        """What :func:`evinam_core.baselines.tune` searches.
+
+        Returns
+        -------
+        dict
+            The lowest and highest value of each setting.
+
+        Examples
+        --------
+        >>> from evinam_core.baselines import NAMRegressor
+        >>> NAMRegressor().search_space()["hidden_units"]
+        (8, 128)
+        """
         space = {"learning_rate": (0.005, 0.15), "weight_decay": (1e-4, 1.0)}
         own = {"regularisation": (1e-4, 0.3), "prior_weight": (0.01, 1.0)}
         space |= {name: ends for name, ends in own.items() if hasattr(self, name)}
@@ -84,7 +98,8 @@ class NetworkBaseline(TableEstimator):
         members = torch.stack([reader.read(state, rows) for state in states]).float()
         problem.monitor.report(1.0, float(head.loss(_pooled(head, members), y, weights)))
         if target is not None:
-            # What the members' own spread does not explain of the validation rows' errors.
+            # The noise variance: the validation rows' mean squared error, less the variance
+            # between the members, which the predictive distribution adds back.
             left = weights @ (members[..., 0].mean(0) - y).square()
             left = (left - weights @ members[..., 0].var(0, correction=0)).clamp_min(left / 100)
             self._units = max(float(left.sqrt()), 1e-6), target.centre, target.scale

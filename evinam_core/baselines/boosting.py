@@ -10,6 +10,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.preprocessing import OrdinalEncoder
 
 from evinam_core.baselines.answers import ChanceClassifier, StudentRegressor
+from evinam_core.baselines.docstrings import with_settings
 from evinam_core.baselines.forecasts import GAUSSIAN_DF
 from evinam_core.data.columns import Column
 from evinam_core.estimators.tabular import SearchSpace, TableEstimator
@@ -31,9 +32,22 @@ class _Boosted(TableEstimator):
 
     @property
     def columns_(self) -> tuple[Column, ...]:
+        """The features' names, types and levels."""
         return self._columns
 
     def search_space(self) -> SearchSpace:
+        """What :func:`evinam_core.baselines.tune` searches.
+
+        Returns
+        -------
+        dict
+            The lowest and highest value of each setting.
+
+        Examples
+        --------
+        >>> BoostedRegressor().search_space()["max_leaf_nodes"]
+        (3, 64)
+        """
         return {
             "learning_rate": (0.03, 0.3),
             "max_leaf_nodes": (3, 64),
@@ -97,8 +111,16 @@ def _pooled(points: np.ndarray, pooling: tuple[np.ndarray, OrdinalEncoder] | Non
     return points
 
 
+@with_settings
 class BoostedRegressor(StudentRegressor, _Boosted):
-    """Its intervals are as wide for every row as its validation errors."""
+    """Gradient-boosted trees. The intervals, from the validation errors, have one width.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(-50, 50)], list(range(-50, 50))
+    >>> BoostedRegressor().fit(X, y).score(X, y) > 0.9
+    True
+    """
 
     def _forecast(self, X: Any) -> pd.DataFrame:
         points, index = self._points(X)
@@ -108,8 +130,16 @@ class BoostedRegressor(StudentRegressor, _Boosted):
         return pd.DataFrame(student | rest, index=index)
 
 
+@with_settings
 class BoostedClassifier(ChanceClassifier, _Boosted):
-    """Gradient-boosted trees for classes."""
+    """Gradient-boosted trees for classes.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(100)], ["low"] * 50 + ["high"] * 50
+    >>> BoostedClassifier().fit(X, y).predict([[5], [95]]).tolist()
+    ['low', 'high']
+    """
 
     def _forecast(self, X: Any) -> list[np.ndarray]:
         points, _ = self._points(X)

@@ -3,31 +3,89 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal, overload
 
 from evinam_core.baselines import boosting, methods
 from evinam_core.errors import InputError
 from evinam_core.estimators.classifier import EviNAMClassifier
 from evinam_core.estimators.regressor import EviNAMRegressor
+from evinam_core.model.protocols import ClassificationModel, Model, RegressionModel
 
 
 @dataclass(frozen=True)
 class Method:
+    """An entry of ``METHODS``: how to make a method's estimators, and what they offer.
+
+    Attributes
+    ----------
+    title, about : str
+        Its name and a sentence on it, for people.
+    regressor, classifier : callable or None
+        Makes the estimator for that task, if there is one.
+    additive : bool
+        Whether it has one shape per feature.
+    aleatoric, epistemic : bool
+        Whether it estimates that uncertainty for each row.
+    single_pass : bool
+        Whether it has an uncertainty, and gives it without sampling or several fits.
+
+    Examples
+    --------
+    >>> [name for name, method in METHODS.items() if method.additive and method.single_pass]
+    ['evinam', 'learned', 'namlss']
+    """
+
     title: str
     about: str
-    regressor: Callable[..., Any] | None
-    classifier: Callable[..., Any] | None
+    regressor: Callable[..., Model] | None
+    classifier: Callable[..., Model] | None
     additive: bool = False
     aleatoric: bool = False
     epistemic: bool = False
     single_pass: bool = False
-    """Whether it has an uncertainty, and gives it without sampling or several fits."""
 
     def supports(self, task: str) -> bool:
+        """Whether the method has an estimator for a task.
+
+        Parameters
+        ----------
+        task : {"regression", "classification"}
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> METHODS["der"].supports("classification")
+        False
+        """
         return (self.regressor if task == "regression" else self.classifier) is not None
 
-    def make(self, task: str, **settings: Any) -> Any:
-        """An unfitted estimator for ``"regression"`` or ``"classification"``."""
+    @overload
+    def make(self, task: Literal["regression"], **settings: Any) -> RegressionModel: ...
+    @overload
+    def make(self, task: Literal["classification"], **settings: Any) -> ClassificationModel: ...
+    @overload
+    def make(self, task: str, **settings: Any) -> Model: ...
+    def make(self, task: str, **settings: Any) -> Model:
+        """An unfitted estimator. A task that the method cannot do raises `InputError`.
+
+        Parameters
+        ----------
+        task : {"regression", "classification"}
+        **settings
+            The estimator's parameters.
+
+        Returns
+        -------
+        estimator
+
+        Examples
+        --------
+        >>> METHODS["nam"].make("regression", hidden_units=8)
+        NAMRegressor(hidden_units=8)
+        """
         if (kind := self.regressor if task == "regression" else self.classifier) is None:
             raise InputError(f"{self.title} does not do {task}.")
         return kind(**settings)

@@ -38,7 +38,11 @@ def for_number(
 
 
 def for_classes(head: heads.Head, members: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Probabilities and both uncertainties. Members' disagreement is the rest of the impurity."""
+    """Probabilities and both uncertainties.
+
+    By the law of total variance, the Gini impurity of the mean probabilities is the members' mean
+    impurity (aleatoric) plus the variance between them (epistemic).
+    """
     strength = members.sum(2, keepdim=True)
     each = members / strength
     mean, aleatoric = each.mean(0), impurity(each).mean(0)

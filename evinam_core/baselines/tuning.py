@@ -10,15 +10,15 @@ from sklearn.utils import check_random_state
 
 from evinam_core.errors import InputError, TrainingDivergedError
 from evinam_core.estimators import settings
-from evinam_core.estimators.tabular import TableEstimator
+from evinam_core.model.protocols import Model
 from evinam_core.progress import Monitor, Progress
 
-Model = TypeVar("Model", bound=TableEstimator)
+Tunable = TypeVar("Tunable", bound=Model)
 _RANDOM_TRIALS = 6
 
 
 def tune(
-    model: Model,
+    model: Tunable,
     X: Any,
     y: Any,
     n_trials: int = 25,
@@ -26,11 +26,37 @@ def tune(
     progress: Callable[[Progress], None] | None = None,
     cancel: Event | None = None,
     **fit_options: Any,
-) -> Model:
-    """The fitted copy of ``model`` with the least validation loss that Optuna's TPE search finds.
+) -> Tunable:
+    """Search a model's settings for the least validation loss, with Optuna's TPE sampler.
 
-    Every trial has the same validation rows, those that stop it early. The first trial keeps the
-    settings of ``model``. ``progress`` gets the best loss so far after each trial.
+    Every trial has the same validation rows, those that stop it early.
+
+    Parameters
+    ----------
+    model : estimator
+        A baseline, or EviNAM with learned evidence. The first trial keeps its settings.
+    X, y
+        The training rows and their target, as for ``fit``.
+    n_trials : int
+        The number of fits.
+    progress : callable, optional
+        Called after each trial with a ``Progress`` that holds the best loss so far.
+    cancel : threading.Event, optional
+        Setting it raises ``TrainingCancelledError``.
+    **fit_options
+        Passed to ``fit``: ``sample_weight`` and ``groups``.
+
+    Returns
+    -------
+    estimator
+        The best trial's fitted copy of ``model``, which itself is unchanged.
+
+    Examples
+    --------
+    >>> from evinam_core.baselines import NAMRegressor
+    >>> X, y = [[x] for x in range(-50, 50)], list(range(-50, 50))
+    >>> tune(NAMRegressor(max_steps=100), X, y, n_trials=2).score(X, y) > 0.9
+    True
     """
     import optuna
     from optuna.distributions import FloatDistribution, IntDistribution

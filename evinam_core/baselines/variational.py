@@ -42,7 +42,11 @@ class Variational(Network):
         return (0.5 * (mean.square() + (2 * log).exp() - 1) - log).sum()
 
     def judge(self, loss: Tensor, validation: float) -> tuple[Tensor, float]:
-        """The bound decides when to stop: on validation rows, spread would look like harm."""
+        """The loss plus the KL term (the negative ELBO), and its moving average.
+
+        That average decides when to stop. The validation loss would count the weights' growing
+        variance as a worse fit, and stop too soon.
+        """
         loss = loss + self._kl_weight * self.divergence()
         bound = float(loss.detach())
         self._bound = bound if self._bound is None else self._bound

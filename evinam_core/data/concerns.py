@@ -46,7 +46,25 @@ class Alike:
 
 @dataclass(frozen=True)
 class Concerns:
-    """What `find_concerns` found. Only someone who knows the data can say what is a fault."""
+    """What `find_concerns` found. Only someone who knows the data can say what is a fault.
+
+    Each finding's ``describe()`` is a sentence.
+
+    Attributes
+    ----------
+    giveaways : tuple of Giveaway
+        Features from which the target can be read off.
+    isolated : tuple of Isolated
+        Values far from all others in their column.
+    alike : tuple of Alike
+        Groups of features that say nearly the same.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [*range(18, 90), 9999], "y": np.sin(range(73))})
+    >>> find_concerns(table, Roles("y", ("age",), "regression")).isolated[0].describe()
+    "'age' has 9999 in row 73. Its other values run from 18 to 89."
+    """
 
     giveaways: tuple[Giveaway, ...] = ()
     isolated: tuple[Isolated, ...] = ()
@@ -58,9 +76,21 @@ def find_concerns(
 ) -> Concerns:
     """Check the target and features. Raises `InputError` if they cannot be trained on.
 
-    Columns are compared on a fixed sample of the rows. Pass columns' `find_isolated` results as
-    ``isolated`` to reuse them.
+    Columns are compared on a fixed sample of the rows.
 
+    Parameters
+    ----------
+    table : DataFrame
+    roles : Roles
+    isolated : dict, optional
+        Results of `find_isolated` by column, to save computing them again.
+
+    Returns
+    -------
+    Concerns
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"cents": range(100, 3100, 100), "euros": range(1, 31)})
     >>> find_concerns(table, Roles("euros", ("cents",), "regression")).giveaways[0].describe()
     "'cents' seems to give 'euros' away: it is the same quantity on another scale."

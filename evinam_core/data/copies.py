@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
-# This many distinct rows do not all come in multiples of one number by chance.
+# With this many distinct rows, a common divisor of their counts is too unlikely to be chance.
 _FEWEST_FOR_A_PATTERN = 20
 _MANY_VALUES = 50
 
@@ -54,14 +54,16 @@ def copy_groups(table: pd.DataFrame) -> np.ndarray:
         finest = max(finest, codes, key=np.max)
 
     sizes = np.bincount(groups)
-    # A column that tells the distinct rows apart all alone is too fine for chance repeats.
+    # If one column alone tells nearly all distinct rows apart, it is as good as continuous, and
+    # its values do not repeat by chance.
     fine = finest.max() + 1 >= max(_FEWEST_FOR_A_PATTERN, 0.9 * len(sizes))
     fine = fine & (np.bincount(finest)[finest] <= 3 * sizes[groups])
     # Where rows with equal features can differ in the target, those that agree are real too.
     # Merging them would take rows from the commonest target only, and bias every prediction.
     by_chance = _pairs(codes) / (n * (n - 1))
     always_agree = _pairs(groups) / _pairs(same_features) > 1 - 0.1 * (1 - by_chance)
-    # Correlated scores on short scales repeat far more often than independence would expect.
+    # `expected` counts a row's repeats if the columns were independent. Correlated ratings on short
+    # scales repeat far more often than that, so it is trusted only if some column has many values.
     unlikely = (expected <= 1) & (finest.max() >= _MANY_VALUES)
     copied = (fine | always_agree & unlikely) & (sizes[groups] <= max(10, n / 20))
     # What is left may still be the whole table, entered several times over.

@@ -47,7 +47,25 @@ class Listing:
 
 @dataclass(frozen=True)
 class About:
-    """A data set's description. ``ignored`` are columns that its author says not to use."""
+    """What OpenML says about a data set.
+
+    Attributes
+    ----------
+    id : int
+    name, description, credit : str
+    targets : tuple of str
+        The columns that are meant to be predicted.
+    row_id : str or None
+        The column that names the rows.
+    ignored : tuple of str
+        Columns that its author says not to use.
+
+    Examples
+    --------
+    >>> about = About(1, "flats", "", "", targets=("rent",), row_id=None, ignored=("note",))
+    >>> about.targets[0]
+    'rent'
+    """
 
     id: int
     name: str
@@ -58,7 +76,18 @@ class About:
     ignored: tuple[str, ...]
 
     def left_out(self) -> dict[str, str]:
-        """The columns that are not meant as features, each with the reason."""
+        """The columns that are not meant as features, each with the reason.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> about = About(1, "flats", "", "", targets=("rent",), row_id=None, ignored=("note",))
+        >>> about.left_out()
+        {'note': "The data set's author says to ignore it."}
+        """
         reasons = dict.fromkeys(self.ignored, "The data set's author says to ignore it.")
         if len(self.targets) > 1:
             reasons |= dict.fromkeys(self.targets, "It is one of the data set's targets.")
@@ -76,7 +105,26 @@ class TaskSplit:
 
 
 def search(name: str, deadline: float = 45.0) -> list[Listing]:
-    """The active data sets of this name or, if there are none, with its words in their name."""
+    """The active data sets of this name or, if there are none, with its words in their name.
+
+    Parameters
+    ----------
+    name : str
+    deadline : float
+        Seconds to wait, after which `OpenMLUnavailableError` is raised.
+
+    Returns
+    -------
+    list of Listing
+        Each one's ``id``, ``name``, ``task`` and size, shortest name first.
+
+    Examples
+    --------
+    This needs a connection:
+
+    >>> from evinam_core.data import openml_sets
+    >>> ids = [found.id for found in openml_sets.search("housing")]  # doctest: +SKIP
+    """
     words = re.findall(r"[^\W_]+", name.lower())
     if not words:
         raise InputError("Type a data set's name, or a part of it.")
@@ -110,7 +158,26 @@ def listing_of(about: About, deadline: float = 5.0) -> Listing:
 
 
 def describe(data_id: int, deadline: float = 15.0) -> About:
-    """What OpenML says about a data set, without downloading its rows."""
+    """What OpenML says about a data set, without downloading its rows.
+
+    Parameters
+    ----------
+    data_id : int
+        The data set's number on openml.org.
+    deadline : float
+        Seconds to wait, after which `OpenMLUnavailableError` is raised.
+
+    Returns
+    -------
+    About
+
+    Examples
+    --------
+    This needs a connection:
+
+    >>> from evinam_core.data import openml_sets
+    >>> targets = openml_sets.describe(44977).targets  # doctest: +SKIP
+    """
     openml = _client()
     found = _result(_start(lambda: openml.datasets.get_dataset(int(data_id))), deadline, data_id)
     creators = [found.creator] if isinstance(found.creator, str) else found.creator or []
@@ -128,7 +195,29 @@ def describe(data_id: int, deadline: float = 15.0) -> About:
 
 
 def download(data_id: int, options: ReadOptions | None = None, deadline: float = 90.0) -> Reading:
-    """All the columns of a data set, typed by our reader. The client keeps a copy on disk."""
+    """All the columns of a data set, typed by our reader. The client keeps a copy on disk.
+
+    Parameters
+    ----------
+    data_id : int
+        The data set's number on openml.org.
+    options : ReadOptions, optional
+        Overrides for what the reader would decide.
+    deadline : float
+        Seconds to wait, after which `OpenMLUnavailableError` is raised.
+
+    Returns
+    -------
+    Reading
+        Its ``table`` is the DataFrame.
+
+    Examples
+    --------
+    This needs a connection:
+
+    >>> from evinam_core.data import openml_sets
+    >>> table = openml_sets.download(44977).table  # doctest: +SKIP
+    """
     path = _result(_file(int(data_id), refresh=False), deadline, data_id)
     name = f"OpenML data set {data_id}"
     try:

@@ -106,7 +106,7 @@ def _span(label: str) -> tuple[float, float] | None:
         return None
     parts = match.groups()
     found = [parts[at : at + 3] for at in range(0, len(parts), 3) if parts[at + 1]]
-    # In "10-20k", the last number's multiple serves both.
+    # In "10-20k", the suffix k applies to both numbers.
     ends = [_amount(sign, digits, suffix or found[-1][2]) for sign, digits, suffix in found]
     if ends[0] > ends[-1]:
         ends[0] = _amount(*found[0])

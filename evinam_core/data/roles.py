@@ -30,8 +30,26 @@ _AXIS_WORDS |= {"second", "period", "step", "age", "dose", "depth", "distance", 
 class Roles:
     """What each column of a table is used for. Columns not named here are ignored.
 
-    Rows that share a value of ``groups`` are not independent, and are held out together. Given
-    ``time``, the latest rows are held out instead. ``weights`` says how much each row counts.
+    Parameters
+    ----------
+    target : str
+        The column to predict.
+    features : tuple of str
+        The columns to predict from.
+    task : {"regression", "classification"}
+    row_names : str, optional
+        The column that names the rows for people.
+    groups : str, optional
+        Rows that share a value of it are not independent, and are held out together.
+    time : str, optional
+        If given, the latest rows are held out instead.
+    weights : str, optional
+        How much each row counts.
+
+    Examples
+    --------
+    >>> Roles("pressure", ("age", "dose"), "regression", groups="patient").features
+    ('age', 'dose')
     """
 
     target: str
@@ -50,8 +68,21 @@ def suggest_roles(
 
     Without ``target``, it is a column with a name such as "target" or "class", else the last one
     that can be predicted. If that is a quantity and the table has just one price, it is the price.
-    Pass the result of `columns_to_leave_out` as ``left_out`` to reuse it.
 
+    Parameters
+    ----------
+    table : DataFrame
+    target : str, optional
+        The column to predict, if it is already chosen.
+    left_out : dict, optional
+        The result of `columns_to_leave_out`, to save computing it again.
+
+    Returns
+    -------
+    Roles
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"name": list("abcdef"), "age": [3, 9, 4, 7, 9, 2], "ill": [0, 1] * 3})
     >>> roles = suggest_roles(table)
     >>> roles.target, roles.features, roles.task, roles.row_names

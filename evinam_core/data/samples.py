@@ -11,7 +11,26 @@ from evinam_core.data.roles import Roles, Task
 
 @dataclass(frozen=True)
 class Sample:
-    """A table with a question to ask of it. ``features=None`` means all the other columns."""
+    """An entry of ``SAMPLES``: a table, with a question to ask of it.
+
+    Attributes
+    ----------
+    title, description, credit : str
+        For people: its name, the question, and where the data come from.
+    target : str
+    task : {"regression", "classification"}
+    load : callable
+        ``load()`` gives the table as a DataFrame.
+    row_names, groups : str or None
+        As in :class:`evinam_core.data.roles.Roles`.
+    features : tuple of str or None
+        None means all the other columns.
+
+    Examples
+    --------
+    >>> SAMPLES["engel"].load().shape
+    (235, 2)
+    """
 
     title: str
     description: str
@@ -24,7 +43,23 @@ class Sample:
     groups: str | None = None
 
     def roles(self, table: pd.DataFrame) -> Roles:
-        """The roles of the columns of ``table``, which came from ``load()``."""
+        """The roles of the sample's columns.
+
+        Parameters
+        ----------
+        table : DataFrame
+            What ``load()`` gave.
+
+        Returns
+        -------
+        Roles
+
+        Examples
+        --------
+        >>> sample = SAMPLES["cubic_2d"]
+        >>> sample.roles(sample.load()).features
+        ('x1', 'x2')
+        """
         others = tuple(name for name in table.columns if name not in (self.target, self.row_names))
         return Roles(self.target, self.features or others, self.task, self.row_names, self.groups)
 

@@ -22,9 +22,22 @@ AT_RANDOM = "The held-out rows were drawn at random."
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Row positions to train on and to test on, ascending, and a sentence on ``how`` they came.
+    """The rows to train on and to test on. Those without a target, or of weight 0, are in neither.
 
-    Rows without a target, or of weight 0, are in neither.
+    Attributes
+    ----------
+    train, test : array of int
+        Positions in the table, ascending.
+    without_target : int
+        The number of rows that have no target.
+    how : str
+        A sentence on how the rows were chosen.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"x": range(20), "y": range(20)})
+    >>> table.iloc[hold_out(table, Roles("y", ("x",), "regression")).test].shape
+    (4, 2)
     """
 
     train: np.ndarray
@@ -39,6 +52,20 @@ def hold_out(table: pd.DataFrame, roles: Roles, seed: int = 0) -> Split:
     Copies of a row stay on one side, and so do rows of the same time. Unless time decides, classes
     keep their shares as far as they can, and each keeps a row to train on.
 
+    Parameters
+    ----------
+    table : DataFrame
+    roles : Roles
+        Its ``time``, or else its ``groups``, decides how the rows are chosen.
+    seed : int
+        For the random choice of rows or groups.
+
+    Returns
+    -------
+    Split
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"x": range(21), "y": [*range(20), None]})
     >>> split = hold_out(table, Roles("y", ("x",), "regression"))
     >>> len(split.train), len(split.test), split.without_target
@@ -76,7 +103,8 @@ def _every_fifth(units: np.ndarray, classes: np.ndarray, seed: int) -> np.ndarra
     shuffled = np.random.default_rng(seed).permutation(len(strata))
     by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
     by_stratum = by_stratum[np.bincount(units)[by_stratum] <= len(units) / 2]
-    # Counting on along the classes lets the small ones share the rounding.
+    # Systematic sampling: every fifth unit, counted on from one class into the next, so that
+    # rounding errors do not add up over many small classes.
     chosen = np.diff(np.floor(np.arange(len(by_stratum) + 1) * HELD_OUT_SHARE + 0.5)) > 0
     held = np.isin(units, by_stratum[chosen])
     for lacking in np.flatnonzero(np.bincount(classes, ~held) == 0):

@@ -34,15 +34,42 @@ _COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 
 
 class SetAsideWarning(UserWarning):
-    """`read_table` left out rows or cells that may be data."""
+    """`read_table` left out rows or cells that may be data.
+
+    Examples
+    --------
+    To refuse such files instead:
+
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", SetAsideWarning)
+    ...     table = read_table(b"item,price\\ntea,2\\nrye,4\\n")
+    """
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
     """A typed table, and how it was got from the file.
 
-    ``options`` holds the separator, encoding, sheet and header row that were used, where they
-    apply. ``row_numbers`` gives each row's place in the file, counting from 1.
+    Attributes
+    ----------
+    table : DataFrame
+    written : DataFrame
+        The same cells as text, as the file has them.
+    options : ReadOptions
+        The separator, encoding, sheet and header row that were used, where they apply.
+    row_numbers : array of int
+        Each row's place in the file, counting from 1.
+    notes : tuple of str
+        What the reader decided, in sentences.
+    set_aside : tuple of SetAside
+        The rows and cells that were left out. ``str`` of each is a sentence.
+    sheets : tuple of str
+        The names of a workbook's sheets.
+
+    Examples
+    --------
+    >>> read_with_notes(b"item,price\\ntea,2\\nrye,4\\n").row_numbers.tolist()
+    [2, 3]
     """
 
     table: pd.DataFrame
@@ -63,10 +90,25 @@ class Reading:
 def read_table(source: Source, *, name: str | None = None, **options: Any) -> pd.DataFrame:
     """Read a path, bytes or a binary file into a DataFrame of numbers, dates and categories.
 
-    The format is told from the content; ``name`` only names the file in messages. ``options``
-    are those of `ReadOptions`. A file that can be read in two ways raises `InputError`, and
-    rows or cells that cannot be read give a `SetAsideWarning`.
+    A file that can be read in two ways raises `InputError`, and rows or cells that cannot be read
+    give a `SetAsideWarning`.
 
+    Parameters
+    ----------
+    source : str, Path, bytes or binary file
+        CSV, TSV, Excel, Parquet or ARFF. The format is told from the content.
+    name : str, optional
+        Names the file in messages.
+    **options
+        ``separator``, ``decimal``, ``header_row``, ``sheet``, ``encoding``, ``day_first``,
+        ``types`` and ``ignore``: see :class:`evinam_core.data.read.options.ReadOptions`.
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
     >>> read_table(b"Prices 2024\\n\\nzip;price\\n00501;1.250,50\\n10115;n/a\\n")
          zip   price
     0  00501  1250.5
@@ -84,6 +126,21 @@ def read_with_notes(
 ) -> Reading:
     """Read as `read_table` does, and also return what was decided and set aside.
 
+    Parameters
+    ----------
+    source : str, Path, bytes or binary file
+        CSV, TSV, Excel, Parquet or ARFF. The format is told from the content.
+    options : ReadOptions, optional
+        Overrides for what the reader would decide.
+    name : str, optional
+        Names the file in messages.
+
+    Returns
+    -------
+    Reading
+
+    Examples
+    --------
     >>> reading = read_with_notes(b"item;price\\ntea;2,50\\nrye;4\\nTotal;6,50\\n")
     >>> reading.options.separator, reading.written["price"].tolist()
     (';', ['2,50', '4'])

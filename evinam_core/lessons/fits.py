@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
 from threading import Lock
-from typing import Any, Protocol, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 from scipy import stats
@@ -17,12 +17,6 @@ T = TypeVar("T")
 LEVEL = 0.9
 """The level of every band in the lessons."""
 MOST_REMEMBERED = 64
-
-
-class StudentModel(RegressionModel, Protocol):
-    """A regressor whose predictive distribution is a Student-t."""
-
-    def predict_distribution(self, X: Any) -> pd.DataFrame: ...
 
 
 def remembered(fit: Callable[..., T]) -> Callable[..., T]:
@@ -42,7 +36,7 @@ def remembered(fit: Callable[..., T]) -> Callable[..., T]:
     return once
 
 
-def bands(model: StudentModel, X: pd.DataFrame) -> pd.DataFrame:
+def bands(model: RegressionModel, X: pd.DataFrame) -> pd.DataFrame:
     """``X``, ``predict_uncertainty``, and the half-width of each uncertainty's band."""
     table = X.join(model.predict_uncertainty(X))
     tail, degrees = (1 + LEVEL) / 2, model.predict_distribution(X)["df"]

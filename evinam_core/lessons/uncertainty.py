@@ -8,8 +8,9 @@ import pandas as pd
 from evinam_core.data.samples import cubic_1d
 from evinam_core.errors import InputError
 from evinam_core.estimators.regressor import EviNAMRegressor
-from evinam_core.lessons.fits import StudentModel, bands, remembered
+from evinam_core.lessons.fits import bands, remembered
 from evinam_core.lessons.points import X_LIMIT, Points
+from evinam_core.model.protocols import RegressionModel
 
 
 class CubicFit(NamedTuple):
@@ -35,7 +36,7 @@ def cubic_with_gap(rows: int, noise: float, gap: float, limit: float) -> pd.Data
     return pd.DataFrame({"x": x, "y": table["y"] - table["x"] ** 3 + x**3})
 
 
-def curve(model: StudentModel) -> pd.DataFrame:
+def curve(model: RegressionModel) -> pd.DataFrame:
     """A model's prediction and bands across the figure, beside the cubic itself."""
     x = np.linspace(-X_LIMIT, X_LIMIT, 181).round(2)
     return bands(model, pd.DataFrame({"x": x})).assign(truth=x**3)

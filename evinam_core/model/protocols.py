@@ -46,6 +46,7 @@ class Model(Protocol):
     target_name_: str
     held_out_: "Scores | None"
     loss_curve_: list[float]
+    random_state: int | np.random.RandomState | None
 
     @property
     def task(self) -> Task: ...
@@ -61,6 +62,7 @@ class Model(Protocol):
 
 class RegressionModel(Model, Protocol):
     def predictive(self, X: Any) -> Predictive: ...
+    def predict_distribution(self, X: Any) -> pd.DataFrame: ...
     def predict_interval(self, X: Any, confidence_level: float = ...) -> np.ndarray: ...
 
 

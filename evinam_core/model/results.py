@@ -21,6 +21,23 @@ class Shares:
     variances add and scales do not. A classifier's are on the scale of ``predict_uncertainty``.
     Amounts can be negative. With ``evidence="learned"`` the epistemic split is the paper's, by
     the evidence that each term supplies.
+
+    Attributes
+    ----------
+    terms : DataFrame
+        A row for each row explained, and a column for each feature or pair.
+    background : Series
+        The part that belongs to no term.
+    total : Series
+
+    Examples
+    --------
+    >>> from evinam_core import EviNAMRegressor
+    >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+    >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+    >>> shares = EviNAMRegressor().fit(X, y).explain(X).epistemic
+    >>> np.allclose(shares.background + shares.terms.sum(axis=1), shares.total)
+    True
     """
 
     terms: pd.DataFrame
@@ -33,6 +50,31 @@ class Explanation:
     """Each row's prediction by term: ``base + contributions.sum(axis=1) == prediction``.
 
     For a classifier the prediction is the probability of ``target_class``.
+
+    Attributes
+    ----------
+    base : float
+        The starting point, the same for all rows.
+    contributions : DataFrame
+        A row for each row explained, and a column for each feature or pair.
+    prediction : Series
+    aleatoric, epistemic : Shares
+        Each uncertainty, split over the same terms.
+    target_class : label or None
+        The class that a classifier's result is about.
+    pairs : dict
+        The two features of each column that stands for a pair.
+    factors : DataFrame or None
+        With the log link, each term's multiplier: ``base * factors.prod(axis=1) == prediction``.
+
+    Examples
+    --------
+    >>> from evinam_core import EviNAMRegressor
+    >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+    >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+    >>> why = EviNAMRegressor().fit(X, y).explain(pd.DataFrame({"dose": [1]}))
+    >>> why.contributions["dose"].round().item()
+    2.0
     """
 
     base: float
@@ -42,9 +84,7 @@ class Explanation:
     epistemic: Shares
     target_class: Any = None
     pairs: dict[str, tuple[Hashable, Hashable]] = field(default_factory=dict)
-    """The two features of each column that stands for a pair."""
     factors: pd.DataFrame | None = None
-    """With the log link, each term's multiplier: ``base * factors.prod(axis=1) == prediction``."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +113,31 @@ class Bands:
         The paper's Figure 2: the term's own smoothed part of each uncertainty, with no level.
         For a regressor they are half-widths in the target's units; for a classifier they are on
         the scale of ``predict_uncertainty``.
+
+    Attributes
+    ----------
+    feature : str
+    frame : DataFrame
+        See above.
+    style : {"curve", "points", "levels"}
+        How to draw it: as a curve, a few separate numbers, or categories.
+    scale : {"target", "log", "log_odds", "probability"}
+        What the contributions are measured in.
+    central : tuple or None
+        The range of the central 99% of the training values. None for categories.
+    confidence_level : float
+        The level of the bands.
+    target_class : label or None
+        The class that a classifier's result is about.
+
+    Examples
+    --------
+    >>> from evinam_core import EviNAMRegressor
+    >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+    >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+    >>> bands = EviNAMRegressor().fit(X, y).bands("dose")
+    >>> bands.style, bands.scale
+    ('curve', 'target')
     """
 
     feature: Hashable
@@ -80,26 +145,51 @@ class Bands:
     style: Style
     scale: Scale
     central: tuple[Any, Any] | None
-    """The range of the central 99% of the training values. None for categories."""
     confidence_level: float
     target_class: Any = None
 
 
 @dataclass(frozen=True)
 class Surface:
-    """One pair's table, ready to draw. The arrays are (len(first), len(second))."""
+    """One pair's table, ready to draw. The arrays are (len(first), len(second)).
+
+    Attributes
+    ----------
+    features : tuple of str
+    label : str
+        The pair's name in ``pairs_`` and in explanations.
+    first, second : Series
+        The values along each axis, a missing one last. Between numbers the model is linear.
+    styles, central : tuple
+        For each axis, as ``style`` and ``central`` of `Bands`.
+    contribution : array
+    epistemic : array
+        The contribution's standard deviation.
+    count : array
+        Training rows around the point. Under half a row, the table there is only a guess.
+    scale : {"target", "log", "log_odds", "probability"}
+        What the contributions are measured in.
+    target_class : label or None
+        The class that a classifier's result is about.
+
+    Examples
+    --------
+    >>> from evinam_core import EviNAMRegressor
+    >>> X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (300, 2)), columns=["a", "b"])
+    >>> model = EviNAMRegressor(interactions=[("a", "b")]).fit(X, X["a"] * X["b"])
+    >>> surface = model.surface(("a", "b"))
+    >>> surface.contribution.shape == (len(surface.first), len(surface.second))
+    True
+    """
 
     features: tuple[Hashable, Hashable]
     label: str
     first: pd.Series
     second: pd.Series
-    """The values along each axis, a missing one last. Between numbers the model is linear."""
     styles: tuple[Style, Style]
     contribution: np.ndarray
     epistemic: np.ndarray
-    """The contribution's standard deviation."""
     count: np.ndarray
-    """Training rows around the point. Under half a row, the table there is only a guess."""
     scale: Scale
     central: tuple[tuple[Any, Any] | None, tuple[Any, Any] | None]
     target_class: Any = None

@@ -102,3 +102,17 @@ def test_log_link_scores_are_those_of_the_target_itself(y, scale, df):
     above = integrate.quad(lambda x: (1 - cdf(x)) ** 2, y, 1e4)[0]
     assert found["crps"] == pytest.approx(below + above, rel=2e-3)
     assert row_scores(model, None, [-1.0])["nll"].item() == math.inf
+
+
+def test_scores_take_one_prediction_for_all_rows_and_show_one_that_is_not_finite():
+    y = [0.0, 2.0, 4.0]
+    for score in (metrics.mae, metrics.rmse, metrics.r_squared):
+        assert score(y, 1) == score(y, [1, 1, 1])
+        assert math.isnan(score(y, [0, np.nan, 4]))
+        assert math.isinf(score(y, [0, np.inf, 4]))
+    assert math.isnan(metrics.r_squared([1, 1, 5], 0, np.array([1, 2, 0])))
+
+
+@pytest.mark.filterwarnings("error")
+def test_accuracy_is_quiet_about_many_classes_in_few_rows():
+    assert metrics.accuracy(np.arange(30), np.eye(30)) == 1

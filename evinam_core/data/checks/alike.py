@@ -7,7 +7,8 @@ import numpy as np
 from evinam_core.data.checks.dependence import determines, ranks
 from evinam_core.data.columns import Column
 
-# At this rank correlation, each effect is known a third as precisely as it would be alone.
+# At this rank correlation the variance inflation factor, 1 / (1 − r²), is about 10: each effect's
+# standard error is three times what it would be alone.
 _ALIKE = 0.95
 _SIGMAS = 6.0
 _FEWEST_OFF_MODE = 5

@@ -8,10 +8,13 @@ import math
 import numpy as np
 import pandas as pd
 
-# A few cells may be mistyped: this share of those that a blind guess would get wrong.
-_SLIPS = 0.02
-# Chance must explain a match less than once in e**13, as thousands of columns may be tried.
-_EVIDENCE = 13.0
+# The errors that a match may have, for mistyped cells, as a share of those that always guessing
+# the commonest outcome would make (1 − Goodman and Kruskal's λ).
+_TOLERATED_ERRORS = 0.02
+# A match counts if −log of its probability under independence is at least this. That is about
+# 2 in a million, since thousands of columns may be tested.
+_LEAST_SURPRISAL = 13.0
+# A cut lies in a valley if the values are this many times sparser there than on either side.
 _VALLEY = 1.8
 
 
@@ -33,11 +36,11 @@ def determines(labels: np.ndarray, outcome: np.ndarray) -> bool:
     shares, n_labels = sizes / len(second), first.max() + 1
     # A label's first row is free to have any outcome, so only its repeats prove anything.
     repeats = len(first) - n_labels
-    if -repeats * (shares @ np.log(shares)) < _EVIDENCE:
+    if -repeats * (shares @ np.log(shares)) < _LEAST_SURPRISAL:
         return False
     pairs, counts = np.unique(first * len(sizes) + second, return_counts=True)
     agreeing = np.maximum.reduceat(counts, np.searchsorted(pairs // len(sizes), range(n_labels)))
-    return bool(len(first) - agreeing.sum() <= _SLIPS * repeats * (1 - shares.max()))
+    return bool(len(first) - agreeing.sum() <= _TOLERATED_ERRORS * repeats * (1 - shares.max()))
 
 
 def sorts_into(values: np.ndarray, labels: np.ndarray, exactly: bool = False) -> np.ndarray | None:
@@ -50,12 +53,12 @@ def sorts_into(values: np.ndarray, labels: np.ndarray, exactly: bool = False) ->
     if len(sizes) > n / 2:
         return None
     codes = codes[np.argsort(values, kind="stable")]
-    slips = 0 if exactly else _SLIPS * min(n - sizes.max(), n - len(sizes))
+    tolerated = 0 if exactly else _TOLERATED_ERRORS * min(n - sizes.max(), n - len(sizes))
     order = np.argsort(np.bincount(codes, weights=np.arange(n)) / sizes)
-    if (np.repeat(order, sizes[order]) != codes).sum() > slips:
+    if (np.repeat(order, sizes[order]) != codes).sum() > tolerated:
         return None
     arrangements = math.lgamma(n + 1) - sum(math.lgamma(size + 1) for size in [len(sizes), *sizes])
-    return sizes[order] if arrangements >= _EVIDENCE else None
+    return sizes[order] if arrangements >= _LEAST_SURPRISAL else None
 
 
 def is_binning(values: np.ndarray, labels: np.ndarray) -> bool:

@@ -11,10 +11,11 @@ BINNED = "it only sorts the target's values into groups"
 SEPARATES = "its value alone settles the target"
 MISSING = "whether it is missing tells the target"
 
-# Noise of a fortieth of the target's spread already stays below this rank correlation.
+# Spearman's correlation from which a feature counts as a transform of the target. The target plus
+# noise of a fortieth of its standard deviation already falls short of it.
 _IN_STEP = 0.9997
 _FEWEST_ROWS = 10
-# In fewer rows, an honest measurement can well keep two classes apart.
+# With fewer rows than this, a legitimate feature may well separate the classes perfectly.
 _MANY_ROWS = 200
 
 

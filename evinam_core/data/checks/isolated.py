@@ -9,9 +9,12 @@ from evinam_core.data.columns import Column
 from evinam_core.data.roles import kind_of
 from evinam_core.text.formatting import format_value, listed
 
+# Outliers lie this many times as far from the median as the farthest of the other values.
 _OUTLIER_JUMP = 5.0
+# The largest share of a column's values that can count as outliers.
 _MOST_OUTLIERS = 0.1
-_ODD_JUMP = 3.0
+# The ratio that is enough where the other values have a short tail.
+_SHORT_TAIL_JUMP = 3.0
 _ROWS_TO_SEE_A_TAIL = 200
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
 
@@ -87,7 +90,7 @@ def inlier_range(ordered: np.ndarray, jump: float = _OUTLIER_JUMP) -> tuple[floa
 
 def _usual_range(ordered: np.ndarray) -> tuple[float, float]:
     """Like `inlier_range`, but after a tail that is seen to be short, a smaller jump is enough."""
-    least, most = inlier_range(ordered, _ODD_JUMP)
+    least, most = inlier_range(ordered, _SHORT_TAIL_JUMP)
     usual = (ordered >= least) & (ordered <= most)
     if usual.all():
         return least, most

@@ -60,7 +60,7 @@ def examine(written: pa.Array, kind: Kind | None) -> Cells:
 def _best_fit(spellings: pa.Array, rows: np.ndarray, absent: np.ndarray) -> Numbers | Dates | None:
     if absent.all():
         return None
-    # A spread of the spellings rules a type out cheaply; only all of them can rule it in.
+    # A sample of the distinct cells can reject a type cheaply. Accepting it takes all of them.
     present = np.flatnonzero(~absent)
     spread = spellings.take(present[:: max(1, len(present) // 1000)])
     if matches(spread, DATE_LIKE).mean() >= 0.25:

@@ -18,7 +18,7 @@ def table_below(grid: Grid, rows: np.ndarray, names: Row) -> tuple[int, int] | N
     """Where in ``rows`` another table starts, title included, and where its header is."""
     gaps = np.flatnonzero(np.diff(rows) > 1) + 1
     reordered = _reordered_header(grid, rows, names)
-    # With a blank row after every few, a gap says nothing.
+    # If blank rows come every few rows, one of them does not mark the end of a table.
     for start in gaps[:_MAX_GAPS].tolist() if len(gaps) <= max(3, len(rows) / 5) else []:
         if reordered is not None and start > reordered:
             break

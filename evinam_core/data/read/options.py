@@ -14,10 +14,30 @@ KINDS: tuple[Kind, ...] = ("number", "date", "category")
 class ReadOptions:
     """Overrides for the reader. ``None`` leaves the decision to it.
 
-    ``header_row`` counts from 1, as a spreadsheet does; 0 means that there is no header.
-    ``decimal`` and ``day_first`` settle the cells that can be read both ways, such as ``1,234``
-    and ``01/02/2024``. ``types`` maps a column's name to "number", "date" or "category".
-    The columns named in ``ignore`` are not read at all.
+    Parameters
+    ----------
+    separator : str, optional
+        The one character between a text file's cells.
+    decimal : {".", ","}, optional
+        Settles numbers that can be read both ways, such as ``1,234``.
+    header_row : int, optional
+        Counts from 1, as a spreadsheet does. 0 means that there is no header.
+    sheet : str, optional
+        The name of a workbook's sheet.
+    encoding : str, optional
+        A text file's encoding, such as ``"cp1252"``.
+    day_first : bool, optional
+        Settles dates that can be read both ways, such as ``01/02/2024``.
+    types : dict
+        ``"number"``, ``"date"`` or ``"category"``, by a column's name.
+    ignore : tuple of str
+        Columns that are not read at all.
+
+    Examples
+    --------
+    >>> from evinam_core.data.tables import read_with_notes
+    >>> read_with_notes(b"a;b\\n1,234;2\\n", ReadOptions(decimal=",")).table["a"].item()
+    1.234
     """
 
     separator: str | None = None
