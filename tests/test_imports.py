@@ -1,6 +1,8 @@
 """Imports run one way, as docs/architecture.md draws them."""
 
 import ast
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -103,3 +105,17 @@ def test_the_dashboard_leaves_torch_scipy_and_training_to_the_library():
         if any(name[: len(start)] == start for start in banned)
     ]
     assert not found
+
+
+def test_the_workspace_loads_neither_streamlit_nor_the_pages():
+    paths = sorted((ROOT / "dashboard" / "workspace").glob("*.py"))
+    # This also sees imports inside functions. The library's own are checked above.
+    assert not [
+        (path.name, name)
+        for path in paths
+        for name in imports_of(path)
+        if name[0] == "streamlit" or (name[0] == "dashboard" and name[1] != "workspace")
+    ]
+    modules = ", ".join(f"dashboard.workspace.{path.stem}" for path in paths)
+    script = f"import sys, {modules}; assert 'streamlit' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)

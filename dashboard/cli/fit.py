@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from evinam_core.data.roles import Roles, Task
     from evinam_core.data.split import Split
     from evinam_core.diagnostics.advice import Advice
+    from evinam_core.model.protocols import GlassBox
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
 
@@ -164,6 +165,7 @@ def fit(
         say(f"Rows left out, having a weight of 0: {weightless:,}.")
     if tune:
         say(quality.tuned_settings(model))
+    assert model.held_out_ is not None
     say(quality.summary(model.held_out_, roles.target))
     say(model.held_out_.how)
     for caveat in filter(None, quality.caveats(model.held_out_)):
@@ -178,8 +180,8 @@ def fit(
 
 def _train(
     table: "pd.DataFrame", roles: "Roles", split: "Split", tuned: bool, **settings: Any
-) -> "tuple[Any, Advice]":
-    """A model of all rows, with the held-out scores of its twin, and advice on that twin."""
+) -> "tuple[GlassBox, Advice]":
+    """A model of all rows, with the scores and advice from a first fit that held some out."""
     with progress("Tuning" if tuned else "Measuring") as move:
         with importing():
             import numpy as np

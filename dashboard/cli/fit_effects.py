@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from evinam_core.data.roles import Roles
     from evinam_core.diagnostics.advice import Advice
+    from evinam_core.model.protocols import GlassBox
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Effects:
         return settings | {"link": "log"}
 
 
-def report_effects(model: Any, advice: "Advice") -> None:
+def report_effects(model: "GlassBox", advice: "Advice") -> None:
     """Name the model's pairs, and say what is likely to improve it."""
     from evinam_core.diagnostics.advice import PAIRS
 

@@ -1,13 +1,16 @@
 """The model that ``score`` and ``report`` work with."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import evinam_core
 from dashboard.cli.terminal import importing
 
+if TYPE_CHECKING:
+    from evinam_core.model.protocols import GlassBox
 
-def open_model(path: Path, expect_new: tuple[str, ...]) -> Any:
+
+def open_model(path: Path, expect_new: tuple[str, ...]) -> "GlassBox":
     """The saved model, told in which features to expect new values."""
     with importing():
         from evinam_core.data.columns import match_columns

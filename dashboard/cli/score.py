@@ -14,7 +14,7 @@ from dashboard.cli.terminal import check_suffix, progress, remark, say, writing
 if TYPE_CHECKING:
     import pandas as pd
 
-_VERDICT = ["score", "p_value", "feature"]
+    from evinam_core.domain.screened import Screened
 
 
 @click.command(
@@ -64,43 +64,44 @@ def score(
             from evinam_core.data.write import excel
             from evinam_core.data.write.chunks import row_chunks
             from evinam_core.domain import flags, screening
-            from evinam_core.domain.ranking import Ranking
+            from evinam_core.domain.screened import VERDICT, Screened
+            from evinam_core.model.protocols import is_classifier
 
             written, typed, notes = screening.read_for(model, table, **reading)
         remark(notes)
         count = min(least_trustworthy or len(written), len(written))
         if suffix == ".xlsx":
             excel.check_rows(count)
-        verdicts: list[pd.DataFrame] = []
+        values = screening.features_of(model, typed).reset_index(drop=True)
 
-        def results_of(rows: pd.DataFrame) -> pd.DataFrame:
-            results = screening.score_rows(model, rows, false_alarm_rate)
-            return results.join(screening.effects_of(model, rows)) if explain else results
+        def explained(results: pd.DataFrame) -> pd.DataFrame:
+            if not explain:
+                return results
+            return results.join(screening.effects_of(model, values.iloc[results.index]))
 
-        def chunks() -> Iterator[slice]:
-            width = written.shape[1] + len(getattr(model, "classes_", ()))
+        def every_row(verdicts: list[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+            width = written.shape[1] + (len(model.classes_) if is_classifier(model) else 0)
             width += explain * (len(model.columns_) + len(model.pairs_))
             with progress("Scoring") as move:
                 for rows in row_chunks(len(written), width):
-                    yield rows
+                    results = screening.score_rows(model, values.iloc[rows], false_alarm_rate)
+                    verdicts.append(results[VERDICT])
+                    cells = written.iloc[rows]
+                    yield screening.with_results(cells, explained(results).set_axis(cells.index))
                     move(min(1, rows.stop / len(written)))
 
-        def every_row() -> Iterator[pd.DataFrame]:
-            for rows in chunks():
-                results = results_of(typed.iloc[rows])
-                verdicts.append(results[_VERDICT])
-                yield screening.with_results(written.iloc[rows], results)
+        if least_trustworthy:
+            with progress("Scoring") as move:
+                screened = Screened.of(model, values, move)
+            results = explained(screened.least_trustworthy(count, false_alarm_rate))
+            _write(iter([flags.hand_over(written, results)]), file, suffix)
+        else:
+            # Each chunk is written as it is scored, so only the verdicts stay in memory.
+            verdicts: list[pd.DataFrame] = []
+            _write(every_row(verdicts), file, suffix)
+            screened = Screened(model, values, pd.concat(verdicts))
 
-        def least() -> Iterator[pd.DataFrame]:
-            X = typed[[column.name for column in model.columns_]].reset_index(drop=True)
-            # The lowest rate spares the sentences of rows that will not be written.
-            verdicts.extend(model.check_domain(X.iloc[rows], 1e-9)[_VERDICT] for rows in chunks())
-            order = Ranking.of(pd.concat(verdicts)).order[:count]
-            yield flags.hand_over(written, results_of(X.iloc[order]))
-
-        _write(least() if least_trustworthy else every_row(), file, suffix)
-
-    _sum_up(pd.concat(verdicts), typed, false_alarm_rate)
+    _sum_up(screened, false_alarm_rate)
     say(f"Saved {output}" + f": the {count:,} least trustworthy" * bool(least_trustworthy) + ".")
 
 
@@ -118,14 +119,13 @@ def _write(parts: Iterator["pd.DataFrame"], file: BinaryIO, suffix: str) -> None
         (export.write_csv if suffix == ".csv" else export.write_parquet)(parts, file)
 
 
-def _sum_up(verdicts: "pd.DataFrame", rows: "pd.DataFrame", false_alarm_rate: float) -> None:
-    from evinam_core.domain import flags, screening
+def _sum_up(screened: "Screened", false_alarm_rate: float) -> None:
+    from evinam_core.domain.flags import flags_by_feature
 
-    blamed = verdicts["feature"][verdicts["p_value"] <= false_alarm_rate]
-    say(screening.flags_found(len(blamed), len(verdicts), false_alarm_rate))
-    if len(blamed):
-        say(flags.flags_by_feature(blamed))
-    for name in flags.flooding(verdicts, rows):
+    say(screened.summary(false_alarm_rate))
+    if len(blamed := screened.blamed(false_alarm_rate)):
+        say(flags_by_feature(blamed))
+    for name in screened.flooding:
         say(
             f"{name!r} buries the other flags. If its new values are expected, add "
             f"--expect-new {shlex.quote(str(name))}."

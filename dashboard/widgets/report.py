@@ -32,4 +32,4 @@ def _page(trained: Trained) -> bytes:
         source = dataset.title
         cautions = [found.describe() for found in concerns.giveaways]
         cautions += [found.describe() for found in concerns.alike]
-    return report(trained.model, trained_on=source, cautions=cautions).encode(errors="replace")
+    return report(trained.glass_box, trained_on=source, cautions=cautions).encode(errors="replace")

@@ -51,28 +51,30 @@ def held_out(trained: Trained) -> Examples:
 
 def outcomes(trained: Trained) -> pd.DataFrame:
     """What the model predicted for each held-out row, worked out once."""
-    if "outcomes" not in trained.cache:
+
+    def compute() -> pd.DataFrame:
         X, y, weights, _ = held_out(trained)
-        trained.cache["outcomes"] = row_outcomes.outcomes(trained.model, X, y, weights)
-    return trained.cache["outcomes"]
+        return row_outcomes.outcomes(trained.model, X, y, weights)
+
+    return trained.cache.get("outcomes", None, compute)
 
 
 def copies(trained: Trained) -> np.ndarray:
     """A number for each held-out row, which its copies share."""
-    if "copies" not in trained.cache:
-        trained.cache["copies"] = copy_groups(pd.concat(held_out(trained)[:2], axis=1))
-    return trained.cache["copies"]
+    return trained.cache.get(
+        "copies", None, lambda: copy_groups(pd.concat(held_out(trained)[:2], axis=1))
+    )
 
 
 def compare(current: Trained, first: Trained, second: Trained) -> "Difference":
     """Two models' misses on the held-out rows of ``current``, allowing for groups and copies."""
     from evinam_core.diagnostics.comparison import difference
 
-    rows, pieces = held_out(current), copies(current)
+    rows, clusters = held_out(current), copies(current)
     if rows.groups is not None:
-        pieces = rows.groups[np.unique(pieces, return_index=True)[1][pieces]]
+        clusters = rows.groups[np.unique(clusters, return_index=True)[1][clusters]]
     misses = [outcomes(each)["miss"].to_numpy() for each in (first, second)]
-    return difference(misses[0], misses[1], pieces, rows.weights)
+    return difference(misses[0], misses[1], clusters, rows.weights)
 
 
 def distinct(trained: Trained) -> tuple[Examples, pd.DataFrame]:
@@ -83,15 +85,14 @@ def distinct(trained: Trained) -> tuple[Examples, pd.DataFrame]:
     return rows, outcomes(trained).iloc[first]
 
 
-def promises(trained: Trained) -> pd.DataFrame:
+def calibration_curve(trained: Trained) -> pd.DataFrame:
     """A regressor's coverage curve or a classifier's reliability curve, worked out once."""
     from evinam_core.diagnostics.calibration import coverage_curve, reliability
 
-    if "promises" not in trained.cache:
-        ((X, y, weights, groups), rows), model = distinct(trained), trained.model
-        trained.cache["promises"] = (
-            reliability(rows, len(model.classes_), groups=groups)
-            if trained.is_classifier
-            else coverage_curve(model, X, y, weights=weights, groups=groups)
-        )
-    return trained.cache["promises"]
+    def compute() -> pd.DataFrame:
+        (X, y, weights, groups), rows = distinct(trained)
+        if trained.is_classifier:
+            return reliability(rows, trained.n_classes, groups=groups)
+        return coverage_curve(trained.regressor, X, y, weights=weights, groups=groups)
+
+    return trained.cache.get("calibration", None, compute)

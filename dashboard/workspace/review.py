@@ -71,10 +71,12 @@ def _put(texts: dict[int, str], row: int, text: str | None) -> None:
 class Review:
     """``marks`` go by a digest of their table's content, so they can reach no other table.
 
-    ``expected`` names the features whose new values raise no flag.
+    ``expected`` names the features whose new values raise no flag. ``failure`` is the last upload
+    that could not be screened, with the reason.
     """
 
     upload: NewTable | None = None
+    failure: tuple[NewTable, str] | None = None
     on_upload: bool = False
     one_in: int = 100
     expected: frozenset[Hashable] = frozenset()

@@ -8,22 +8,22 @@ import hashlib
 from collections.abc import Callable, Hashable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from dashboard.widgets.picks import cached
-from dashboard.widgets.session import review
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Upload
 from dashboard.workspace.loading import facts_of
-from dashboard.workspace.review import ONE_IN, Marks, NewTable
+from dashboard.workspace.picks import Picks
+from dashboard.workspace.review import ONE_IN, Marks, NewTable, Review
 from dashboard.workspace.trained import Trained
 from evinam_core.data.roles import Roles
 from evinam_core.data.tables import read_with_notes
 from evinam_core.diagnostics.hand_off import hand_off_curve, uncertainties_and_errors
-from evinam_core.domain.flags import flooding
 from evinam_core.domain.ranking import Ranking
+from evinam_core.domain.screened import Screened
 from evinam_core.domain.screening import naming_column, read_for, score_rows
 from evinam_core.errors import InputError
 
@@ -32,20 +32,15 @@ _MOST_LENIENT = 1 / min(ONE_IN)
 
 
 @dataclass(frozen=True, eq=False)
-class Screened:
-    """Scored rows of ``source.dataset``. ``written`` gives that table as its file had it.
-
-    ``results`` is indexed by row, in order, and has reasons for the most lenient threshold.
-    """
+class ReviewTable:
+    """Scored rows of ``source.dataset``. ``written`` gives that table as its file had it."""
 
     source: Trained
     dataset: Dataset
     key: str
     written: Callable[[], pd.DataFrame]
     notes: tuple[str, ...]
-    results: pd.DataFrame
-    ranking: Ranking
-    shifts: pd.DataFrame
+    screening: Screened
     hand_off: pd.DataFrame | None
     targets: int
 
@@ -61,28 +56,29 @@ class Screened:
     def rows(self) -> np.ndarray:
         return self.results.index.to_numpy()
 
-    @cached_property
-    def flooding(self) -> list[Hashable]:
-        return flooding(self.results, self._values())
+    @property
+    def results(self) -> pd.DataFrame:
+        """Indexed by row, in order, with reasons for the most lenient threshold."""
+        return self.screening.verdicts
 
-    def expecting(self, features: frozenset[Hashable]) -> "Screened":
+    @property
+    def ranking(self) -> Ranking:
+        return self.screening.ranking
+
+    def expecting(self, features: frozenset[Hashable]) -> "ReviewTable":
         """The same rows, not flagged for new values of ``features``."""
         if features.isdisjoint(self.dataset.roles.features):
             return self
 
-        def again() -> Screened:
-            model = self.source.model.expecting_new(features)
-            results = self.results.assign(**model.check_domain(self._values(), _MOST_LENIENT))
-            return replace(self, results=results, ranking=Ranking.of(results))
+        def again() -> ReviewTable:
+            model, values = self.source.glass_box.expecting_new(features), self.screening.values
+            results = self.results.assign(**model.check_domain(values, _MOST_LENIENT))
+            return replace(self, screening=replace(self.screening, verdicts=results))
 
-        return cached(self.source, "expecting", features, again)
+        return self.source.cache.get("expecting", features, again)
 
-    def _values(self) -> pd.DataFrame:
-        table = self.dataset.table[list(self.dataset.roles.features)]
-        return table if self.uploaded else table.iloc[self.rows]
-
-    def marks(self) -> Marks:
-        return review().marks.setdefault(self.key, Marks(self.dataset.title))
+    def marks_in(self, review: Review) -> Marks:
+        return review.marks.setdefault(self.key, Marks(self.dataset.title))
 
     def ranked(self, rows: list[int]) -> np.ndarray:
         """The positions of those of ``rows`` that were screened, the oddest first."""
@@ -97,7 +93,7 @@ class Screened:
         return results.assign(flagged=flagged, reason=results["reason"].where(flagged, ""))
 
 
-def held_out(trained: Trained) -> Screened:
+def held_out(trained: Trained) -> ReviewTable:
     """The rows that ``trained`` was tested on."""
     dataset, split = trained.dataset, trained.split
     assert dataset is not None and split is not None
@@ -108,32 +104,36 @@ def held_out(trained: Trained) -> Screened:
             return read_with_notes(facts.origin.content, facts.asked).written
         return dataset.table
 
-    def screen() -> Screened:
+    def screen() -> ReviewTable:
         hashes = pd.util.hash_pandas_object(dataset.table, index=False).to_numpy()
         key = hashlib.sha256(hashes.tobytes()).hexdigest()[:16]
         return _screen(trained, dataset.table.iloc[np.sort(split.test)], key, written, ())
 
-    return cached(trained, "held out", None, screen)
+    return trained.cache.get("held out", None, screen)
 
 
-def uploaded(trained: Trained, upload: NewTable) -> Screened | str:
+def uploaded(trained: Trained, upload: NewTable, *, current: bool = False) -> ReviewTable | str:
     """The file's rows, or else why the model cannot screen them.
 
-    Its ``source`` pairs the model with this table, so that the Rows page can show its rows.
+    Its ``source`` pairs the model with this table, so that the Rows page can show its rows. A
+    failure is cached only for the review's ``current`` upload, so that a bad file does not
+    displace a good one.
     """
-    if (kept := trained.cache.get("uploaded")) and kept[0] == upload.key:
-        return kept[1]
+    if isinstance(kept := trained.cache.peek("uploaded", upload.key), ReviewTable | str):
+        return kept
     try:
-        result: Screened | str = _read(trained, upload)
+        result: ReviewTable | str = _read(trained, upload)
     except InputError as error:
         result = str(error)
-    if isinstance(result, Screened) or upload is review().upload:
-        trained.cache["uploaded"] = upload.key, result
+    if isinstance(result, ReviewTable):
+        trained.picks.of_upload = {upload.key: result.source.picks}
+    if isinstance(result, ReviewTable) or current:
+        trained.cache.put("uploaded", upload.key, result)
     return result
 
 
-def _read(trained: Trained, upload: NewTable) -> Screened:
-    model = trained.model
+def _read(trained: Trained, upload: NewTable) -> ReviewTable:
+    model = trained.glass_box
     written, typed, notes = read_for(
         model, upload.content, name=upload.name, **asdict(upload.options)
     )
@@ -143,15 +143,11 @@ def _read(trained: Trained, upload: NewTable) -> Screened:
         table[names] = written[names].array
     if model.target_name_ not in table:
         table[model.target_name_] = np.nan
-    features = tuple(column.name for column in model.columns_)
-    roles = Roles(
-        model.target_name_,
-        features,
-        "classification" if trained.is_classifier else "regression",
-        names,
-    )
+    features = tuple(cast(str, column.name) for column in model.columns_)
+    roles = Roles(model.target_name_, features, model.task, names)
     dataset = Dataset(upload.name, table, roles)
-    return _screen(Trained(model, dataset), table, upload.key, lambda: written, notes)
+    source = Trained(model, dataset, picks=trained.picks.of_upload.get(upload.key, Picks()))
+    return _screen(source, table, upload.key, lambda: written, notes)
 
 
 def _screen(
@@ -160,15 +156,12 @@ def _screen(
     key: str,
     written: Callable[[], pd.DataFrame],
     notes: tuple[str, ...],
-) -> Screened:
-    model, dataset = source.model, source.dataset
+) -> ReviewTable:
+    model, dataset = source.glass_box, source.dataset
     assert dataset is not None
     values, truth = rows[list(dataset.roles.features)], rows[dataset.roles.target]
-    results = score_rows(model, values, _MOST_LENIENT)
+    screening = Screened(model, values, score_rows(model, values, _MOST_LENIENT))
     targets, hand_off = int(truth.notna().sum()), None
     if targets >= _FEWEST_TARGETS:
         hand_off = hand_off_curve(*uncertainties_and_errors(model, values, truth))
-    ranking, shifts = Ranking.of(results), model.column_shifts(values)
-    return Screened(
-        source, dataset, key, written, notes, results, ranking, shifts, hand_off, targets
-    )
+    return ReviewTable(source, dataset, key, written, notes, screening, hand_off, targets)

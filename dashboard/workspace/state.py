@@ -1,15 +1,24 @@
 """What one visitor is working on: a table, models of that table, and perhaps a running job."""
 
 import threading
-from dataclasses import replace
+from typing import NamedTuple
 
 from dashboard.workspace import visitors
 from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.forms import DirectionChange, LoadFailure, OpenMLSearch, TrainOptions
 from dashboard.workspace.jobs import QUEUE, Job
 from dashboard.workspace.review import Review
 from dashboard.workspace.trained import Trained
 
 MOST_MODELS = 20
+
+
+class PutAside(NamedTuple):
+    """The data and its models, while a model from a file is open."""
+
+    dataset: Dataset
+    trained: Trained | None
+    others: tuple[Trained, ...]
 
 
 class Workspace:
@@ -19,7 +28,7 @@ class Workspace:
     baselines of the same data, oldest first. ``advising`` looks for ways to improve ``trained``.
 
     While a model from a file is open there is no ``dataset``: it waits, with its own models, in
-    ``put_aside``. ``review`` is the Out of domain page's own, and outlasts any change of model.
+    ``put_aside``. ``review`` has the Out of domain page's marks, and outlasts any change of model.
     """
 
     def __init__(self) -> None:
@@ -29,9 +38,17 @@ class Workspace:
         self.job: Job | None = None
         self.advising: Job | None = None
         self.selected_row: int | None = None
-        self.put_aside: tuple[Dataset, Trained | None, tuple[Trained, ...]] | None = None
-        self.review = Review()
+        self.put_aside: PutAside | None = None
         self._lock = threading.RLock()
+        self._start_blank()
+
+    def _start_blank(self) -> None:
+        """Reset what outlasts a change of data."""
+        self.review = Review()
+        self.load_failure: LoadFailure | None = None
+        self.openml = OpenMLSearch()
+        self.train_options = TrainOptions()
+        self.direction_change: DirectionChange | None = None
 
     @property
     def title(self) -> str | None:
@@ -56,7 +73,7 @@ class Workspace:
         with self._lock:
             aside = self.put_aside
             if self.dataset is not None:
-                aside = (self.dataset, self.trained, self.others)
+                aside = PutAside(self.dataset, self.trained, self.others)
             self.set_dataset(None)
             self.trained, self.put_aside = opened, aside
 
@@ -104,7 +121,7 @@ class Workspace:
             others = list(self.others)
             if not beside and self.trained is not None:
                 # What the pages worked out for it can be far larger than the model.
-                others.append(replace(self.trained, cache={}))
+                others.append(self.trained.afresh())
             others = [
                 other
                 for other in others
@@ -118,7 +135,7 @@ class Workspace:
 
     def close(self) -> None:
         self.set_dataset(None)
-        self.review = Review()
+        self._start_blank()
 
 
 VISITORS = visitors.Visitors(Workspace)

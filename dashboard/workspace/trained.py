@@ -1,11 +1,21 @@
 """A fitted model, with what it was trained on."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from dashboard.workspace.cache import Cache
 from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.picks import Picks
+from evinam_core.model.protocols import (
+    ClassificationModel,
+    GlassBox,
+    Model,
+    RegressionModel,
+    is_classifier,
+    is_regressor,
+)
 
 if TYPE_CHECKING:
     from evinam_core.data.split import Split
@@ -24,19 +34,20 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """A model and what it was trained on. ``cache`` keeps the pages' derived results.
+    """A model and what it was trained on.
 
     A model opened from a file has a ``file_name``, and no ``dataset``, ``split`` or ``seconds``.
     """
 
-    model: Any
+    model: Model
     dataset: Dataset | None = None
     split: "Split | None" = None
     scores: "Scores | None" = None
     seconds: float | None = None
-    cache: dict[Any, Any] = field(default_factory=dict)
     file_name: str = ""
     recipe: Recipe = field(default_factory=Recipe)
+    picks: Picks = field(default_factory=Picks)
+    cache: Cache = field(default_factory=Cache)
 
     @property
     def title(self) -> str:
@@ -45,7 +56,31 @@ class Trained:
 
     @property
     def is_classifier(self) -> bool:
-        return hasattr(self.model, "classes_")
+        return is_classifier(self.model)
+
+    @property
+    def glass_box(self) -> GlassBox:
+        """The model, where it is known to be EviNAM: baselines are never the workspace's own."""
+        return cast(GlassBox, self.model)
+
+    @property
+    def regressor(self) -> RegressionModel:
+        assert is_regressor(self.model)
+        return self.model
+
+    @property
+    def classifier(self) -> ClassificationModel:
+        assert is_classifier(self.model)
+        return self.model
+
+    @property
+    def n_classes(self) -> int:
+        """0 for a regressor."""
+        return len(self.model.classes_) if is_classifier(self.model) else 0
+
+    def afresh(self) -> "Trained":
+        """The same model with nothing picked or cached."""
+        return replace(self, picks=Picks(), cache=Cache())
 
     def shares_split(self, other: "Trained") -> bool:
         """Whether two models of one table were trained on the same rows, and tested on the same."""

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import evinam_core
 from dashboard.workspace import comparison, warmup
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.jobs import Job
+from dashboard.workspace.picks import Picks
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Recipe, Trained
 from evinam_core.data.split import Split, hold_out
@@ -67,19 +68,27 @@ def open_file(name: str, file: BinaryIO) -> Trained:
     return Trained(model, scores=model.held_out_, file_name=name)
 
 
-def start(workspace: Workspace, **settings: Any) -> None:
-    """Train on the workspace's data in the background. Its model stays until the new one is in."""
+def start(workspace: Workspace, *, carried: Picks | None = None, **settings: Any) -> None:
+    """Train on the workspace's data in the background. Its model stays until the new one is in.
+
+    The new model starts with the Features page's part of the ``carried`` picks.
+    """
     if (dataset := workspace.dataset) is None:
         return
 
     def work(job: Job) -> None:
-        workspace.deliver(job, _train_in(job, dataset, **settings))
+        trained = _train_in(job, dataset, **settings)
+        if carried is not None:
+            trained = replace(
+                trained, picks=carried.carried_over(trained.glass_box.importance().index)
+            )
+        workspace.deliver(job, trained)
 
     title = _doing(settings.get("tuned", False))
     workspace.start_job(Job(work, title, large=_is_large(dataset)), dataset)
 
 
-def start_variant(workspace: Workspace, **changed: Any) -> None:
+def start_variant(workspace: Workspace, *, keep_picks: bool = False, **changed: Any) -> None:
     """Train the workspace's model again with some settings ``changed``, on its split and seed.
 
     The result takes its place, and the earlier model is kept for comparison.
@@ -88,6 +97,7 @@ def start_variant(workspace: Workspace, **changed: Any) -> None:
         recipe = current.recipe
         start(
             workspace,
+            carried=current.picks if keep_picks else None,
             method=recipe.method,
             split=current.split,
             tuned=recipe.tuned,
@@ -109,7 +119,8 @@ def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
         trained = _train_in(
             job, dataset, method=method, split=current.split, tuned=tuned, random_state=seed
         )
-        comparison.promises(trained)  # Some methods predict too slowly for a page to wait.
+        # Cached now, because some methods predict too slowly for a page to wait.
+        comparison.calibration_curve(trained)
         workspace.deliver(job, trained, beside=True)
 
     title = f"{_doing(tuned)} {METHODS[method].title}"
@@ -121,19 +132,19 @@ def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice 
     from evinam_core.diagnostics import advice
 
     dataset, split = trained.dataset, trained.split
-    if "advice" in trained.cache or dataset is None or split is None:
-        return None, trained.cache.get("advice")
+    if trained.cache.has("advice") or dataset is None or split is None:
+        return None, cast("Advice | None", trained.cache.peek("advice"))
 
     def work(job: Job) -> None:
         found = None
         try:
             found = advice.advise(
-                trained.model, dataset.table, dataset.roles, split.train, job.checkpoint
+                trained.glass_box, dataset.table, dataset.roles, split.train, job.checkpoint
             )
         finally:
             # After a failure there is no advice, rather than one attempt after another.
             if not job.cancel.is_set():
-                trained.cache["advice"] = found
+                trained.cache.put("advice", None, found)
 
     job = Job(work, "Advising", large=_is_large(dataset), unasked=True)
     return workspace.start_advising(job, trained), None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.domain.screening import with_results
-from evinam_core.text.formatting import format_percent, listed, shorten
+from evinam_core.text.formatting import format_number, format_percent, listed, shorten
 
 _FLOOD_SHARE, _FLOOD_ROWS = 0.1, 10
 _LEADING = ("rank", "row", "reason")
@@ -22,13 +22,28 @@ def flooding(verdicts: pd.DataFrame, rows: pd.DataFrame) -> list[Hashable]:
     ['day']
     """
     blamed, least = verdicts["feature"], max(_FLOOD_ROWS, _FLOOD_SHARE * len(rows))
-    broken = (verdicts["p_value"] == 0).to_numpy()
-    counts = blamed[broken].value_counts()
+    outside = (verdicts["p_value"] == 0).to_numpy()
+    counts = blamed[outside].value_counts()
     return [
         name
         for name in counts.index[counts >= least]
-        if rows[name][broken & (blamed == name).to_numpy()].count() >= least
+        if rows[name][outside & (blamed == name).to_numpy()].count() >= least
     ]
+
+
+def flags_found(flagged: int, rows: int, false_alarm_rate: float) -> str:
+    """The flags found, beside those that chance alone would raise.
+
+    >>> flags_found(31, 2000, 0.01)[:40]
+    'Flagged 31 of 2,000 rows. About 1 in 100'
+    """
+    expected = rows * false_alarm_rate
+    chance = f"about {expected:,.0f}" if expected >= 1 else "fewer than one"
+    return (
+        f"Flagged {flagged:,} of {rows:,} row{'s' * (rows != 1)}. About 1 in "
+        f"{format_number(1 / false_alarm_rate, 2)} ordinary rows would be flagged, so chance "
+        f"alone accounts for {chance}."
+    )
 
 
 def flags_by_feature(blamed: pd.Series) -> str:
@@ -44,12 +59,12 @@ def flags_by_feature(blamed: pd.Series) -> str:
 
 def with_every_reason(verdicts: pd.DataFrame) -> pd.DataFrame:
     """``verdicts`` with a sentence for the rows that are not flagged, too."""
-    calm = verdicts[~verdicts["flagged"]]
+    unflagged = verdicts[~verdicts["flagged"]]
     reasons = verdicts["reason"].to_numpy(object, copy=True)
     reasons[~verdicts["flagged"]] = [
         f"Not flagged: {format_percent(share)} of ordinary rows look as odd. "
         f"Its oddest column is {feature}."
-        for share, feature in zip(calm["p_value"], calm["feature"], strict=True)
+        for share, feature in zip(unflagged["p_value"], unflagged["feature"], strict=True)
     ]
     return verdicts.assign(reason=reasons)
 

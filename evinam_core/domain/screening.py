@@ -14,7 +14,7 @@ from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.read.verbatim import Verbatim, verbatim_frame, verbatim_grid
 from evinam_core.data.tables import Source, naming, open_cells
 from evinam_core.errors import InputError
-from evinam_core.text.formatting import format_number
+from evinam_core.model.protocols import ClassificationModel, GlassBox, is_classifier, is_regressor
 
 CONFIDENCE_LEVEL = 0.9
 LOWER, UPPER = "lower_90", "upper_90"
@@ -33,7 +33,9 @@ class NewRows(NamedTuple):
     notes: tuple[str, ...]
 
 
-def read_for(model: Any, source: Source, *, name: str | None = None, **options: Any) -> NewRows:
+def read_for(
+    model: GlassBox, source: Source, *, name: str | None = None, **options: Any
+) -> NewRows:
     """Read a table as the model's training table was read. ``options`` are `ReadOptions`.
 
     Columns match by name, in any order, case or spacing. A number or date that cannot be read is
@@ -59,13 +61,13 @@ def read_for(model: Any, source: Source, *, name: str | None = None, **options: 
         notes += remarks
         if target is not None:
             typed[model.target_name_] = target
-    # Arrow would hold on to the memory that reading took, as much again as the table.
+    # Arrow's pool keeps the memory that reading freed, which is about the size of the table.
     pa.default_memory_pool().release_unused()
     found.table.attrs = {"header": found.header}
     return NewRows(found.table, pd.DataFrame(typed, copy=False), tuple(notes))
 
 
-def naming_column(model: Any, written: pd.DataFrame, usual: Any = None) -> str | None:
+def naming_column(model: GlassBox, written: pd.DataFrame, usual: Any = None) -> str | None:
     """Of the columns that the model does not use, the ``usual`` one, or the first that is an id."""
     names = list(written.columns)
     used = match_columns([str(column.name) for column in model.columns_], names)
@@ -78,33 +80,42 @@ def naming_column(model: Any, written: pd.DataFrame, usual: Any = None) -> str |
     return next(distinct, None)
 
 
-def score_rows(model: Any, typed: pd.DataFrame, false_alarm_rate: float = 0.01) -> pd.DataFrame:
+def features_of(model: GlassBox, table: pd.DataFrame) -> pd.DataFrame:
+    """The columns of ``table`` that the model uses, in its order and under its names."""
+    names = [column.name for column in model.columns_]
+    return table.iloc[:, match_columns(names, list(table.columns))].set_axis(names, axis=1)
+
+
+def score_rows(
+    model: GlassBox, typed: pd.DataFrame, false_alarm_rate: float = 0.01
+) -> pd.DataFrame:
     """Each row's prediction, uncertainties and verdict, on the index of ``typed``.
 
     After ``prediction`` come a regressor's 90% interval, ``lower_90`` and ``upper_90``, or a
     classifier's ``probability_<class>``; then ``aleatoric``, ``epistemic`` and the columns of
     ``check_domain``.
     """
-    X = typed[[column.name for column in model.columns_]]
-    doubt = model.predict_uncertainty(X)
-    if hasattr(model, "classes_"):
+    X = features_of(model, typed)
+    uncertainty = model.predict_uncertainty(X)
+    if is_classifier(model):
         names = [f"probability_{label}" for label in class_labels(model)]
         spread = pd.DataFrame(model.predict_proba(X), X.index, names)
     else:
+        assert is_regressor(model)
         spread = pd.DataFrame(model.predict_interval(X, CONFIDENCE_LEVEL), X.index, [LOWER, UPPER])
     domain = model.check_domain(X, false_alarm_rate)
-    parts = [doubt[["prediction"]], spread, doubt[["aleatoric", "epistemic"]], domain]
+    parts = [uncertainty[["prediction"]], spread, uncertainty[["aleatoric", "epistemic"]], domain]
     return pd.concat(parts, axis=1)
 
 
-def effects_of(model: Any, typed: pd.DataFrame) -> pd.DataFrame:
+def effects_of(model: GlassBox, typed: pd.DataFrame) -> pd.DataFrame:
     """Why each row has its prediction: ``base``, then ``effect_<name>`` for each feature and pair.
 
     They add up to the prediction, or to the chance of the predicted class. With the log link the
     columns are ``factor_<name>``, and multiply up to it.
     """
-    X = typed[[column.name for column in model.columns_]].reset_index(drop=True)
-    groups = X.groupby(model.predict(X)) if hasattr(model, "classes_") else [(None, X)]
+    X = features_of(model, typed).reset_index(drop=True)
+    groups = X.groupby(model.predict(X)) if is_classifier(model) else [(None, X)]
     parts = []
     for target_class, rows in groups:
         why = model.explain(rows, target_class)
@@ -136,36 +147,21 @@ def with_results(written: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([written, results], axis=1).set_axis(header, axis=1)
 
 
-def flags_found(flagged: int, rows: int, false_alarm_rate: float) -> str:
-    """The flags found, beside those that chance alone would raise.
-
-    >>> flags_found(31, 2000, 0.01)[:40]
-    'Flagged 31 of 2,000 rows. About 1 in 100'
-    """
-    expected = rows * false_alarm_rate
-    chance = f"about {expected:,.0f}" if expected >= 1 else "fewer than one"
-    return (
-        f"Flagged {flagged:,} of {rows:,} row{'s' * (rows != 1)}. About 1 in "
-        f"{format_number(1 / false_alarm_rate, 2)} ordinary rows would be flagged, so chance "
-        f"alone accounts for {chance}."
-    )
-
-
-def class_labels(model: Any) -> list[str]:
+def class_labels(model: ClassificationModel) -> list[str]:
     """A classifier's classes as a file would spell them."""
     classes = model.classes_
     return [str(label) for label in (classes.astype(int) if classes.dtype.kind == "f" else classes)]
 
 
 def _target(
-    model: Any, found: Verbatim, names: list[str], options: ReadOptions
+    model: GlassBox, found: Verbatim, names: list[str], options: ReadOptions
 ) -> tuple[pd.Series | None, list[str]]:
     """The target, if the table has one that can be read. Screening does not depend on it."""
     try:
         name = names[match_columns([model.target_name_], names)[0]]
     except InputError:
         return None, []
-    labels = tuple(class_labels(model)) if hasattr(model, "classes_") else ()
+    labels = tuple(class_labels(model)) if is_classifier(model) else ()
     column = Column(name, "category" if labels else "number", labels)
     try:
         read = type_as(found, {name: column}, options)
@@ -174,7 +170,7 @@ def _target(
     values = read.columns[name]
     if values.isna().all():
         return None, []
-    if labels:
+    if is_classifier(model):
         classes = dict(zip(labels, model.classes_.tolist(), strict=True))
         held = [classes.get(label, label) for label in values.cat.categories]
         values = pd.Series(np.array([*held, None], dtype=object)[values.cat.codes]).infer_objects()

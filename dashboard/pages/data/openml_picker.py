@@ -2,14 +2,12 @@
 
 import streamlit as st
 
-from dashboard.widgets import ui
+from dashboard.widgets import session, ui
+from dashboard.workspace.forms import OpenMLSearch
 from evinam_core.data import openml_sets
 from evinam_core.data.openml_sets import About, Listing
 from evinam_core.data.paper_sets import PAPER_SETS
 from evinam_core.errors import EviNAMError, InputError
-
-_MATCHES = "data-openml-matches"
-_DESCRIBED = "data-openml-described"
 
 
 def choose() -> About | None:
@@ -49,11 +47,12 @@ def _from_a_search() -> About | None:
             "Or any other, by name or id", key="data-openml-query", placeholder="diabetes, or 37"
         )
         asked = st.form_submit_button("Search", key="data-openml-search", icon=":material/search:")
+    workspace = session.workspace()
     if asked:
-        st.session_state[_MATCHES], st.session_state[_DESCRIBED] = [], {}
+        workspace.openml = OpenMLSearch()
         with st.spinner("Asking OpenML…"):
-            st.session_state[_MATCHES] = _find(query.strip())
-    if not (matches := st.session_state.get(_MATCHES)):
+            workspace.openml.matches = _find(query.strip())
+    if not (matches := workspace.openml.matches):
         return None
 
     listing = st.selectbox("Found", matches, format_func=_label, key="data-openml-match")
@@ -74,16 +73,16 @@ def _find(query: str) -> list[Listing]:
 
 def _described(data_id: int) -> About:
     """Failures are remembered too, or every later click on the page would wait for OpenML."""
-    known = st.session_state[_DESCRIBED]
+    known = session.workspace().openml.described
     if data_id not in known:
         try:
             with st.spinner("Asking OpenML…"):
                 known[data_id] = openml_sets.describe(data_id)
         except EviNAMError as error:
             known[data_id] = str(error)
-    if isinstance(known[data_id], str):
-        raise EviNAMError(known[data_id])
-    return known[data_id]
+    if isinstance(about := known[data_id], str):
+        raise EviNAMError(about)
+    return about
 
 
 def _label(listing: Listing) -> str:

@@ -1,7 +1,5 @@
 """The three ways to get a table: a file, a sample and OpenML."""
 
-from dataclasses import dataclass
-
 import streamlit as st
 
 from dashboard.pages.data import openml_picker, reading
@@ -9,23 +7,13 @@ from dashboard.widgets import session, ui
 from dashboard.workspace import loading
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Origin, Upload
+from dashboard.workspace.forms import LoadFailure
 from evinam_core.data.limits import MAX_FILE_BYTES
 from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.samples import SAMPLES, Sample
 from evinam_core.errors import EviNAMError, InputError
 
-_FAILURE = "data-failure"
 _UPLOADS = "data-uploads"
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A load that did not work, kept so that it can be tried again with other options."""
-
-    origin: Origin
-    options: ReadOptions
-    message: str
-    fixable: bool
 
 
 def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = None) -> None:
@@ -35,10 +23,10 @@ def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = N
             dataset = loading.load(origin, options, before)
     except EviNAMError as error:
         fixable = isinstance(error, InputError)
-        st.session_state[_FAILURE] = Failure(origin, options, str(error), fixable)
+        session.workspace().load_failure = LoadFailure(origin, options, str(error), fixable)
     else:
         session.workspace().set_dataset(dataset)
-        st.session_state.pop(_FAILURE, None)
+        session.workspace().load_failure = None
     # A new key empties the uploader, which would otherwise hold a second copy of the file.
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
     st.rerun()
@@ -57,7 +45,8 @@ def show(current: Dataset | None) -> None:
 
 def show_failure(current: Dataset | None) -> None:
     """Say why the last load failed, and offer the options that may mend it."""
-    failure: Failure | None = st.session_state.get(_FAILURE)
+    workspace = session.workspace()
+    failure = workspace.load_failure
     if failure is None:
         return
     with st.container(border=True):
@@ -65,11 +54,13 @@ def show_failure(current: Dataset | None) -> None:
         if current is not None:
             st.caption(f"You are still working on {ui.strong(current.title)}.")
         if failure.fixable and not isinstance(failure.origin, Sample):
-            key = f"data-retry-{st.session_state[_UPLOADS]}"
+            key = f"data-retry-{st.session_state.get(_UPLOADS, 0)}"
             if options := reading.ask_after_failure(failure.origin, failure.options, key):
                 again = current and loading.facts_of(current).origin is failure.origin
                 try_to_load(failure.origin, options, current if again else None)
-        st.button("Dismiss", type="tertiary", on_click=st.session_state.pop, args=[_FAILURE, None])
+        st.button(
+            "Dismiss", type="tertiary", on_click=setattr, args=[workspace, "load_failure", None]
+        )
 
 
 def _uploader() -> None:

@@ -11,10 +11,10 @@ from dashboard.pages.rows import table_choice
 from dashboard.pages.rows.finder import row_labels
 from dashboard.pages.rows.verdict import show_verdict, verdict_on
 from dashboard.widgets import ui
-from dashboard.widgets.picks import cached, kept, showing
+from dashboard.widgets.picks import kept, showing
 from dashboard.widgets.session import review
 from dashboard.workspace.review import CONFIRMED, DISMISSED
-from dashboard.workspace.screening import Screened
+from dashboard.workspace.screening import ReviewTable
 from evinam_core.plots.placement import place_row, placement_figure
 from evinam_core.text.formatting import format_value, shorten
 
@@ -22,11 +22,11 @@ _FEW_FEATURES, _MOST_FEATURES = 6, 50
 _DECISIONS = {CONFIRMED: ":material/flag: Confirm flag", DISMISSED: ":material/check: Dismiss flag"}
 
 
-def show(screened: Screened, positions: np.ndarray) -> None:
+def show(screened: ReviewTable, positions: np.ndarray) -> None:
     row = focus_of(screened).row
     if row is None:
         return
-    source, marks = screened.source, screened.marks()
+    source, marks = screened.source, screened.marks_in(review())
     result = screened.at(screened.ranked([row]), review().rate).iloc[0]
     words, picture = st.container(border=True).columns([5, 6], gap="large")
     with words:
@@ -64,16 +64,18 @@ def show(screened: Screened, positions: np.ndarray) -> None:
         _show_placement(screened, row)
 
 
-def _show_placement(screened: Screened, row: int) -> None:
+def _show_placement(screened: ReviewTable, row: int) -> None:
     source, cells = screened.source, screened.dataset.table.iloc[[row]]
     columns = source.model.columns_
-    shapes = cached(source, "counts", None, lambda: [source.model.shape(c.name) for c in columns])
+    shapes = source.cache.get(
+        "counts", None, lambda: [source.glass_box.shape(c.name) for c in columns]
+    )
     placements, blamed = place_row(columns, shapes, cells, verdict_on(source, cells))
     most = _FEW_FEATURES
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Where its values fall in the training data**", width="stretch")
         label = "Show all" if len(columns) <= _MOST_FEATURES else f"Show {_MOST_FEATURES}"
-        if len(columns) > most and st.toggle(label, **kept(source, "all placements", False)):
+        if len(columns) > most and st.toggle(label, **kept(source, "all_placements")):
             most = _MOST_FEATURES
     numbers = [(item.feature, item.value, item.words) for item in placements]
     ui.chart(

@@ -12,7 +12,7 @@ from dashboard.widgets import ui
 from dashboard.widgets.picks import kept
 from dashboard.widgets.session import review
 from dashboard.workspace.review import Marks
-from dashboard.workspace.screening import Screened
+from dashboard.workspace.screening import ReviewTable
 from evinam_core.data.write import export
 from evinam_core.data.write.excel import MAX_ROWS
 from evinam_core.domain.flags import hand_over
@@ -23,7 +23,7 @@ _QUICK_IN_EXCEL = 10_000
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
-def table(screened: Screened, marks: Marks, rate: float, most: int | None) -> pd.DataFrame:
+def table(screened: ReviewTable, marks: Marks, rate: float, most: int | None) -> pd.DataFrame:
     """All rows in order with their results and marks, or the ``most`` oddest to hand over."""
     positions = np.arange(len(screened.rows)) if most is None else screened.ranking.order[:most]
     results = screened.at(positions, rate)
@@ -34,14 +34,14 @@ def table(screened: Screened, marks: Marks, rate: float, most: int | None) -> pd
     return with_results(written, results.assign(row=results.index + 1).reset_index(drop=True))
 
 
-def show(screened: Screened) -> None:
+def show(screened: ReviewTable) -> None:
     source, rate, total = screened.source, review().rate, len(screened.rows)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scope = st.segmented_control(
             "Rows to download",
             (_LEAST, _FLAGGED, _ALL),
             required=True,
-            **kept(source, "scope", _LEAST),
+            **kept(source, "download_scope", _LEAST),
         )
         most = None if scope == _ALL else screened.ranking.flagged(rate)
         if scope == _LEAST:
@@ -50,10 +50,10 @@ def show(screened: Screened) -> None:
                 min_value=1,
                 max_value=total,
                 width=130,
-                **kept(source, "how many", min(50, total)),
+                **kept(source, "download_count", min(50, total)),
             )
         count = total if most is None else most
-        make = partial(table, screened, screened.marks(), rate, most)
+        make = partial(table, screened, screened.marks_in(review()), rate, most)
         stem = ui.file_stem(PurePath(screened.dataset.title).stem)
         ending = {_LEAST: f"{count}-least-trustworthy", _FLAGGED: "flagged", _ALL: "screened"}
         too_long = count > MAX_ROWS
@@ -83,12 +83,12 @@ def _file(write: Callable[[pd.DataFrame], bytes], make: Callable[[], pd.DataFram
     return write(make())
 
 
-def show_other_marks(screened: Screened | None) -> None:
+def show_other_marks(screened: ReviewTable | None) -> None:
     """Say so if there are marks on rows that are not being screened, and offer them."""
     books = review().marks
     others = sum(len(marks.rows()) for marks in books.values())
     if screened is not None:
-        others -= len(screened.ranked(screened.marks().rows()))
+        others -= len(screened.ranked(screened.marks_in(review()).rows()))
     if not others:
         return
 

@@ -1,6 +1,5 @@
 """The scatter and the ranked table, which share one selection and one current row."""
 
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -10,50 +9,28 @@ import streamlit as st
 from dashboard.pages.domain.summary import progress
 from dashboard.pages.rows.finder import row_labels
 from dashboard.widgets import ui
-from dashboard.widgets.picks import choices, kept, showing, widget_key
+from dashboard.widgets.picks import kept, showing, widget_key
 from dashboard.widgets.session import review
+from dashboard.workspace.picks import ALL, FLAGGED, MARKED, SELECTED, Focus
 from dashboard.workspace.review import CONFIRMED, DISMISSED
-from dashboard.workspace.screening import Screened
+from dashboard.workspace.screening import ReviewTable
 from evinam_core.domain.flags import with_every_reason
 from evinam_core.plots.screening import MOST_FLAGGED_DOTS, uncertainty_scatter
 
 PAGE = 200
 _THREE_LINES = 115
 """The characters of a reason that fit in three lines on a tablet."""
-FLAGGED, ALL, MARKED, SELECTED = "Flagged", "All", "Marked", "Selected"
 
 
-@dataclass
-class Focus:
-    """What is listed, and which row is shown in detail. ``turn`` renews the chart's widget."""
-
-    listing: str = ALL
-    page: int = 1
-    selected: list[int] = field(default_factory=list)
-    row: int | None = None
-    turn: int = 0
-
-    def show(self, listing: str) -> None:
-        self.listing, self.page, self.row, self.selected = listing, 1, None, []
-        self.turn += 1
-
-    def select(self, rows: list[int]) -> None:
-        self.show(SELECTED if rows else ALL)
-        self.selected = rows
-
-    def turn_to(self, page: int) -> None:
-        self.page, self.row = page, None
+def focus_of(screened: ReviewTable) -> Focus:
+    return screened.source.picks.focus
 
 
-def focus_of(screened: Screened) -> Focus:
-    return choices(screened.source).setdefault("focus", Focus())
-
-
-def listed(screened: Screened) -> np.ndarray:
+def listed(screened: ReviewTable) -> np.ndarray:
     """The positions that the table pages through, the oddest first. Settles the current row."""
     focus, order = focus_of(screened), screened.ranking.order
     if focus.listing in (SELECTED, MARKED):
-        rows = focus.selected if focus.listing == SELECTED else screened.marks().rows()
+        rows = focus.selected if focus.listing == SELECTED else screened.marks_in(review()).rows()
         positions = screened.ranked(rows)
     else:
         positions = order[
@@ -65,7 +42,7 @@ def listed(screened: Screened) -> np.ndarray:
     return positions
 
 
-def neighbour(screened: Screened, positions: np.ndarray, step: int) -> partial[None] | None:
+def neighbour(screened: ReviewTable, positions: np.ndarray, step: int) -> partial[None] | None:
     """What moves to the listed row ``step`` places on from the current one, if there is one."""
     place = _place(screened, positions)
     if place is None or not 0 <= place + step < len(positions):
@@ -74,7 +51,7 @@ def neighbour(screened: Screened, positions: np.ndarray, step: int) -> partial[N
     return partial(vars(focus_of(screened)).update, row=row, page=(place + step) // PAGE + 1)
 
 
-def _place(screened: Screened, positions: np.ndarray) -> int | None:
+def _place(screened: ReviewTable, positions: np.ndarray) -> int | None:
     """Where the current row is among ``positions``, if it is on the current page."""
     focus = focus_of(screened)
     start = (focus.page - 1) * PAGE
@@ -86,10 +63,10 @@ def _pages(positions: np.ndarray) -> int:
     return max(-(-len(positions) // PAGE), 1)
 
 
-def _described(screened: Screened, positions: np.ndarray) -> pd.DataFrame:
+def _described(screened: ReviewTable, positions: np.ndarray) -> pd.DataFrame:
     """Results with each row's label, status and note."""
     frame = screened.at(positions, review().rate)
-    marks = screened.marks().frame(frame.index)
+    marks = screened.marks_in(review()).frame(frame.index)
     status = np.where(frame["flagged"], "Flagged", "Not flagged")
     return frame.assign(
         label=row_labels(screened.source, frame.index.to_numpy()),
@@ -98,7 +75,7 @@ def _described(screened: Screened, positions: np.ndarray) -> pd.DataFrame:
     )
 
 
-def show_scatter(screened: Screened) -> None:
+def show_scatter(screened: ReviewTable) -> None:
     source, focus, rate = screened.source, focus_of(screened), review().rate
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("How unsure is each row?", anchor=False)
@@ -144,7 +121,7 @@ def show_scatter(screened: Screened) -> None:
         ui.download(numbers.rename(columns={"label": "row"}), "scatter")
 
 
-def show_table(screened: Screened, positions: np.ndarray) -> None:
+def show_table(screened: ReviewTable, positions: np.ndarray) -> None:
     source, focus = screened.source, focus_of(screened)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Least trustworthy first", anchor=False)
@@ -176,7 +153,7 @@ def show_table(screened: Screened, positions: np.ndarray) -> None:
             )
 
 
-def _grid(screened: Screened, frame: pd.DataFrame) -> None:
+def _grid(screened: ReviewTable, frame: pd.DataFrame) -> None:
     focus, rows = focus_of(screened), frame.index.tolist()
     # A click arrives as a place in the list, so each list gets a widget of its own.
     key = widget_key(screened.source, ("ranked", hash(tuple(rows)), focus.turn))

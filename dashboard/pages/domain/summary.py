@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard.widgets import ui
 from dashboard.widgets.session import review
 from dashboard.workspace.review import CONFIRMED, DISMISSED
-from dashboard.workspace.screening import Screened
+from dashboard.workspace.screening import ReviewTable
 from evinam_core.domain.flags import flags_by_feature
 from evinam_core.plots.screening import hand_off_figure
 from evinam_core.text.formatting import format_number, format_percent, shorten
@@ -15,7 +15,7 @@ from evinam_core.text.formatting import format_number, format_percent, shorten
 _MOST_SHIFTS = 7
 
 
-def show_counts(screened: Screened) -> None:
+def show_counts(screened: ReviewTable) -> None:
     """The flags found, beside those expected by chance."""
     rate, ranking = review().rate, screened.ranking
     expected, _ = ranking.by_chance(rate)
@@ -29,7 +29,7 @@ def show_counts(screened: Screened) -> None:
         )
 
 
-def show_headline(screened: Screened) -> None:
+def show_headline(screened: ReviewTable) -> None:
     """What the counts mean, in a sentence."""
     rate = review().rate
     found, (_, excess) = screened.ranking.flagged(rate), screened.ranking.by_chance(rate)
@@ -51,7 +51,7 @@ def show_headline(screened: Screened) -> None:
         words = "**Chance alone could give this many flags.** The top rows still deserve a look."
     else:
         words = "**No row is flagged.**"
-    if not excess and set(screened.shifts.query("shifted").index) - review().expected:
+    if not excess and set(screened.screening.shifts.query("shifted").index) - review().expected:
         words += " The table as a whole has shifted, though: see below."
     if found:
         blamed = screened.results["feature"].iloc[screened.ranking.order[:found]]
@@ -59,14 +59,14 @@ def show_headline(screened: Screened) -> None:
     st.markdown(f":blue-badge[{title}] {words}")
 
 
-def progress(screened: Screened) -> str:
+def progress(screened: ReviewTable) -> str:
     """How far the review has come."""
-    decisions = list(screened.marks().decisions.values())
+    decisions = list(screened.marks_in(review()).decisions.values())
     return f"{decisions.count(CONFIRMED):,} confirmed, {decisions.count(DISMISSED):,} dismissed."
 
 
-def show_shifts(screened: Screened) -> None:
-    shifts = screened.shifts
+def show_shifts(screened: ReviewTable) -> None:
+    shifts = screened.screening.shifts
     shifted = shifts[shifts["shifted"]]
     st.subheader("Which columns have shifted?", anchor=False)
     if shifted.empty:
@@ -91,17 +91,17 @@ def show_shifts(screened: Screened) -> None:
         ui.download(shifts.rename_axis("feature"), "shifts")
 
 
-def show_hand_off(screened: Screened) -> None:
-    curve, model = screened.hand_off, screened.source.model
+def show_hand_off(screened: ReviewTable) -> None:
+    curve, model = screened.hand_off, screened.source.glass_box
     st.subheader("What if a person took the doubtful rows?", anchor=False)
     assert curve is not None
     written: Callable[[float], str]
     if screened.source.is_classifier:
         target, written = None, format_percent
-        what, doubt = "share of wrong answers", "the chance it gives to being wrong"
+        what, uncertainty = "share of wrong answers", "the chance it gives to being wrong"
     else:
         target, written = model.target_name_, format_number
-        what, doubt = "average miss", "both uncertainties together, √(noise² + gaps²)"
+        what, uncertainty = "average miss", "both uncertainties together, √(noise² + gaps²)"
     point = curve.iloc[(curve["share_handed_off"] - 0.2).abs().argmin()]
     st.markdown(
         f"Hand over the most doubtful {point['share_handed_off']:.0%}, and the {what} on the rest "
@@ -114,5 +114,5 @@ def show_hand_off(screened: Screened) -> None:
         curve,
         config={"displayModeBar": False},
         below=f"{screened.targets:,} rows with a true value, in order of the model's total doubt: "
-        f"{doubt}.",
+        f"{uncertainty}.",
     )

@@ -11,16 +11,16 @@ from dashboard.widgets.session import review
 from dashboard.workspace import screening
 from dashboard.workspace.facts import Upload
 from dashboard.workspace.review import ONE_IN, NewTable
-from dashboard.workspace.screening import Screened
+from dashboard.workspace.screening import ReviewTable
 from dashboard.workspace.trained import Trained
 from evinam_core.data.limits import MAX_FILE_BYTES
 from evinam_core.text.formatting import shorten
 
-_FAILURE, _UPLOADS = "domain-failure", "domain-uploads"
+_UPLOADS = "domain-uploads"
 _MOST_NAMES = 12
 
 
-def choose(trained: Trained) -> Screened | None:
+def choose(trained: Trained) -> ReviewTable | None:
     """The chosen table, screened. None while there is still a file to upload."""
     work = review()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -40,8 +40,8 @@ def choose(trained: Trained) -> Screened | None:
             return screening.held_out(trained)
 
     with st.spinner("Screening the table…"):
-        screened = work.upload and screening.uploaded(trained, work.upload)
-    if work.upload and isinstance(screened, Screened):
+        screened = work.upload and screening.uploaded(trained, work.upload, current=True)
+    if work.upload and isinstance(screened, ReviewTable):
         label, key = "Upload another table", f"another-{st.session_state.get(_UPLOADS, 0)}"
         with beside.popover(label, icon=":material/upload:", type="tertiary", key=key):
             _uploader(trained)
@@ -75,11 +75,11 @@ def pick_threshold(trained: Trained) -> None:
     )
 
 
-def pick_expected(screened: Screened) -> None:
+def pick_expected(screened: ReviewTable) -> None:
     """A switch for each feature whose new values bury the other flags, or no longer do."""
     work, source = review(), screened.source
     for name in screened.dataset.roles.features:
-        if name in work.expected or name in screened.flooding:
+        if name in work.expected or name in screened.screening.flooding:
             st.toggle(
                 f"Expect new values of {ui.strong(shorten(str(name), 40))}, and do not flag "
                 "rows for them",
@@ -114,11 +114,11 @@ def _try(trained: Trained, upload: NewTable) -> None:
     """Make ``upload`` the table to screen and redraw. If that fails, the current one stays."""
     with st.spinner("Reading and screening the table…"):
         result = screening.uploaded(trained, upload)
-    if isinstance(result, Screened):
+    if isinstance(result, ReviewTable):
         review().upload, review().on_upload = upload, True
-        st.session_state.pop(_FAILURE, None)
+        review().failure = None
     else:
-        st.session_state[_FAILURE] = upload, result
+        review().failure = upload, result
     # A new key empties the uploader, which would otherwise offer the file again.
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
     st.rerun()
@@ -130,13 +130,14 @@ def _offer_other_reading(trained: Trained, upload: NewTable, key: str) -> None:
         _try(trained, NewTable(upload.name, upload.content, options))
 
 
-def _show_failure(trained: Trained, current: Screened | None) -> None:
-    if _FAILURE not in st.session_state:
+def _show_failure(trained: Trained, current: ReviewTable | None) -> None:
+    work = review()
+    if work.failure is None:
         return
-    upload, message = st.session_state[_FAILURE]
+    upload, message = work.failure
     with st.container(border=True):
         st.error(ui.literal(message), icon=":material/error:")
         if current is not None:
             st.caption(f"You are still screening {ui.strong(current.title)}.")
-        _offer_other_reading(trained, upload, f"retry-{st.session_state[_UPLOADS]}")
-        st.button("Close", type="tertiary", on_click=st.session_state.pop, args=[_FAILURE, None])
+        _offer_other_reading(trained, upload, f"retry-{st.session_state.get(_UPLOADS, 0)}")
+        st.button("Close", type="tertiary", on_click=setattr, args=[work, "failure", None])

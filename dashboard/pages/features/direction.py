@@ -7,8 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.widgets import session, ui
-from dashboard.widgets.picks import cached, carry_picks, showing
+from dashboard.widgets.picks import showing
 from dashboard.workspace import comparison, training
+from dashboard.workspace.forms import DirectionChange
 from dashboard.workspace.trained import Trained
 from evinam_core.diagnostics.constraint import cost_of_constraint
 from evinam_core.plots.overlay import overlay_figure
@@ -22,35 +23,34 @@ _ICONS = {0: "", 1: ":material/trending_up: ", -1: ":material/trending_down: "}
 
 def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> None:
     """Offer the directions, if this model can be trained again and this feature can have one."""
-    model = trained.model
+    model = trained.glass_box
     column = next(column for column in model.columns_ if column.name == feature)
-    possible = model.evidence == "counted" and len(getattr(model, "classes_", ())) <= 2
+    possible = model.evidence == "counted" and trained.n_classes <= 2
     if trained.dataset is None or not possible or not column.can_be_monotone:
         return
     workspace = session.workspace()
-    job, asked, wanted = trained.cache.get("direction asked", (None, None, 0))
+    change = workspace.direction_change or DirectionChange(None, None, 0)
     busy = workspace.job is not None and workspace.job.active
-    changing = busy and job is workspace.job and asked == feature
+    changing = busy and change.job is workspace.job and change.feature == feature
 
     def retrain(picked: int) -> None:
         sign = class_sign(model, target_class) * picked
         if sign == direction(model, feature):
             workspace.cancel_job()
             return
-        monotone = {**_held(trained), feature: sign}
+        monotone = {**_constraints(trained), feature: sign}
         changed: dict[str, Any] = {"monotone": {name: way for name, way in monotone.items() if way}}
         named = model.interactions
         if sign and isinstance(named, list | tuple):
             changed["interactions"] = [pair for pair in named if feature not in pair]
         if not sign and (free := _free_model(trained, feature)) is not None:
             changed["interactions"] = _pairs_back(trained, free, feature)
-        training.start_variant(workspace, **changed)
-        carry_picks(trained, workspace.job)
-        trained.cache["direction asked"] = workspace.job, feature, sign
+        training.start_variant(workspace, keep_picks=True, **changed)
+        workspace.direction_change = DirectionChange(workspace.job, feature, sign)
 
     shown = direction(model, feature, target_class)
     if changing:
-        shown = class_sign(model, target_class) * wanted
+        shown = class_sign(model, target_class) * change.sign
     about = "If you know that the effect can go only one way, say so (monotone), and the model is "
     about += "trained again on the same rows. Free undoes it."
     if column.kind == "category":
@@ -72,11 +72,11 @@ def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> No
 
 def show_direction(trained: Trained, view: View) -> None:
     """The progress of a change of direction; then the shape before and after, and the cost."""
-    model, feature, target_class = trained.model, view.bands.feature, view.bands.target_class
-    job = session.workspace().job
+    model, feature, target_class = trained.glass_box, view.bands.feature, view.bands.target_class
+    job, change = session.workspace().job, session.workspace().direction_change
     if job is not None and job.active:
         ui.watch(job)
-    elif job is trained.cache.get("direction asked", [None])[0]:
+    elif change is not None and job is change.job:
         ui.show_ending(job)
     if not (way := direction(model, feature, target_class)):
         return
@@ -86,22 +86,23 @@ def show_direction(trained: Trained, view: View) -> None:
         return
 
     st.subheader("Before and after", anchor=False)
-    found = cached(
-        trained,
+    found = trained.cache.get(
         "cost of direction",
         repr(free.recipe),
         lambda: comparison.compare(trained, trained, free),
     )
     st.markdown(cost_of_constraint(found, trained.is_classifier, "**{}**".format))
     notes = ["Both models were trained on the same rows, and tested on the same."]
-    if others := [other for other in _held(trained) if other not in (*_held(free), feature)]:
+    if others := [
+        other for other in _constraints(trained) if other not in (*_constraints(free), feature)
+    ]:
         names = listed([ui.strong(other) for other in others])
         notes.append(f"The earlier one also left {names} free, which the cost includes.")
-    if lost := [label for label, pair in free.model.pairs_.items() if feature in pair]:
+    if lost := [label for label, pair in free.glass_box.pairs_.items() if feature in pair]:
         names = listed([ui.strong(label) for label in lost], most=3)
         notes.append(f"The cost includes giving up {names}, as it can be in no pair.")
     shapes = {
-        title: each.model.shape(feature, target_class)[["value", "contribution"]]
+        title: each.glass_box.shape(feature, target_class)[["value", "contribution"]]
         for title, each in ((f"After: {DIRECTIONS[way]}", trained), ("Before: free", free))
     }
     figure = overlay_figure(
@@ -116,7 +117,7 @@ def show_direction(trained: Trained, view: View) -> None:
     )
 
 
-def _held(trained: Trained) -> dict[Hashable, int]:
+def _constraints(trained: Trained) -> dict[Hashable, int]:
     return dict(trained.recipe.settings.get("monotone") or {})
 
 
@@ -124,7 +125,7 @@ def _free_model(trained: Trained, feature: Hashable) -> Trained | None:
     """The kept model that is most like this one, but left ``feature`` free."""
 
     def rest(each: Trained) -> Any:
-        recipe, held = each.recipe, _held(trained)
+        recipe, held = each.recipe, _constraints(trained)
         settings = {"interactions": 0} | recipe.settings | {"monotone": None}
         if isinstance(named := settings["interactions"], list | tuple):
             settings["interactions"] = [pair for pair in named if held.keys().isdisjoint(pair)] or 0
@@ -133,17 +134,17 @@ def _free_model(trained: Trained, feature: Hashable) -> Trained | None:
     alike = [
         other
         for other in reversed(session.workspace().others)
-        if feature not in _held(other)
-        and _held(other).items() <= _held(trained).items()
+        if feature not in _constraints(other)
+        and _constraints(other).items() <= _constraints(trained).items()
         and rest(other) == rest(trained)
         and trained.shares_split(other)
     ]
-    return max(alike, key=lambda other: len(_held(other)), default=None)
+    return max(alike, key=lambda other: len(_constraints(other)), default=None)
 
 
 def _pairs_back(trained: Trained, free: Trained, feature: Hashable) -> Any:
     """The ``interactions`` of the ``free`` model, less pairs with a feature that is still held."""
-    named, held = free.model.interactions, _held(trained).keys() - {feature}
+    named, held = free.glass_box.interactions, _constraints(trained).keys() - {feature}
     if isinstance(named, list | tuple):
         return [pair for pair in named if held.isdisjoint(pair)]
     return named

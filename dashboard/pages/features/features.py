@@ -7,17 +7,16 @@ from dashboard.pages.features.guide import show_guide, show_pair_guide
 from dashboard.pages.features.pair import show_pair
 from dashboard.pages.features.shape import show_shape
 from dashboard.widgets import heading, report
-from dashboard.widgets.picks import cached, kept, pick_class, take_carried_picks
+from dashboard.widgets.picks import kept, pick_class
 
 trained, top = heading.show(
     "Features", "How each feature moves {}, and how sure the model is of that."
 )
-take_carried_picks(trained)
 with top:
-    target_class = pick_class(trained, "class")
+    target_class = pick_class(trained)
     report.offer(trained)
-importance = cached(
-    trained, "importance", target_class, lambda: trained.model.importance(target_class), most=8
+importance = trained.cache.get(
+    "importance", target_class, lambda: trained.glass_box.importance(target_class), most=8
 )
 
 left, right = st.container(key="features").columns([3, 7], gap="medium")
@@ -27,7 +26,7 @@ with right.container(border=True, key="large-shape"):
     term = controls.selectbox(
         "Feature", terms, label_visibility="collapsed", **kept(trained, "feature", terms[0])
     )
-    is_pair = term in trained.model.pairs_
+    is_pair = term in trained.glass_box.pairs_
     (show_pair if is_pair else show_shape)(trained, term, target_class, controls)
 with left:
     show_importance(trained, importance, term)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard.pages.features.shape import bands_of, open_feature
 from dashboard.widgets import ui
-from dashboard.widgets.picks import cached, choices, confidence_level, widget_key
+from dashboard.widgets.picks import widget_key
 from dashboard.workspace.trained import Trained
 from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.labels import term_lines
@@ -23,7 +23,7 @@ _NAME = 28
 
 def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -> None:
     """The features and pairs by importance, with one picked out. A click on one opens it."""
-    scale = trained.model.shape_scale
+    scale = trained.glass_box.shape_scale
 
     def open_clicked() -> None:
         for point in st.session_state["importance"]["selection"]["points"][:1]:
@@ -31,7 +31,11 @@ def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -
 
     st.subheader("What matters most")
     some = f"The top {MOST_BARS} of {len(importance):,}. " if len(importance) > MOST_BARS else ""
-    what = "it. A pair is named a\u00a0×\u00a0b" if trained.model.pairs_ else "that feature's shape"
+    what = (
+        "it. A pair is named a\u00a0×\u00a0b"
+        if trained.glass_box.pairs_
+        else "that feature's shape"
+    )
     st.caption(f"{some}Click a bar to see {what}.")
     ui.chart(
         importance_figure(importance, scale, chosen, MOST_BARS),
@@ -45,9 +49,9 @@ def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -
 
 def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> None:
     """Every shape, small, a page at a time. A click on one opens it."""
-    features, level = list(importance.index), confidence_level(trained)
+    features, level = list(importance.index), trained.picks.confidence_level
     st.subheader("All shapes")
-    model = trained.model
+    model = trained.glass_box
     banded = model.shape_scale != "probability"
     st.caption(
         "Most important first, on one vertical scale: a flat line is a feature that hardly matters."
@@ -58,9 +62,9 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
     )
     page = 1
     if len(features) > PER_PAGE:
-        page = choices(trained)["gallery page"] = st.pagination(
+        page = trained.picks.gallery_page = st.pagination(
             -(-len(features) // PER_PAGE),
-            default=choices(trained).get("gallery page", 1),
+            default=trained.picks.gallery_page,
             key=widget_key(trained, "gallery page"),
         )
     shown = features[(page - 1) * PER_PAGE :][:PER_PAGE]
@@ -71,7 +75,7 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         bands = partial(bands_of, trained, target_class=target_class)
         return thumbnails(small_views(model, terms, target_class, bands), shown)
 
-    figures = cached(trained, "gallery", (page, target_class, level), draw, most=4)
+    figures = trained.cache.get("gallery", (page, target_class, level), draw, most=4)
     names = [" ".join(lines) for lines in term_lines(features, _NAME)][(page - 1) * PER_PAGE :]
     # The style sheet fits as many cards to a row as the window has room for.
     with st.container(key="gallery"):
@@ -89,13 +93,13 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         return pd.concat(frames, names=["feature"]).reset_index(level=0).reset_index(drop=True)
 
     ui.download(numbers, "shapes")
-    _scroll_to_shape(trained)
+    _scroll_to_shape()
 
 
 def _card(
     trained: Trained, feature: Hashable, name: str, rank: int, figure: Any, target_class: Any
 ) -> None:
-    way = direction(trained.model, feature, target_class)
+    way = direction(trained.glass_box, feature, target_class)
     st.button(
         ui.strong(name) + f" :gray[{DIRECTIONS[way]}]" * bool(way),
         key=f"open-{rank}",
@@ -115,12 +119,12 @@ def _card(
 
 def _open_from_gallery(trained: Trained, feature: Hashable) -> None:
     open_feature(trained, feature)
-    choices(trained)["scroll"] = True
+    st.session_state["scroll"] = True
 
 
-def _scroll_to_shape(trained: Trained) -> None:
+def _scroll_to_shape() -> None:
     """The large shape is above the gallery, and out of sight when a thumbnail is clicked."""
-    if choices(trained).pop("scroll", False):
+    if st.session_state.pop("scroll", False):
         # The browser runs a script again only if its text is new.
         count = st.session_state["scrolls"] = st.session_state.get("scrolls", 0) + 1
         st.html(

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dashboard.widgets.picks import choices, confidence_level
 from dashboard.workspace.trained import Trained
 from evinam_core.plots import style
 from evinam_core.plots.scales import REGRESSION_SCALES
@@ -24,7 +23,7 @@ def show_guide(trained: Trained, expanded: bool) -> None:
     """A key to the large shape, as it is drawn now."""
     noise, gaps = _uncertainties(trained)
     entries = (
-        (style.MAIN, "**Effect**", _EFFECT[trained.model.shape_scale]),
+        (style.MAIN, "**Effect**", _EFFECT[trained.glass_box.shape_scale]),
         (style.ALEATORIC, f"**{style.NOISE}** (aleatoric)", noise),
         (style.EPISTEMIC, f"**{style.GAPS}** (epistemic)", gaps),
         (style.NEUTRAL, "**Rows**", "how many training rows have each value."),
@@ -42,7 +41,7 @@ def show_pair_guide(trained: Trained, expanded: bool) -> None:
             style.EPISTEMIC,
             f"**{style.GAPS}** (epistemic)",
             f"under Uncertainty, how far the true effect may lie from the fitted one, "
-            f"{confidence_level(trained):.0%} of the time.",
+            f"{trained.picks.confidence_level:.0%} of the time.",
         ),
     )
     _show_key("pair", entries, expanded)
@@ -59,8 +58,8 @@ def _show_key(noun: str, entries: Sequence[tuple[str, str, str]], expanded: bool
 
 
 def _uncertainties(trained: Trained) -> tuple[str, str]:
-    level, scale = f"{confidence_level(trained):.0%}", trained.model.shape_scale
-    if choices(trained).get("shares"):
+    level, scale = f"{trained.picks.confidence_level:.0%}", trained.glass_box.shape_scale
+    if trained.picks.shares:
         return (
             "the part that the model assigns to this feature alone.",
             "this feature's own part. Shares have no level: they tell where uncertainty comes "
@@ -75,9 +74,10 @@ def _uncertainties(trained: Trained) -> tuple[str, str]:
     )
     if scale == "probability":
         return noise, "with learned evidence there is no such band. Bands offers its own share."
-    if trained.model.evidence == "learned":
+    if trained.glass_box.evidence == "learned":
         return noise, "the network's own claim, which need not grow where rows are few."
+    paired = bool(trained.glass_box.pairs_)
     return noise, (
         f"where the true effect lies, {level} of the time. More rows would narrow it. If "
-        f"features interact{' beyond these pairs' * bool(trained.model.pairs_)}, it is too narrow."
+        f"features interact{' beyond these pairs' * paired}, it is too narrow."
     )

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import ui
-from dashboard.widgets.picks import cached, confidence_level, kept
+from dashboard.widgets.picks import kept
 from dashboard.workspace.trained import Trained
 from evinam_core.plots.headlines import pair_headline
 from evinam_core.plots.pairs import levels_note, pair_figure
@@ -17,22 +17,21 @@ ALONE, TOGETHER, UNCERTAINTY = "Pair alone", "With both shapes", "Uncertainty"
 
 def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGenerator) -> None:
     """Draw a pair large, with its options in the row of ``controls``."""
-    model, level = trained.model, confidence_level(trained)
+    model, level = trained.glass_box, trained.picks.confidence_level
     with controls:
         showing = st.segmented_control(
             "What the colours show",
             [ALONE, TOGETHER, UNCERTAINTY],
             required=True,
             label_visibility="collapsed",
-            **kept(trained, "pair view", ALONE),
+            **kept(trained, "pair_view", ALONE),
         )
         kinds = {column.kind for column in model.columns_ if column.name in model.pairs_[label]}
         tails = kinds != {"category"} and st.toggle(
-            "Show extremes", help="The rarest 1% of values.", **kept(trained, "tails", False)
+            "Show extremes", help="The rarest 1% of values.", **kept(trained, "tails")
         )
     together = showing == TOGETHER
-    grid = cached(
-        trained,
+    grid = trained.cache.get(
         "grid",
         (label, target_class, together, tails),
         lambda: pair_grid(model, label, target_class, with_shapes=together, tails=tails),

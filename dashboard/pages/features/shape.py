@@ -12,14 +12,12 @@ from dashboard.pages.features.direction import pick_direction, show_direction
 from dashboard.pages.rows.finder import row_labels
 from dashboard.widgets import session, ui
 from dashboard.widgets.picks import (
-    cached,
-    choices,
-    confidence_level,
     kept,
     kept_in_popover,
     pick_confidence_level,
 )
 from dashboard.workspace.loading import facts_of
+from dashboard.workspace.picks import SPAN
 from dashboard.workspace.trained import Trained
 from evinam_core.model.results import Bands
 from evinam_core.plots.headlines import shape_headline
@@ -29,18 +27,16 @@ from evinam_core.plots.terms import is_ordered
 from evinam_core.plots.view import MOST_LEVELS, View, view_of
 from evinam_core.text.formatting import listed
 
-SPAN = 0.3
-
 
 def bands_of(trained: Trained, feature: Hashable, target_class: Any, span: float = SPAN) -> Bands:
     """A feature's bands at the chosen level."""
-    asked = (feature, target_class, confidence_level(trained), span)
-    return cached(trained, "bands", asked, lambda: trained.model.bands(*asked), most=128)
+    asked = (feature, target_class, trained.picks.confidence_level, span)
+    return trained.cache.get("bands", asked, lambda: trained.glass_box.bands(*asked), most=128)
 
 
 def open_feature(trained: Trained, feature: Hashable) -> None:
     """Make ``feature`` the one that is drawn large."""
-    choices(trained)["feature"] = feature
+    trained.picks.feature = feature
 
 
 def show_shape(
@@ -48,22 +44,22 @@ def show_shape(
 ) -> None:
     """Draw a feature large, with its options in the row of ``controls``."""
     with controls:
-        bands = bands_of(trained, feature, target_class, choices(trained).get("span", SPAN))
+        bands = bands_of(trained, feature, target_class, trained.picks.span)
         dots = st.toggle(
             "Show rows",
             help="Partial residuals: where each held-out row falls once the other features' "
             "effects are taken out." + " A saved model has no rows." * (trained.dataset is None),
             disabled=trained.dataset is None,
-            **kept(trained, "dots", False),
+            **kept(trained, "dots"),
         )
         tails = _tails_toggle(trained, bands)
         with st.popover("Bands", icon=":material/tune:"):
             shares = _band_options(trained)
 
-    view = view_of(bands, tails=tails, ordered=is_ordered(trained.model, feature))
+    view = view_of(bands, tails=tails, ordered=is_ordered(trained.glass_box, feature))
     residuals = _residuals(trained, feature, target_class) if dots else None
     st.markdown(shape_headline(view, trained.model.target_name_, ui.strong))
-    _warn_of_alike(trained, feature)
+    _warn_of_collinearity(trained, feature)
     clicked = ui.chart(
         shape_figure(view, trained.model.target_name_, shares=shares, residuals=residuals),
         f"shape-{feature}",
@@ -86,10 +82,10 @@ def show_shape(
     show_direction(trained, view)
 
 
-def _warn_of_alike(trained: Trained, feature: Hashable) -> None:
+def _warn_of_collinearity(trained: Trained, feature: Hashable) -> None:
     if (dataset := trained.dataset) is None:
         return
-    for group in cached(trained, "alike", None, lambda: facts_of(dataset).concerns.alike):
+    for group in trained.cache.get("alike", None, lambda: facts_of(dataset).concerns.alike):
         if feature in group.columns:
             others = [ui.strong(name) for name in group.columns if name != feature]
             st.caption(
@@ -104,7 +100,7 @@ def _band_options(trained: Trained) -> bool:
         [False, True],
         format_func=["The whole uncertainty", "This feature's own share"].__getitem__,
         captions=["With a level that you can check.", "As in the paper's Figure 2; no level."],
-        index=int(choices(trained).get("shares", False)),
+        index=int(trained.picks.shares),
         **kept_in_popover(trained, "shares"),
     )
     pick_confidence_level(trained, "Level")
@@ -115,7 +111,7 @@ def _band_options(trained: Trained) -> bool:
         step=0.05,
         help="The share of the rows that each point of a band averages over. It changes the "
         "bands of curves only, and never the shape.",
-        value=choices(trained).get("span", SPAN),
+        value=trained.picks.span,
         **kept_in_popover(trained, "span"),
     )
     return shares
@@ -126,10 +122,10 @@ def _tails_toggle(trained: Trained, bands: Bands) -> bool:
         return st.toggle(
             "Show extremes",
             help="The rarest 1% of values, and how the model's doubt grows beyond the data.",
-            **kept(trained, "tails", False),
+            **kept(trained, "tails"),
         )
     if bands.style == "levels" and (bands.frame["place"] == "data").sum() > MOST_LEVELS:
-        return st.toggle("Show the strongest", **kept(trained, "strongest", False))
+        return st.toggle("Show the strongest", **kept(trained, "strongest"))
     return False
 
 
@@ -142,15 +138,15 @@ def _residuals(trained: Trained, feature: Hashable, target_class: Any) -> pd.Dat
         return np.random.default_rng(0).choice(rows, min(len(rows), MOST_DOTS), replace=False)
 
     def compute() -> pd.DataFrame:
-        rows = cached(trained, "dot rows", None, sample)
+        rows = trained.cache.get("dot rows", None, sample)
         table, roles = dataset.table.iloc[rows], dataset.roles
-        residual = trained.model.partial_residuals(
+        residual = trained.glass_box.partial_residuals(
             table[list(roles.features)], table[roles.target], feature, target_class
         )
         labels = row_labels(trained, rows)
         return pd.DataFrame({"label": labels, "value": table[feature], "residual": residual})
 
-    return cached(trained, "residuals", (feature, target_class), compute, most=8)
+    return trained.cache.get("residuals", (feature, target_class), compute, most=8)
 
 
 def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | None) -> str:
@@ -158,7 +154,9 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
     notes = [
         f"A pattern in this data, not a proven cause. The bands assume that effects {combine}."
     ]
-    pairs = [label for label, pair in trained.model.pairs_.items() if view.bands.feature in pair]
+    pairs = [
+        label for label, pair in trained.glass_box.pairs_.items() if view.bands.feature in pair
+    ]
     if pairs:
         names = listed([ui.strong(label) for label in pairs], most=3)
         notes.append(f"This is its average effect; it also acts through {names}.")

@@ -20,7 +20,7 @@ from evinam_core.plots.lessons import nig as nig_plot
 from evinam_core.plots.lessons import regulariser as regulariser_plot
 from evinam_core.plots.lessons import uncertainty as uncertainty_plot
 
-DOUBT = Lesson(
+UNCERTAINTIES = Lesson(
     name="doubt",
     title="Two doubts",
     question="Which kind of doubt does more data remove?",
@@ -268,4 +268,4 @@ INTERACTION = Lesson(
     ),
 )
 
-LESSONS = (DOUBT, NIG, REGULARISER, FORWARDING, CLASSES, TABLE_ONE, INTERACTION)
+LESSONS = (UNCERTAINTIES, NIG, REGULARISER, FORWARDING, CLASSES, TABLE_ONE, INTERACTION)

@@ -1,4 +1,4 @@
-"""The Quality page's checks of one model: its scores, its promises and its weak spots."""
+"""The Quality page's checks of one model: its scores, its calibration and its weak slices."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.widgets import ui, verdict
-from dashboard.widgets.picks import cached
 from dashboard.workspace import comparison
 from dashboard.workspace.trained import Trained
 from evinam_core.data.roles import Roles
@@ -50,12 +49,12 @@ def show_scores(trained: Trained) -> None:
 
 
 def show_charts(trained: Trained) -> None:
-    """Predictions against what happened, and promises against what happened."""
+    """Predicted against actual, and the calibration curve."""
     if not trained.is_classifier:
         parts = _show_predictions, _show_coverage
     else:
         parts = _show_confusion, _show_reliability
-    wide = len(getattr(trained.model, "classes_", ())) > _WIDE_MATRIX
+    wide = trained.n_classes > _WIDE_MATRIX
     row = st.container(key="wide-matrix" if wide else None)
     for column, show in zip(row.columns([3, 2] if wide else 2, gap="large"), parts, strict=True):
         with column:
@@ -103,7 +102,7 @@ def _once(trained: Trained, name: str, make: Callable[[], T]) -> T:
         with st.spinner("Checking the held-out rows…"):
             return make()
 
-    return cached(trained, f"quality {name}", None, slowly)
+    return trained.cache.get(f"quality {name}", None, slowly)
 
 
 def _show_predictions(trained: Trained) -> None:
@@ -127,8 +126,8 @@ def _show_predictions(trained: Trained) -> None:
 
 def _show_coverage(trained: Trained) -> None:
     st.subheader("Do the intervals keep their promise?")
-    curve = _once(trained, "promises", lambda: comparison.promises(trained))
-    st.markdown(_promise_kept(curve, "its {} intervals held {} of the rows"))
+    curve = _once(trained, "calibration", lambda: comparison.calibration_curve(trained))
+    st.markdown(_calibration_verdict(curve, "its {} intervals held {} of the rows"))
     rows, held_out = curve["rows"].iloc[0], len(comparison.outcomes(trained))
     ui.chart(
         plots.coverage_figure(curve),
@@ -142,9 +141,9 @@ def _show_coverage(trained: Trained) -> None:
 
 def _show_reliability(trained: Trained) -> None:
     st.subheader("Do its chances come true?")
-    model = trained.model
-    curve = _once(trained, "promises", lambda: comparison.promises(trained))
-    st.markdown(_promise_kept(curve, "chances near {} came true {} of the time"))
+    model = trained.classifier
+    curve = _once(trained, "calibration", lambda: comparison.calibration_curve(trained))
+    st.markdown(_calibration_verdict(curve, "chances near {} came true {} of the time"))
     second = outcome(model.target_name_, model.classes_[1]) if len(model.classes_) == 2 else None
     ui.chart(
         plots.reliability_figure(curve, second),
@@ -169,15 +168,15 @@ def _roles(trained: Trained) -> Roles:
     return trained.dataset.roles
 
 
-def _promise_kept(curve: pd.DataFrame, words: str) -> str:
-    broken = calibration.miscalibrated(curve)
-    if broken.empty:
+def _calibration_verdict(curve: pd.DataFrame, words: str) -> str:
+    miscalibrated = calibration.miscalibrated(curve)
+    if miscalibrated.empty:
         return "**Yes**, as far as these rows can tell." + (
             " A dot or two may stray by chance."
             * (not curve["observed"].between(curve["low"], curve["high"]).all())
         )
-    gaps = (broken["observed"] - broken["promised"]).abs()
-    worst = broken.iloc[0]
+    gaps = (miscalibrated["observed"] - miscalibrated["promised"]).abs()
+    worst = miscalibrated.iloc[0]
     facts = words.format(*(format_percent(worst[name]) for name in ("promised", "observed")))
     lead = "Nearly" if gaps.max() < 0.05 else "Not everywhere"
     return f"**{lead}:** {ui.literal(facts)}, a gap beyond chance."
@@ -185,7 +184,7 @@ def _promise_kept(curve: pd.DataFrame, words: str) -> str:
 
 def _show_confusion(trained: Trained) -> None:
     st.subheader("Predicted against actual")
-    model = trained.model
+    model = trained.classifier
     matrix = _once(
         trained,
         "confusion",

@@ -1,14 +1,16 @@
 """The Quality page's overlay of several models' shapes."""
 
 from dataclasses import replace
+from typing import cast
 
 import pandas as pd
 import streamlit as st
 
 from dashboard.pages.features.shape import bands_of
 from dashboard.widgets import ui
-from dashboard.widgets.picks import choices, kept, pick_class, ranked_features
+from dashboard.widgets.picks import kept, pick_class, ranked_features
 from dashboard.workspace.trained import Trained
+from evinam_core.model.protocols import AdditiveModel
 from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.scales import effect_title
 from evinam_core.plots.terms import is_ordered
@@ -37,24 +39,26 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
     scale = max(by_scale, key=lambda scale: len(by_scale[scale]))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         feature = st.selectbox(
-            "Feature", features, width=320, **kept(current, "overlaid", features[0])
+            "Feature", features, width=320, **kept(current, "overlaid_feature", features[0])
         )
-        target_class = pick_class(current, "class")
+        target_class = pick_class(current)
         if len(by_scale) > 1:
-            if choices(current).get("scale") not in by_scale:
-                choices(current).pop("scale", None)
+            if current.picks.overlay_scale not in by_scale:
+                current.picks.overlay_scale = None
             scale = st.segmented_control(
                 "Models whose effects are on" if current.is_classifier else "Effects as",
                 list(by_scale),
                 format_func=_SCALES.__getitem__,
                 required=True,
-                **kept(current, "scale", scale),
+                **kept(current, "overlay_scale", scale),
             )
 
     bands = replace(bands_of(current, feature, target_class), scale=scale)  # type: ignore[arg-type]
-    view = view_of(bands, ordered=is_ordered(current.model, feature))
+    view = view_of(bands, ordered=is_ordered(current.glass_box, feature))
     shapes = {
-        name: each.model.shape(feature, target_class)[["value", "contribution"]]
+        name: cast(AdditiveModel, each.model).shape(feature, target_class)[
+            ["value", "contribution"]
+        ]
         for name, each in by_scale[scale].items()
     }
     notes = ["Click a name to hide its shape."]

@@ -2,7 +2,7 @@
 
 from dashboard.pages.quality import checks, overlay, side_by_side
 from dashboard.widgets import heading, session, ui
-from dashboard.widgets.picks import choices, kept
+from dashboard.widgets.picks import kept
 from dashboard.workspace import comparison
 
 current, top = heading.show(
@@ -16,10 +16,12 @@ if current.dataset is None:
 workspace = session.workspace()
 models = comparison.on_same_split(workspace, current)
 name = next(iter(models))
-if choices(current).get("checked") not in models:
-    choices(current)["checked"] = name
+if current.picks.checked_model not in models:
+    current.picks.checked_model = name
 if len(models) > 1:
-    name = top.selectbox("Model to check", models, width=340, **kept(current, "checked", name))
+    name = top.selectbox(
+        "Model to check", models, width=340, **kept(current, "checked_model", name)
+    )
 
 checks.show_scores(models[name])
 checks.show_charts(models[name])

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.widgets import ui
-from dashboard.widgets.picks import cached, kept
+from dashboard.widgets.picks import kept
 from dashboard.workspace import comparison, training
 from dashboard.workspace.state import MOST_MODELS, Workspace
 from dashboard.workspace.trained import Recipe, Trained
@@ -40,7 +40,7 @@ def _difference(current: Trained, first: Trained, second: Trained) -> Difference
     # The recipes stand for the models, so that the key does not keep a dropped one in memory.
     key = repr((first.recipe, second.recipe))
     compare = partial(comparison.compare, current, first, second)
-    return cached(current, "difference", key, compare, most=2 * MOST_MODELS)
+    return current.cache.get("difference", key, compare, most=2 * MOST_MODELS)
 
 
 def _show_cost(current: Trained, models: dict[str, Trained], readable: dict[str, bool]) -> None:
@@ -102,7 +102,7 @@ def _offer_methods(workspace: Workspace, current: Trained, models: dict[str, Tra
     running = job is not None and job.active
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Add a model**, trained on the same rows", width="stretch")
-        tuned = st.toggle("Tune the settings", help=ui.TUNING, **kept(current, "tune", False))
+        tuned = st.toggle("Tune the settings", help=ui.TUNING, **kept(current, "tune"))
     recipes = [each.recipe for each in models.values()]
 
     def offer(key: str) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import ui
-from dashboard.widgets.picks import confidence_level, pick_confidence_level
+from dashboard.widgets.picks import pick_confidence_level
 from dashboard.workspace.trained import Trained
 from evinam_core.model.results import Explanation, Shares
 from evinam_core.plots import style
@@ -74,7 +74,7 @@ def show_comparison(
 ) -> None:
     """The steps from the first of two rows to the second, whose ``explanation`` is at hand."""
     target, target_class = trained.model.target_name_, explanation.target_class
-    other = trained.model.explain(values[0], target_class)
+    other = trained.glass_box.explain(values[0], target_class)
     steps = comparison_steps((other, explanation), values, names)
     (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
     what = f"{ui.strong(outcome(target, target_class))}"
@@ -92,9 +92,9 @@ def show_comparison(
 
 def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
     """Both uncertainties, each split over the features."""
-    sizes = trained.model.predict_uncertainty(values).iloc[0]
+    sizes = trained.glass_box.predict_uncertainty(values).iloc[0]
     regression = not trained.is_classifier
-    learned = trained.model.evidence == "learned"
+    learned = trained.glass_box.evidence == "learned"
     unit = (
         f"in units of {ui.literal(shorten(trained.model.target_name_, 30))}"
         if regression
@@ -148,7 +148,7 @@ def _show_interval(
     truth: Any,
     beside: DeltaGenerator,
 ) -> None:
-    model, level = trained.model, confidence_level(trained)
+    model, level = trained.regressor, trained.picks.confidence_level
     prediction = float(model.predict(values)[0])
     low, high = model.predict_interval(values, confidence_level=level)[0]
     before = None if unedited is None else float(model.predict(unedited)[0])
@@ -196,7 +196,7 @@ def _show_chances(
     truth: Any,
     beside: DeltaGenerator,
 ) -> None:
-    model = trained.model
+    model = trained.classifier
     chances = pd.Series(model.predict_proba(values)[0], index=model.classes_, name="probability")
     best, change = int(chances.argmax()), None
     if unedited is not None:

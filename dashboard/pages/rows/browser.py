@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.pages.rows.finder import dataset_of, row_uses
-from dashboard.widgets.picks import cached, kept, widget_key
+from dashboard.widgets.picks import kept, widget_key
 from dashboard.workspace.trained import Trained
 
 MOST_ROWS = 2000
@@ -29,9 +29,9 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
     orders = [_NUMBER, *measures, *(f"Column {name}" for name in [*columns, *features])]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.selectbox("Sort by", orders, width=320, **kept(trained, "order", _NUMBER))
-        downward = st.toggle("Largest first", **kept(trained, "downward", False))
+        downward = st.toggle("Largest first", **kept(trained, "downward"))
         held_out = split is not None and st.toggle(
-            "Held-out rows only", **kept(trained, "held out", False)
+            "Held-out rows only", **kept(trained, "held_out_only")
         )
 
     def compute() -> tuple[pd.DataFrame, int]:
@@ -43,7 +43,7 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
 
     asked = (order, downward, held_out)
     with st.spinner("Sorting"):
-        frame, total = cached(trained, "table", asked, compute, most=4)
+        frame, total = trained.cache.get("table", asked, compute, most=4)
     key = widget_key(trained, ("table", *asked))
 
     def open_clicked() -> None:
@@ -95,7 +95,7 @@ def _sorted(trained: Trained, rows: np.ndarray, order: str, downward: bool) -> n
 def _measures(trained: Trained, rows: np.ndarray) -> pd.DataFrame:
     """A classifier's miss is the chance that it gave to the wrong classes."""
     model, roles, table = (
-        trained.model,
+        trained.glass_box,
         dataset_of(trained).roles,
         dataset_of(trained).table.iloc[rows],
     )
@@ -104,8 +104,8 @@ def _measures(trained: Trained, rows: np.ndarray) -> pd.DataFrame:
     if roles.task == "regression":
         miss = (answers["prediction"] - truth.astype(float)).abs()
     else:
-        true = pd.Index(model.classes_).get_indexer(truth.astype(object))
-        chance = model.predict_proba(values)[np.arange(len(rows)), true]
+        true = pd.Index(trained.classifier.classes_).get_indexer(truth.astype(object))
+        chance = trained.classifier.predict_proba(values)[np.arange(len(rows)), true]
         miss = pd.Series(1 - chance * (true >= 0), index=table.index).where(truth.notna())
     measures = answers["prediction"], miss, answers["aleatoric"], answers["epistemic"]
     return pd.DataFrame(dict(zip(_MEASURES, measures, strict=True)))

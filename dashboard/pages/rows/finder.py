@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.widgets import ui
-from dashboard.widgets.picks import cached, kept, showing
+from dashboard.widgets.picks import kept_in, showing
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.trained import Trained
 from evinam_core.text.formatting import format_value, shorten
@@ -45,7 +45,7 @@ def row_uses(trained: Trained) -> pd.Categorical:
             codes[trained.split.test] = code("Held out")
         return pd.Categorical.from_codes(codes, list(USES))
 
-    return cached(trained, "uses", None, compute)
+    return trained.cache.get("uses", None, compute)
 
 
 def row_labels(trained: Trained, rows: Sequence[int] | np.ndarray) -> list[str]:
@@ -56,7 +56,7 @@ def row_labels(trained: Trained, rows: Sequence[int] | np.ndarray) -> list[str]:
     texts = [shorten(format_value(name), 50) for name in table[names].iloc[rows]]
     if pd.api.types.is_numeric_dtype(table[names]):
         texts = [f"{shorten(names, 20)} {name}" for name in table[names].iloc[rows].astype(str)]
-    detail = cached(trained, "detail", None, lambda: _telling_feature(trained))
+    detail = trained.cache.get("detail", None, lambda: _distinguishing_feature(trained))
     if detail is not None:
         texts = [
             f"{text}, {shorten(str(detail), 20)} {shorten(format_value(value), 20)}"
@@ -74,9 +74,9 @@ def pick_row(trained: Trained, name: str, row: int, take: Callable[[int], None])
             query = st.text_input(
                 f"Search in {ui.literal(shorten(names, 30))}",
                 icon=":material/search:",
-                **kept(trained, (name, "query"), ""),
+                **kept_in(trained, "query", trained.picks.queries, name, ""),
             ).strip()
-        labels, found = cached(trained, "names", query, lambda: _named(trained, query), most=4)
+        labels, found = trained.cache.get("names", query, lambda: _named(trained, query), most=4)
         label = ui.literal(shorten(names, 30))
         if found > len(labels):
             label += f" (first {len(labels):,}" + f" of {found:,} found" * bool(query) + ")"
@@ -116,7 +116,7 @@ def _named(trained: Trained, query: str) -> tuple[dict[int, str], int]:
     return dict(zip(listed, row_labels(trained, listed), strict=True)), len(rows)
 
 
-def _telling_feature(trained: Trained) -> Hashable | None:
+def _distinguishing_feature(trained: Trained) -> Hashable | None:
     """Where names repeat, the feature with the fewest values that tells their rows apart."""
     roles, head = dataset_of(trained).roles, dataset_of(trained).table.head(MOST_NAMES)
     if not head[roles.row_names].duplicated().any():

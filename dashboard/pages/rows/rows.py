@@ -9,20 +9,20 @@ from dashboard.pages.rows.browser import show_table
 from dashboard.pages.rows.finder import USES, dataset_of, pick_row, row_labels, row_uses
 from dashboard.pages.rows.what_if import edits_of, row_values, show_editor
 from dashboard.widgets import heading, ui
-from dashboard.widgets.picks import choices, kept, pick_class, ranked_features
+from dashboard.widgets.picks import kept, pick_class, ranked_features
 from evinam_core.text.formatting import shorten
 
 trained, _ = heading.show("Rows", "Why one row gets its prediction of {}.")
 trained = table_choice.choose(trained)
-model, roles, table = trained.model, dataset_of(trained).roles, dataset_of(trained).table
+model, roles, table = trained.glass_box, dataset_of(trained).roles, dataset_of(trained).table
 features = ranked_features(trained)
 
-picks = choices(trained)
+picks = trained.picks
 row, open_row = table_choice.selected_row(trained), partial(table_choice.open_row, trained)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     pick_row(trained, "row", row, open_row)
-    browsing = st.toggle("Browse the table", **kept(trained, "browsing", False))
+    browsing = st.toggle("Browse the table", **kept(trained, "browsing"))
 if browsing:
     show_table(trained, features, open_row)
 
@@ -52,8 +52,10 @@ left, right = st.columns([7, 3])
 with left.container(border=True, height="stretch"):
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Why this prediction?")
-        likeliest = int(model.predict_proba(own).argmax()) if roles.task != "regression" else None
-        target_class = pick_class(trained, ("class", row), likeliest)
+        likeliest = (
+            int(trained.classifier.predict_proba(own).argmax()) if trained.is_classifier else 0
+        )
+        target_class = pick_class(trained, row, likeliest)
     explanation = model.explain(values, target_class)
     answer.show_waterfall(trained, explanation, values)
 with right.container(border=True, height="stretch"):
@@ -65,9 +67,11 @@ answer.show_uncertainty(trained, explanation, values)
 st.subheader("Why is this row higher or lower than another?")
 with st.container(border=True):
     st.caption("Pick the row to compare it with.")
-    other = picks.get("other", row if edits else (row + len(table) // 2) % len(table))
+    other = picks.other_row
+    if other is None:
+        other = row if edits else (row + len(table) // 2) % len(table)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pick_row(trained, "other", other, partial(picks.__setitem__, "other"))
+        pick_row(trained, "other", other, partial(setattr, picks, "other_row"))
     both = (row_values(trained, other, {}), values)
     names = (row_labels(trained, [other])[0], name)
     answer.show_comparison(trained, explanation, both, names)

@@ -7,7 +7,7 @@ edits of its own. It is on show while no row of the model's own table is selecte
 import streamlit as st
 
 from dashboard.widgets import session, ui
-from dashboard.widgets.picks import choices, showing
+from dashboard.widgets.picks import showing
 from dashboard.widgets.session import review
 from dashboard.workspace import screening
 from dashboard.workspace.trained import Trained
@@ -18,12 +18,12 @@ def choose(trained: Trained) -> Trained:
     """The table on show, with a picker if there are two. With none, offer one and stop."""
     upload = review().upload
     on_upload = trained.dataset is None or (
-        choices(trained).get("rows of upload", False) and session.workspace().selected_row is None
+        trained.picks.rows_of_upload and session.workspace().selected_row is None
     )
     source = trained
     if upload is not None and on_upload:
         with st.spinner("Reading the table…"):
-            screened = screening.uploaded(trained, upload)
+            screened = screening.uploaded(trained, upload, current=True)
         if not isinstance(screened, str):
             source = screened.source
         elif trained.dataset is not None:
@@ -51,17 +51,18 @@ def choose(trained: Trained) -> Trained:
 def selected_row(source: Trained) -> int:
     """The row on show: at first a held-out one, or the top of an uploaded table."""
     if source.split is None:
-        return choices(source).get("row", 0)
+        return source.picks.row or 0
     workspace = session.workspace()
     if workspace.selected_row is None:
-        open_row(source, choices(source).get("row", int(source.split.test[0])))
+        row = source.picks.row
+        open_row(source, int(source.split.test[0]) if row is None else row)
     assert workspace.selected_row is not None
     return workspace.selected_row
 
 
 def open_row(source: Trained, row: int) -> None:
     """Put this row of this table on show."""
-    choices(source)["row"] = row
+    source.picks.row = row
     _switch(source.split is None)
     if source.split is not None:
         session.workspace().selected_row = row
@@ -70,6 +71,6 @@ def open_row(source: Trained, row: int) -> None:
 def _switch(to_upload: bool) -> None:
     workspace = session.workspace()
     if workspace.trained is not None:
-        choices(workspace.trained)["rows of upload"] = to_upload
+        workspace.trained.picks.rows_of_upload = to_upload
     if to_upload:
         workspace.selected_row = None

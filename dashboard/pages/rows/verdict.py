@@ -12,7 +12,7 @@ from evinam_core.text.formatting import format_percent, format_value, shorten
 
 def verdict_on(trained: Trained, row: pd.DataFrame) -> pd.Series:
     """``check_domain`` on one row, at the visitor's threshold and with what they expect."""
-    model = trained.model.expecting_new(review().expected)
+    model = trained.glass_box.expecting_new(review().expected)
     values = row[[column.name for column in model.columns_]]
     return model.check_domain(values, review().rate, with_partner=True).iloc[0]
 
@@ -32,7 +32,7 @@ def show_verdict(verdict: pd.Series) -> None:
 
 def show_exceedance(trained: Trained, values: pd.DataFrame, unedited: pd.DataFrame | None) -> None:
     """A field for a limit, and the chance that a regressor's target is above it."""
-    model = trained.model
+    model = trained.regressor
     target = ui.literal(shorten(model.target_name_, 30))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"The chance that **{target}** is above")
@@ -44,13 +44,13 @@ def show_exceedance(trained: Trained, values: pd.DataFrame, unedited: pd.DataFra
             placeholder="Type a limit",
             width=190,
             label_visibility="collapsed",
-            **kept(trained, "limit", None),
+            **kept(trained, "limit"),
         )
         if limit is None:
             return
-        chance = float(model.predict_exceedance(values, limit)[0])
+        chance = float(model.predictive(values).exceedance(limit)[0])
         rest = f"That leaves {format_percent(1 - chance)} for {format_value(limit)} or less."
         if unedited is not None:
-            before = float(model.predict_exceedance(unedited, limit)[0])
+            before = float(model.predictive(unedited).exceedance(limit)[0])
             rest = f"It was {format_percent(before)} before your edits."
         st.markdown(f"is {ui.strong(format_percent(chance))}. :gray[{ui.literal(rest)}]")

@@ -10,7 +10,8 @@ import streamlit as st
 
 from dashboard.pages.rows.finder import dataset_of
 from dashboard.widgets import ui
-from dashboard.widgets.picks import choices, kept, showing
+from dashboard.widgets.picks import kept, showing
+from dashboard.workspace.picks import Edits
 from dashboard.workspace.trained import Trained
 from evinam_core.data.columns import UNSEEN, Column
 from evinam_core.plots.labels import shorten_apart
@@ -20,12 +21,12 @@ MOST_FIELDS = 8
 MOST_LEVELS = 1000
 
 
-def edits_of(trained: Trained, row: int) -> dict[Hashable, Any]:
+def edits_of(trained: Trained, row: int) -> Edits:
     """The values that differ from the row's own, by feature. None stands for a missing value."""
-    return choices(trained).setdefault(("edits", row), {})
+    return trained.picks.edits.setdefault(row, {})
 
 
-def row_values(trained: Trained, row: int, edits: dict[Hashable, Any]) -> pd.DataFrame:
+def row_values(trained: Trained, row: int, edits: Edits) -> pd.DataFrame:
     """One row's features, with ``edits`` applied."""
     values = dataset_of(trained).table.iloc[[row]][list(dataset_of(trained).roles.features)]
     types = {"number": float, "date": "datetime64[us]", "category": object}
@@ -56,7 +57,7 @@ def show_editor(trained: Trained, row: int, features: list[str]) -> None:
     shown = features[:MOST_FIELDS]
     if len(features) > MOST_FIELDS:
         shown += st.multiselect(
-            "More features to edit", features[MOST_FIELDS:], **kept(trained, "more fields", [])
+            "More features to edit", features[MOST_FIELDS:], **kept(trained, "more_fields")
         )
     columns = {column.name: column for column in trained.model.columns_}
     labels: dict[Hashable, str] = dict(zip(features, shorten_apart(features, 36), strict=True))
@@ -65,9 +66,7 @@ def show_editor(trained: Trained, row: int, features: list[str]) -> None:
             _field(trained, row, columns[name], labels[name], edits)
 
 
-def _field(
-    trained: Trained, row: int, column: Column, name: str, edits: dict[Hashable, Any]
-) -> None:
+def _field(trained: Trained, row: int, column: Column, name: str, edits: Edits) -> None:
     cells = dataset_of(trained).table[column.name]
     cell, own = cells.iloc[row], _editable(cells.iloc[[row]], column)
 

@@ -18,7 +18,7 @@ def offer_to_save(trained: Trained) -> None:
 
     st.download_button(
         "Save the model",
-        trained.model.to_bytes,
+        trained.glass_box.to_bytes,
         file_name=f"{ui.file_stem(trained.model.target_name_)}.evinam",
         mime="application/octet-stream",
         on_click="ignore",
@@ -62,8 +62,8 @@ def offer_to_open(workspace: Workspace) -> None:
 
 def show_opened(workspace: Workspace, opened: Trained) -> None:
     """What the opened model is, and the way back."""
-    model, aside = opened.model, workspace.put_aside
-    count = model.n_features_in_
+    model, aside = opened.glass_box, workspace.put_aside
+    count = len(model.columns_)
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         st.markdown(
             f"{ui.strong(opened.title)} predicts {ui.strong(model.target_name_)} from "
@@ -72,7 +72,7 @@ def show_opened(workspace: Workspace, opened: Trained) -> None:
         )
         st.button(
             "Back to my data" if aside else "Close it",
-            help=ui.literal(aside[0].title) if aside else None,
+            help=ui.literal(aside.dataset.title) if aside else None,
             key="train-close",
             icon=":material/arrow_back:" if aside else ":material/close:",
             on_click=workspace.close_model,

@@ -4,8 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.widgets import ui
-from dashboard.widgets.picks import widget_key
+from dashboard.widgets import session, ui
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.loading import facts_of
 from dashboard.workspace.trained import Recipe, Trained
@@ -13,6 +12,7 @@ from evinam_core.data.roles import allows_log_link
 from evinam_core.text.quality import written_settings
 
 MOST_PAIRS = 50
+_FIELDS = ("evidence", "tune", "seed", "pairs", "log")
 EVIDENCE = {
     "counted": (
         "Counted (recommended)",
@@ -37,15 +37,13 @@ def show(dataset: Dataset, trained: Trained | None) -> None:
                 EVIDENCE,
                 format_func=lambda name: EVIDENCE[name][0],
                 captions=[caption for _, caption in EVIDENCE.values()],
-                key="train-evidence",
-                persist_state="session",
+                **_bound("evidence"),
             )
             st.toggle(
                 "Tune the settings",
                 help=f"{ui.TUNING} Counted evidence has nothing to tune.",
                 disabled=evidence != "learned",
-                key="train-tune",
-                persist_state="session",
+                **_bound("tune"),
             )
         with right:
             _show_effects(dataset, trained, evidence == "counted")
@@ -55,47 +53,54 @@ def show(dataset: Dataset, trained: Trained | None) -> None:
                 max_value=2**31 - 1,
                 help="Picks the held-out rows, unless time does, and the networks' starting "
                 "point. The same seed gives the same model.",
-                key="train-seed",
-                persist_state="session",
                 width=200,
+                **_bound("seed"),
             )
 
 
 def chosen(dataset: Dataset, trained: Trained | None) -> dict[str, Any]:
     """The settings for `training.start`, without those that the others rule out."""
-    session = st.session_state
-    counted = session["train-evidence"] == "counted"
-    settings = {
-        "evidence": session["train-evidence"],
-        "tuned": not counted and session["train-tune"],
-        "random_state": session["train-seed"],
+    _take()  # A click on Train can arrive together with an edit, and be handled first.
+    options = session.workspace().train_options
+    counted = options.evidence == "counted"
+    settings: dict[str, Any] = {
+        "evidence": options.evidence,
+        "tuned": not counted and options.tune,
+        "random_state": options.seed,
     }
     if counted:
-        settings |= {"interactions": session["train-pairs"], "monotone": _monotone(trained)}
-    if session["train-log"] and allows_log_link(dataset.table, dataset.roles):
+        settings |= {"interactions": options.pairs, "monotone": _monotone(trained)}
+    if options.log and allows_log_link(dataset.table, dataset.roles):
         settings["link"] = "log"
     return settings
 
 
+def _bound(name: str) -> dict[str, Any]:
+    """Arguments for the widget of a field of `TrainOptions`."""
+    return {"key": f"train-{name}", "on_change": _take, "persist_state": "session"}
+
+
+def _take() -> None:
+    """Copy the widgets' values to the workspace."""
+    options = session.workspace().train_options
+    for name in _FIELDS:
+        setattr(options, name, st.session_state.get(f"train-{name}", getattr(options, name)))
+
+
 def _follow(dataset: Dataset, trained: Trained | None) -> None:
     """Take the options from each new model. Other data keeps only those that suit any table."""
-    session = st.session_state
-    shown = widget_key(trained, "options") if trained else (facts_of(dataset).token, dataset.roles)
-    recipe = trained.recipe if trained else Recipe()
-    values = {
-        "train-evidence": trained.model.evidence if trained else "counted",
-        "train-seed": recipe.seed,
-        "train-tune": recipe.tuned,
-    }
-    own = {
-        "train-pairs": recipe.settings.get("interactions", 0),
-        "train-log": recipe.settings.get("link") == "log",
-    }
-    if session.get("train-options-of") != shown:
-        session["train-options-of"] = shown
-        session.update(own | values if trained else own)
-    for key, value in (own | values).items():
-        session.setdefault(key, value)
+    options = session.workspace().train_options
+    shown = trained.picks.token if trained else (facts_of(dataset).token, dataset.roles)
+    if options.taken_from != shown:
+        recipe = trained.recipe if trained else Recipe()
+        options.taken_from = shown
+        options.pairs = recipe.settings.get("interactions", 0)
+        options.log = recipe.settings.get("link") == "log"
+        if trained:
+            options.evidence = trained.glass_box.evidence
+            options.seed, options.tune = recipe.seed, recipe.tuned
+    for name in _FIELDS:
+        ui.set_widget(f"train-{name}", getattr(options, name))
 
 
 def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> None:
@@ -107,9 +112,8 @@ def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> N
         help="A pair (interaction) lets one feature's effect depend on another. Only pairs that "
         "the data support are kept.",
         disabled=not (counted and several),
-        key="train-pairs",
-        persist_state="session",
         width=200,
+        **_bound("pairs"),
     )
     if not counted:
         st.caption("Pairs need counted evidence.")
@@ -120,8 +124,7 @@ def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> N
             help="Each feature multiplies the prediction instead of adding to it, which often "
             "suits prices and counts. Every value of the target must be above 0.",
             disabled=not positive,
-            key="train-log",
-            persist_state="session",
+            **_bound("log"),
         )
         if not positive:
             st.caption("Percentages need a target that is always above 0.")

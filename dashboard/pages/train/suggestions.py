@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 from dashboard.widgets import ui
-from dashboard.widgets.picks import cached
 from dashboard.workspace import comparison, training
 from dashboard.workspace.jobs import Job
 from dashboard.workspace.state import Workspace
@@ -23,7 +22,7 @@ def show(workspace: Workspace, trained: Trained) -> None:
     job, advice = training.advise(workspace, trained)
     settings = trained.recipe.settings
     if settings.get("interactions"):
-        pairs = [ui.literal(label) for label in trained.model.pairs_]
+        pairs = [ui.literal(label) for label in trained.glass_box.pairs_]
         text = "It was allowed pairs, but the data support none."
         if pairs:
             gain = _gain(workspace, trained, "interactions", "With pairs")
@@ -63,8 +62,8 @@ def _gain(workspace: Workspace, trained: Trained, setting: str, opening: str) ->
     """How the held-out result differs from that of a kept model which lacks just this setting."""
     if (before := comparison.without(workspace, trained, setting)) is None:
         return ""
-    found = cached(
-        trained, "gain", setting, lambda: comparison.compare(trained, before, trained), most=2
+    found = trained.cache.get(
+        "gain", setting, lambda: comparison.compare(trained, before, trained), most=2
     )
     if trained.is_classifier:
         old, new = (format_percent(1 - miss) for miss in found[:2])

@@ -70,9 +70,10 @@ def show_result(trained: Trained) -> None:
 
 
 def show_loss(trained: Trained) -> None:
-    model, split = trained.model, trained.split
+    model, split = trained.glass_box, trained.split
     effort = f" on {len(split.train):,} rows in {trained.seconds:.1f} seconds," if split else ""
-    seed = "" if model.random_state is None else f" and seed {ui.literal(model.random_state)}"
+    random_state = model.get_params()["random_state"]
+    seed = "" if random_state is None else f" and seed {ui.literal(random_state)}"
     left_out = split.without_target if split else model.n_rows_without_target_
     st.caption(
         f"{'Tuned' if trained.recipe.tuned else 'Trained'}{effort} with {model.evidence} "

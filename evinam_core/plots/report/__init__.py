@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import jinja2
 import pandas as pd
@@ -10,9 +9,11 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from evinam_core.domain.screening import NewRows
+from evinam_core.metrics import Scores
+from evinam_core.model.protocols import GlassBox, is_classifier
 from evinam_core.plots import style
 from evinam_core.plots.report.charts import charts_of, strong
-from evinam_core.plots.report.rows import screen
+from evinam_core.plots.report.rows import section_on
 from evinam_core.text import quality
 from evinam_core.text.formatting import format_value
 
@@ -28,7 +29,7 @@ _TEMPLATES.filters["cell"] = format_value
 
 
 def report(
-    model: Any,
+    model: GlassBox,
     table: NewRows | pd.DataFrame | None = None,
     *,
     table_name: str = "",
@@ -39,18 +40,50 @@ def report(
 ) -> str:
     """The model's summary, quality and shapes and, given a table, its flagged rows.
 
-    ``table`` is what `screening.read_for` returns, or a frame that the model can predict from.
-    ``trained_on`` names the training table, and ``cautions`` are sentences to put in the summary.
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model. Its scores are shown if it has ``held_out_``.
+    table : DataFrame or NewRows, optional
+        Rows to screen: a frame that the model can predict from, or what
+        `evinam_core.domain.screening.read_for` returns. If it has the target, it is scored too.
+    table_name : str, optional
+        What the report calls ``table``.
+    trained_on : str, optional
+        What the report calls the training table.
+    cautions : sequence of str, optional
+        Sentences to put in the summary.
+    false_alarm_rate : float, default 0.01
+        About this share of ordinary rows is flagged.
+    progress : callable, optional
+        Called with the share of the charts drawn so far, from 0 to 1.
+
+    Returns
+    -------
+    str
+        One HTML page that needs no network. Write it to a file as UTF-8.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from evinam_core import EviNAMRegressor
+    >>> from evinam_core.plots.report import report
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    >>> model = EviNAMRegressor(random_state=0).fit(pd.DataFrame({"x": x}), x + noise)
+    >>> page = report(model, pd.DataFrame({"x": [0.0, 50.0]}), table_name="new rows")
+    >>> "Flagged 1 of 2 rows" in page
+    True
     """
     if isinstance(table, pd.DataFrame):
         table = NewRows(table, table, ())
-    screened = None if table is None else screen(model, table, false_alarm_rate)
+    screened = None if table is None else section_on(model, table, false_alarm_rate)
     charts = charts_of(model, progress)
     return _TEMPLATES.get_template("report.html").render(
         model=model,
         target=model.target_name_,
-        classes=list(getattr(model, "classes_", ())),
-        held_out=getattr(model, "held_out_", None),
+        classes=list(model.classes_) if is_classifier(model) else [],
+        held_out=model.held_out_,
         charts=charts,
         screened=screened,
         table_name=table_name or "the table",
@@ -64,6 +97,6 @@ def report(
     )
 
 
-def _summary(scores: Any, target: str, **words: str) -> Markup:
-    # The other words are our own, and the "<" of "<0.1%" opens no tag.
+def _summary(scores: Scores, target: str, **words: str) -> Markup:
+    # Safe as HTML: `strong` escapes the user's text, and the "<" in our "<0.1%" opens no tag.
     return Markup(quality.summary(scores, target, strong, **words))

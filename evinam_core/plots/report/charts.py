@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 
+from evinam_core.model.protocols import GlassBox, is_classifier
 from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.headlines import pair_headline, shape_headline
 from evinam_core.plots.pairs import levels_note, pair_figure
@@ -37,13 +39,13 @@ strong = Markup("<b class='name'>{}</b>").format
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure as JSON that is safe inside a script element. A pair has its ``doubt`` too."""
+    """A figure as JSON that is safe inside a script element. A pair has a second map too."""
 
     json: str
     height: int
     name: str = ""
     note: str = ""
-    doubt: "Chart | None" = None
+    uncertainty: "Chart | None" = None
     headline: Markup | None = None
 
 
@@ -71,9 +73,9 @@ class Charts:
     """The direction of each monotone shape, in words."""
 
 
-def charts_of(model: Any, progress: Callable[[float], None]) -> Charts:
+def charts_of(model: GlassBox, progress: Callable[[float], None]) -> Charts:
     """Draw them. Of two classes, the first only mirrors the second and is left out."""
-    classes = model.classes_.tolist() if hasattr(model, "classes_") else [None]
+    classes = model.classes_.tolist() if is_classifier(model) else [None]
     classes = classes[1:] if len(classes) == 2 else classes
     overall, scale = model.importance(), model.shape_scale
     each = min(len(overall), MOST_SHAPES // len(classes))
@@ -95,14 +97,16 @@ def charts_of(model: Any, progress: Callable[[float], None]) -> Charts:
     return Charts(outcomes, scale, small, leading, rows, MOST_BARS, len(overall), held)
 
 
-def _large(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
+def _large(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Chart]:
     target = model.target_name_
     for term in terms:
         if term in model.pairs_:
             grid = pair_grid(model, term, target_class)
             note = "The second map shows how far that may be off." + levels_note(grid)
-            doubt = _chart(pair_figure(grid, target, uncertainty=True, narrow=True))
-            chart = replace(_chart(pair_figure(grid, target, narrow=True), term, note), doubt=doubt)
+            uncertainty = _chart(pair_figure(grid, target, uncertainty=True, narrow=True))
+            chart = replace(
+                _chart(pair_figure(grid, target, narrow=True), term, note), uncertainty=uncertainty
+            )
             headline = pair_headline(grid, target, strong)
         else:
             view = view_of(model.bands(term, target_class), ordered=is_ordered(model, term))
@@ -111,7 +115,7 @@ def _large(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
         yield replace(chart, headline=Markup(headline))
 
 
-def _small(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
+def _small(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Chart]:
     bands = partial(model.bands, target_class=target_class, beyond=False)
     views = small_views(model, terms, target_class, bands)
     for (term, view), figure in zip(views.items(), thumbnails(views, terms), strict=True):
@@ -119,7 +123,7 @@ def _small(model: Any, terms: Any, target_class: Any) -> Iterator[Chart]:
         yield _chart(figure, str(term), note)
 
 
-def _note(model: Any, view: View, levels: int) -> str:
+def _note(model: GlassBox, view: View, levels: int) -> str:
     way = direction(model, view.bands.feature)
     hidden = f"The {levels} commonest of {levels + view.hidden_levels:,} levels."
     return f"Constrained: it {DIRECTIONS[way]}. " * bool(way) + hidden * bool(view.hidden_levels)

@@ -1,35 +1,42 @@
 """What the report says about a table: its flagged rows, shifted columns and scores."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evinam_core.data.columns import match_columns
-from evinam_core.data.write.chunks import row_chunks
 from evinam_core.diagnostics.scoring import score_held_out
+from evinam_core.domain.screened import Screened
 from evinam_core.domain.screening import (
     LOWER,
     UPPER,
     NewRows,
-    flags_found,
     naming_column,
-    score_rows,
 )
 from evinam_core.metrics import Scores
+from evinam_core.model.protocols import GlassBox, Model, is_classifier
 from evinam_core.text.formatting import format_percent, format_together, format_value
 
 MOST_ROWS = 500
 
 
 @dataclass(frozen=True)
-class Screened:
+class ListedRow:
+    """A flagged row, numbered from 1."""
+
+    row: int
+    name: object
+    prediction: tuple[str, str]
+    reason: str
+
+
+@dataclass(frozen=True)
+class TableSection:
     """``listed`` has the oddest flagged rows, and ``blamed`` counts all flags by feature."""
 
     found: str
     flagged: int
-    listed: list[dict[str, Any]]
+    listed: list[ListedRow]
     names: str | None
     blamed: pd.Series
     shifted: pd.DataFrame
@@ -37,34 +44,26 @@ class Screened:
     notes: tuple[str, ...]
 
 
-def screen(model: Any, table: NewRows, false_alarm_rate: float) -> Screened:
-    """Screen a table, a run of rows at a time."""
-    typed = table.typed.reset_index(drop=True)
-    features = [column.name for column in model.columns_]
-    X = typed.iloc[:, match_columns(features, list(typed.columns))].set_axis(features, axis=1)
-    oddest, blamed = None, pd.Series(dtype=float)
-    for rows in row_chunks(*X.shape):
-        flagged = model.check_domain(X.iloc[rows], false_alarm_rate).query("flagged")
-        blamed = blamed.add(flagged["feature"].astype(str).value_counts(), fill_value=0)
-        oddest = pd.concat([oddest, flagged["score"]]).nlargest(MOST_ROWS)
-    assert oddest is not None
-
+def section_on(model: GlassBox, table: NewRows, false_alarm_rate: float) -> TableSection:
+    """Screen a table for the report."""
+    screened = Screened.of(model, table.typed)
+    blamed = screened.blamed(false_alarm_rate)
     names, listed = naming_column(model, table.written), []
-    if len(oddest):
-        for at, row in score_rows(model, X.iloc[oddest.index], false_alarm_rate).iterrows():
+    if len(blamed):
+        oddest = screened.least_trustworthy(min(len(blamed), MOST_ROWS), false_alarm_rate)
+        for at, row in oddest.iterrows():
             name = table.written[names].iloc[at] if names is not None else ""
-            listed.append(
-                {"row": at + 1, "name": name, "prediction": _answer(row), "reason": row["reason"]}
-            )
-    count = int(blamed.sum())
-    return Screened(
-        flags_found(count, len(X), false_alarm_rate),
-        count,
+            listed.append(ListedRow(at + 1, name, _answer(row), row["reason"]))
+    counts = blamed.astype(str).value_counts().sort_index()
+    target = table.typed.reset_index(drop=True).get(model.target_name_)
+    return TableSection(
+        screened.summary(false_alarm_rate),
+        len(blamed),
         listed,
         names,
-        blamed.sort_values(ascending=False, kind="stable"),
-        model.column_shifts(X).query("shifted"),
-        _scores(model, X, typed.get(model.target_name_)),
+        counts.sort_values(ascending=False, kind="stable"),
+        screened.shifts.query("shifted"),
+        _scores(model, screened.values, target),
         table.notes,
     )
 
@@ -78,12 +77,12 @@ def _answer(row: pd.Series) -> tuple[str, str]:
     return format_value(row["prediction"]), format_percent(chance)
 
 
-def _scores(model: Any, X: pd.DataFrame, y: pd.Series | None) -> Scores | None:
+def _scores(model: Model, X: pd.DataFrame, y: pd.Series | None) -> Scores | None:
     """Scores on the rows with a target, beside those of guessing from these same rows."""
     if y is None:
         return None
     X, y = X[y.notna()], y.dropna()
-    usual = y[y.isin(model.classes_)] if hasattr(model, "classes_") else y
+    usual = y[y.isin(model.classes_)] if is_classifier(model) else y
     if len(usual) < 2:
         return None
     with np.errstate(all="ignore"):  # A target that never varies has no spread to guess with.

@@ -21,7 +21,10 @@ SOLD = Column("sold", "date")
 
 def model(*columns, seen=(0, 5000), **more):
     shape = pd.DataFrame({"value": seen})
-    return SimpleNamespace(columns_=columns, target_name_="price", shape=lambda _: shape, **more)
+    task = "classification" if "classes_" in more else "regression"
+    return SimpleNamespace(
+        columns_=columns, target_name_="price", task=task, shape=lambda _: shape, **more
+    )
 
 
 @pytest.mark.parametrize(

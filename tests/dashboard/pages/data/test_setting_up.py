@@ -148,7 +148,7 @@ def test_the_result_does_not_wait_for_advice_and_training_stops_it(
     assert workspace.advising.active
     training.start_variant(workspace, link="log")
     assert workspace.advising.ended.wait(120) and workspace.job.ended.wait(120)
-    assert "advice" not in plain.cache
+    assert not plain.cache.has("advice")
 
 
 def test_options_that_the_library_refuses_cannot_be_reached(open_page, workspace):

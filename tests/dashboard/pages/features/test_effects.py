@@ -7,7 +7,6 @@ import pytest
 
 from dashboard.workspace import training
 from dashboard.workspace.dataset import Dataset
-from dashboard.workspace.trained import Trained
 from evinam_core.data.roles import Roles
 from tests.dashboard.charts import FEATURES, ODD, charts, fitted, houses, install, text_of, widget
 
@@ -23,7 +22,7 @@ def with_pairs():
 
 def use(workspace, trained):
     workspace.set_dataset(trained.dataset)
-    workspace.trained = Trained(**vars(trained) | {"cache": {}})
+    workspace.trained = trained.afresh()
 
 
 def hold(app, workspace, way):

@@ -109,7 +109,7 @@ def test_eighty_features_come_a_page_at_a_time_on_one_scale(workspace, open_page
     trained = install(workspace, training.train(dataset))
     ranges = set()
     for page, count in ((1, 12), (7, 8)):
-        trained.cache.setdefault("choices", {})["gallery page"] = page
+        trained.picks.gallery_page = page
         app = open_page("features")
         small = [figure for key, figure in charts(app).items() if key.startswith("thumbnail")]
         assert len(small) == count

@@ -20,15 +20,15 @@ def at(result, x):
 
 
 def test_more_rows_shrink_one_band_only():
-    results = [run(catalogue.DOUBT, rows=rows) for rows in (50, 400, 3200)]
+    results = [run(catalogue.UNCERTAINTIES, rows=rows) for rows in (50, 400, 3200)]
     few, more, many = (result.epistemic for result in results)
     assert few > 1.5 * more > 1.5**2 * many
-    noise = catalogue.DOUBT.defaults["noise"]
+    noise = catalogue.UNCERTAINTIES.defaults["noise"]
     assert [result.aleatoric for result in results] == pytest.approx([noise] * 3, rel=0.15)
 
 
 def test_purple_swells_beyond_the_range_and_in_a_gap():
-    whole, holed = run(catalogue.DOUBT), run(catalogue.DOUBT, gap=3)
+    whole, holed = run(catalogue.UNCERTAINTIES), run(catalogue.UNCERTAINTIES, gap=3)
     assert at(whole, [-4.5, 4.5])["epistemic"].min() > 2 * whole.epistemic
     assert at(holed, 0)["epistemic"] > 1.5 * at(whole, 0)["epistemic"]
 
@@ -36,7 +36,8 @@ def test_purple_swells_beyond_the_range_and_in_a_gap():
 def test_five_points_beyond_the_range_narrow_purple_there():
     points = ((3, 25), (3.25, 35), (3.5, 45), (3.75, 55), (4, 65))
     before, after = (
-        at(run(catalogue.DOUBT, rows=400, limit=2.5, points=added), 3.5) for added in ((), points)
+        at(run(catalogue.UNCERTAINTIES, rows=400, limit=2.5, points=added), 3.5)
+        for added in ((), points)
     )
     assert after["prediction"] == pytest.approx(45, abs=6)
     assert after["epistemic"] < 0.7 * before["epistemic"]

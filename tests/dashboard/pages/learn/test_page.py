@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from dashboard.pages.learn.catalogue import DOUBT, LESSONS, TABLE_ONE
+from dashboard.pages.learn.catalogue import LESSONS, TABLE_ONE, UNCERTAINTIES
 from dashboard.pages.learn.controls import Slider
 from tests.dashboard.charts import charts, text_of, widget
 
@@ -63,7 +63,7 @@ def test_a_link_restores_the_settings_and_the_points(follow):
     assert link_of(app) == query
 
     widget(app.button, "Reset").click().run()
-    assert app.select_slider(key="doubt-rows").value == DOUBT.defaults["rows"]
+    assert app.select_slider(key="doubt-rows").value == UNCERTAINTIES.defaults["rows"]
     assert not added(app)
     assert not link_of(app)
 
@@ -72,8 +72,8 @@ def test_a_link_cannot_ask_for_what_the_controls_do_not_offer(follow):
     app = follow(
         {"lesson": "99", "doubt-rows": "1000000000", "doubt-gap": "nan", "doubt-points": "0,1e30"}
     )
-    assert app.select_slider(key="doubt-rows").value == DOUBT.defaults["rows"]
-    assert app.select_slider(key="doubt-gap").value == DOUBT.defaults["gap"]
+    assert app.select_slider(key="doubt-rows").value == UNCERTAINTIES.defaults["rows"]
+    assert app.select_slider(key="doubt-gap").value == UNCERTAINTIES.defaults["gap"]
     assert "off the figure" in app.warning[0].value
     assert not added(app)
 
@@ -81,7 +81,7 @@ def test_a_link_cannot_ask_for_what_the_controls_do_not_offer(follow):
 def test_students_keep_their_own_settings(follow):
     first, second = follow({"doubt-points": "1,1"}), follow({})
     second.select_slider(key="doubt-rows").set_value(800).run()
-    assert first.run().select_slider(key="doubt-rows").value == DOUBT.defaults["rows"]
+    assert first.run().select_slider(key="doubt-rows").value == UNCERTAINTIES.defaults["rows"]
     assert (added(first), added(second)) == ([(1, 1)], [])
 
 

@@ -103,7 +103,7 @@ def test_shapes_of_every_kind_of_feature_are_overlaid(open_page, workspace):
 
 def test_odds_and_chances_do_not_share_an_axis(open_page, workspace):
     install(workspace, fitted("classification", "counted"))
-    deliver(workspace, replace(fitted("classification", "learned"), cache={}), beside=True)
+    deliver(workspace, fitted("classification", "learned").afresh(), beside=True)
     app = open_page("quality")
     for scale, word in (("log_odds", "odds"), ("probability", "chance")):
         app.segmented_control[0].set_value(scale).run()
@@ -132,7 +132,7 @@ def test_a_saved_model_shows_its_saved_scores(open_page, workspace):
 
 def test_models_are_compared_by_their_split_and_named_by_their_settings(workspace):
     first = install(workspace, fitted("regression", "counted"))
-    first.cache["large"] = bytes(10**7)
+    first.cache.put("large", None, bytes(10**7))
     deliver(workspace, training.train(first.dataset, random_state=1))
     assert list(comparison.on_same_split(workspace, workspace.trained)) == [METHODS["evinam"].title]
     assert held_bytes(workspace.others[0].model) < held_bytes(workspace) < 10**7

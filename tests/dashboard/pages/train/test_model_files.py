@@ -76,5 +76,6 @@ def test_the_cache_and_what_was_put_aside_count_as_memory(workspace, open_page):
     trained = install(workspace, fitted("regression", "counted"))
     upload(open_page("train"), trained.model.to_bytes())
     before = held_bytes(workspace)
-    trained.cache["old"], workspace.trained.cache["new"] = bytes(10**6), [bytes(10**6)]
+    trained.cache.put("old", None, bytes(10**6))
+    workspace.trained.cache.put("new", None, [bytes(10**6)])
     assert held_bytes(workspace) - before >= 2 * 10**6
