@@ -31,8 +31,8 @@ def main() -> None:
 
     came_from, st.session_state["page"] = st.session_state.get("page", page.title), page.title
     if page is learn and came_from != page.title and not st.query_params:
-        # Streamlit leaves a bare address in the history when a lesson is left, so Back would reset
-        # the lessons. Any other run keeps their settings.
+        # On leaving Learn, Streamlit puts its address in the history without the query, so Back
+        # would reset the lessons. A rerun restores their settings from the session instead.
         st.rerun()
 
     if VISITORS.was_cleared(session.visitor()):

@@ -13,7 +13,7 @@ import click
 from evinam_core.data.write.atomic import atomic_write
 from evinam_core.errors import EviNAMError, InputError
 
-# The reader's advice, and the options that follow it.
+# Phrases in the table reader's errors, and the command-line options that do what they advise.
 _HINTS = {
     "Choose the decimal mark": "--decimal",
     "Choose the order of dates": "--day-first or --month-first",
@@ -92,7 +92,7 @@ def writing(output: Path, *inputs: Path | None) -> Iterator[BinaryIO]:
     for source in inputs:
         if source is not None and _same(output, source):
             raise InputError(f"The output would overwrite the input {source}. Choose another name.")
-    # Being stopped must unwind as an error does, so that the unfinished file is removed.
+    # A kill signal becomes an exception, so that clean-up removes the unfinished file.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with atomic_write(output) as file:

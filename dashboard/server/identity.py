@@ -43,7 +43,7 @@ def _with_new_cookie(send: Send, secure: bool) -> Send:
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
-            # Only a page sets it: a script or picture may be cached and served to someone else.
+            # Only HTML sets the cookie: a script or picture may be cached for someone else.
             if headers.get("content-type", "").startswith("text/html") or message["status"] == 304:
                 cookie = f"{COOKIE}={secrets.token_hex(16)}; Path=/; HttpOnly; SameSite=Lax"
                 headers.append("set-cookie", cookie + ("; Secure" if secure else ""))

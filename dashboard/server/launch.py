@@ -32,11 +32,12 @@ _SWEEP_SECONDS = 30
 def serve(host: str, port: int | None, open_browser: bool) -> None:
     """Serve until interrupted. Without a ``port``, take the first free one from 8501."""
     # torch's idle threads would otherwise spin on the cores that pages, other fits and the browser
-    # need, which made a fit twice as slow. It reads this when it is imported.
+    # need, which made a fit twice as slow. torch reads this variable on import.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     late_polls.drop()
     server = st.App(
-        # Given a script's path instead, Streamlit would run a first visitor's page without it.
+        # A function, not app.py's path: given a path with a pages/ folder beside it, Streamlit
+        # would start in its older navigation mode, which reads the pages from that folder.
         app.main,
         lifespan=partial(_lifespan, host=host, open_browser=open_browser),
         middleware=[Middleware(Identity, visitors=VISITORS)],
@@ -56,8 +57,10 @@ def settings(host: str, port: int | None) -> dict[str, Any]:
         options["server.allowedHosts"] = ["*"]  # Others reach it by names that we cannot know.
     if port is not None:
         options["server.port"] = port
-    options["logger.level"] = "warning"  # Or a class fills the terminal with notes on late polls.
-    options["runner.postScriptGC"] = False  # It costs more than a poll. The sweep collects instead.
+    # Streamlit logs each late poll as "info", which floods the terminal with many visitors.
+    options["logger.level"] = "warning"
+    # Collecting garbage after each run takes longer than a poll. `_sweep_for_ever` does it instead.
+    options["runner.postScriptGC"] = False
     # We announce and open the address ourselves: Streamlit would ask an outside service for it.
     return options | {"server.headless": True, "logger.hideWelcomeMessage": True}
 

@@ -135,7 +135,7 @@ def need_dataset() -> Dataset:
 def need_model() -> Trained:
     """The visitor's model. Without one, offer the missing step, and stop the page."""
     workspace = session.workspace()
-    # Read in this order, a job that ends in between is seen through its model.
+    # Read the job before the model: if it ends between the two reads, its model is then found.
     job = workspace.job if workspace.job and workspace.job.active else None
     if (trained := workspace.trained) is None:
         _offer_training(job)

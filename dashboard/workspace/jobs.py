@@ -15,7 +15,8 @@ from evinam_core.progress import Progress
 Status = Literal["queued", "running", "done", "cancelled", "failed"]
 
 _LOG = logging.getLogger(__name__)
-# In seconds of a job's own processor time. Those past the last run in the order they came.
+# A multilevel feedback queue: a job's priority drops each time its processor time passes one of
+# these numbers of seconds. Jobs of the same priority run first come, first served.
 _TURN_ENDS = (0.25, 1, 4, 16, 64)
 
 
@@ -101,7 +102,7 @@ class JobQueue:
         self._slots = slots
         self._clock = clock
         self._changed = threading.Condition()
-        self._turns: dict[Job, int] = {}  # How many each job has used up, in the order they came.
+        self._turns: dict[Job, int] = {}  # Turns used by each job, in order of arrival.
         self._threads: dict[Job, threading.Thread] = {}
         self._running: set[Job] = set()
 
@@ -136,7 +137,7 @@ class JobQueue:
             thread.join()
 
     def _in_order(self) -> list[Job]:
-        # Half a turn puts what nobody asked for behind new fits, and ahead of long ones.
+        # An unasked job counts half a turn extra: it waits for new fits, but not for long ones.
         return sorted(self._turns, key=lambda job: self._turns[job] + job.unasked / 2)
 
     def _advance(self) -> None:

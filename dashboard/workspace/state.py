@@ -120,7 +120,7 @@ class Workspace:
                 return
             others = list(self.others)
             if not beside and self.trained is not None:
-                # What the pages worked out for it can be far larger than the model.
+                # Its cache is dropped, since that can be far larger than the model.
                 others.append(self.trained.afresh())
             others = [
                 other

@@ -142,7 +142,7 @@ def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice 
                 trained.glass_box, dataset.table, dataset.roles, split.train, job.checkpoint
             )
         finally:
-            # After a failure there is no advice, rather than one attempt after another.
+            # A failure is cached as None, or every redraw of the page would start another try.
             if not job.cancel.is_set():
                 trained.cache.put("advice", None, found)
 

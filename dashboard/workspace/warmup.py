@@ -42,7 +42,7 @@ def start() -> None:
 
 
 def _warm_up() -> None:
-    gc.disable()  # Imports make much that stays, and little garbage.
+    gc.disable()  # Imports create many objects but little garbage, so collecting is wasted.
     try:
         for name in _LIBRARIES:
             import_module(name)
@@ -50,7 +50,7 @@ def _warm_up() -> None:
         _tiny_fit()
         import_module("evinam_core.baselines")
         import_module("evinam_core.diagnostics.advice")
-        # Every page waits while garbage is collected. Spare that the libraries' million objects.
+        # Garbage collection blocks every page. Freezing makes it skip the libraries' objects.
         gc.freeze()
     except Exception:
         _LOG.exception("The warm-up failed")

@@ -69,7 +69,7 @@ if current is None:
 else:
     known = loading.facts_of(current)
     sources.show_failure(current)
-    # A key of its own for each table folds the sources away again once one is loaded.
+    # The key changes with the table, which closes the expander when another is loaded.
     with st.expander("Use other data", icon=":material/swap_horiz:", key=f"data-{known.token}"):
         sources.show(current)
     show_dataset(current, known)

@@ -23,7 +23,7 @@ def show(dataset: Dataset, facts: Facts) -> None:
     others = [name for name in names if name != roles.target]
 
     def bound(role: str, value: Any) -> dict[str, Any]:
-        # The dataset is the truth, so the choices outlive a page switch and a refresh.
+        # Widgets are set from the dataset, so the choices outlast a page switch and a refresh.
         key = f"data-{role}"
         ui.set_widget(key, value)
         return {"key": key, "on_change": _change, "args": [role, facts.token]}

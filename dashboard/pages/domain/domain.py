@@ -7,7 +7,7 @@ from dashboard.pages.train import model_files
 from dashboard.widgets import heading, session
 from dashboard.widgets.session import review
 
-# Messages come and go in here, so what follows keeps its place and is not drawn anew.
+# Streamlit redraws elements whose position changes. Messages go in this container to avoid that.
 top = st.container()
 if session.workspace().title is None:
     model_files.offer_to_open(session.workspace())
