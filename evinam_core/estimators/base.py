@@ -26,7 +26,8 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         evidence: str = "counted",
         interactions: int | Sequence[tuple[Hashable, Hashable]] = 0,
         monotone: Mapping[Hashable, int] | None = None,
-        link: str = "identity",
+        link: str = "auto",
+        exposure: Hashable | None = None,
         regularisation: float = 0.01,
         regulariser: str = "meinert",
         learning_rate: float = 0.04,
@@ -39,6 +40,7 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         self.interactions = interactions
         self.monotone = monotone
         self.link = link
+        self.exposure = exposure
         self.regularisation = regularisation
         self.regulariser = regulariser
         self.learning_rate = learning_rate
@@ -56,6 +58,12 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
     def link_(self) -> str:
         """``"log"`` if a regressor's effects multiply, and otherwise ``"identity"``."""
         return self.fitted_.family.link.name
+
+    @property
+    def exposure_(self) -> Hashable | None:
+        """The feature to which a regressor's prediction is proportional, if there is one."""
+        exposure = self.fitted_.layout.exposure
+        return None if exposure is None else self.fitted_.names[exposure.term - 1]
 
     @property
     def directions_(self) -> dict[Hashable, int]:

@@ -31,7 +31,7 @@ class EviNAMClassifier(Classifier, EviNAM):
         With learned evidence, Adam's first rate.
     activation : {"softplus", "exp", "elu"}
         With learned evidence, what makes each feature's votes positive.
-    link, link_at, regulariser : str
+    link, exposure, link_at, regulariser
         Settings of :class:`EviNAMRegressor`. Leave them as they are.
     device : {"auto", "cpu", "cuda"}
         Where to train. ``"auto"`` takes a GPU if there is one.
@@ -44,6 +44,7 @@ class EviNAMClassifier(Classifier, EviNAM):
     classes_ : array
         The labels, sorted.
     link_ : "identity"
+    exposure_ : None
     shape_scale : {"log_odds", "probability"}
         What the shapes are measured in, with counted and with learned evidence.
     columns_ : tuple of Column

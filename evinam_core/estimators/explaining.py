@@ -170,7 +170,7 @@ class ExplainingMixin(TableEstimator):
         rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
         rows = rows[: budgets.PAIR_SEARCH_ROWS]
         values = encode(self.columns_, frame.iloc[rows])
-        errors = self._errors(frame.iloc[rows], y.iloc[rows])
+        errors = self._working_residuals(frame.iloc[rows], y.iloc[rows])
         # A copy of a row would agree with it in every cell, and so look like evidence.
         kept = inputs.first_copies([*values, pd.factorize(y.iloc[rows])[0]])
         kept = kept & np.isfinite(errors).all(1)
@@ -290,6 +290,10 @@ class ExplainingMixin(TableEstimator):
         errors = self._errors(X, inputs.as_target(y, len(rows)))[:, output]
         partial = shapes.partial_residuals(self.fitted_, index, values[index - 1], errors, output)
         return pd.Series(partial, index=rows, name="partial_residual")
+
+    def _working_residuals(self, X: Any, y: pd.Series) -> np.ndarray:
+        """``_errors``, in the form in which pairs are looked for."""
+        return self._errors(X, y)
 
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
         """(rows, outputs): what the model missed by. NaN where there is no target."""

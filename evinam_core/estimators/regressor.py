@@ -1,5 +1,6 @@
 """The regressor."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from evinam_core.estimators.base import EviNAM
 from evinam_core.estimators.tabular import Regressor
 from evinam_core.model.families.base import NumberFamily, RowParameters
 from evinam_core.model.protocols import Predictive
+from evinam_core.model.results import LinkReason
 
 
 class EviNAMRegressor(Regressor, EviNAM):
@@ -26,8 +28,13 @@ class EviNAMRegressor(Regressor, EviNAM):
     monotone : dict, optional
         1 for each feature whose shape may only rise, and -1 if it may only fall. Needs counted
         evidence. Such a feature is in no pair.
-    link : {"identity", "log"}
-        With ``"log"``, effects multiply. Every target must be above zero.
+    link : {"auto", "identity", "log"}
+        With ``"identity"`` effects add, and with ``"log"`` they multiply, which needs a target of
+        zero or more. ``"auto"`` takes the log for counts, for amounts with many zeros and for
+        skewed positive amounts; with learned evidence it is the identity.
+    exposure : feature name, optional
+        A column of ``X``, such as years insured, to which the prediction is proportional. It
+        brings the log link, and needs counted evidence.
     regularisation : float
         With learned evidence, λ of the paper's Eq. 3.
     regulariser : {"meinert", "amini"}
@@ -49,6 +56,16 @@ class EviNAMRegressor(Regressor, EviNAM):
     task : "regression"
     link_ : {"identity", "log"}
         The link in use.
+    link_reason_ : str
+        Why: ``"given"``, or what ``"auto"`` found. For the log that is ``"exposure"``,
+        ``"counts"``, ``"zeros"`` or ``"skewed"``. For the identity it is ``"signed"`` (negative
+        targets), ``"even"`` (no skew) or ``"adds"`` (a trial of both found adding better).
+    exposure_ : feature name or None
+    predicts_mean_ : bool
+        False if the prediction is only a typical value, as with learned evidence under the
+        identity link, or in a model from a file of format 1.
+    n_outliers_ : int
+        Training targets so far from all others that they were left out of the mean.
     shape_scale : {"target", "log"}
         What the shapes are measured in: the target's units, or their log.
     columns_ : tuple of Column
@@ -86,8 +103,25 @@ class EviNAMRegressor(Regressor, EviNAM):
     -10
     """
 
+    @property
+    def link_reason_(self) -> LinkReason:
+        """Why the model has its link."""
+        return self.fitted_.link_reason
+
+    @property
+    def predicts_mean_(self) -> bool:
+        """Whether ``predict`` gives the mean, and not only a typical value."""
+        return self.fitted_.predicts_mean
+
+    @property
+    def n_outliers_(self) -> int:
+        """The training targets that were taken for wrong values."""
+        return self.fitted_.n_outliers
+
     def predict(self, X: Any) -> np.ndarray:
-        """Predict the target: the base plus every term's contribution.
+        """Predict the target's mean: the base plus every term's contribution.
+
+        With counted evidence it is never negative if no training target was.
 
         Parameters
         ----------
@@ -110,7 +144,7 @@ class EviNAMRegressor(Regressor, EviNAM):
         return self._family.mean(*self.fitted_.evaluate(values, lambda rows: [tables.mean(rows)]))
 
     def predictive(self, X: Any) -> Predictive:
-        """Each row's distribution, from which intervals, exceedance and scores all come.
+        """Each row's distribution, from which quantiles, exceedance and scores all come.
 
         Parameters
         ----------
@@ -120,8 +154,8 @@ class EviNAMRegressor(Regressor, EviNAM):
         Returns
         -------
         Predictive
-            With ``parameters``, ``interval(confidence_level)``, ``exceedance(limit)``, ``nll(y)``
-            and ``crps(y)``, each of which has a result for every row.
+            With ``parameters``, ``quantiles(levels)``, ``interval(confidence_level)``,
+            ``exceedance(limit)``, ``nll(y)`` and ``crps(y)``. Each has a result for every row.
 
         Examples
         --------
@@ -133,11 +167,37 @@ class EviNAMRegressor(Regressor, EviNAM):
         """
         return self._family.predictive(self._parameters(self._encode(X)[0]))
 
+    def predict_quantile(self, X: Any, quantile: float = 0.5) -> np.ndarray:
+        """The value that each row's target stays at or below with this chance.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+        quantile : float
+            Between 0 and 1. The default gives the median.
+
+        Returns
+        -------
+        array of shape (rows,)
+
+        Examples
+        --------
+        >>> rng = np.random.default_rng(0)
+        >>> X = pd.DataFrame({"age": rng.uniform(20, 80, 2000)})
+        >>> model = EviNAMRegressor().fit(X, rng.poisson(0.5, 2000))
+        >>> row = pd.DataFrame({"age": [50]})
+        >>> model.predict(row).round(1), model.predict_quantile(row, 0.5)
+        (array([0.5]), array([0.]))
+        """
+        inputs.check_share("quantile", quantile)
+        return self.predictive(X).quantiles(np.array([quantile]))[:, 0]
+
     def predict_interval(self, X: Any, confidence_level: float = 0.9) -> np.ndarray:
         """A central interval for each row's target.
 
-        It is the row's Student-t interval, corrected where held-out errors contradict that
-        distribution, and it does not cross zero if no training target did.
+        Its ends are two of ``predict_quantile``, and do not cross zero if no training target did.
+        For counts they are whole numbers, and so hold somewhat more than the share asked for.
 
         Parameters
         ----------
@@ -163,7 +223,7 @@ class EviNAMRegressor(Regressor, EviNAM):
         return self.predictive(X).interval(confidence_level)
 
     def predict_distribution(self, X: Any) -> pd.DataFrame:
-        """The Student-t that each target follows, or with the log link, the target's log.
+        """The main parameters of each row's distribution. ``predictive`` gives the whole of it.
 
         Parameters
         ----------
@@ -173,7 +233,9 @@ class EviNAMRegressor(Regressor, EviNAM):
         Returns
         -------
         DataFrame
-            Its ``location``, ``scale`` and ``df``, with the index of ``X``.
+            The ``location``, ``scale`` and ``df`` of the Student-t at its core, which with the log
+            link is that of the target's log. For a target with zeros under the log link:
+            ``chance_above_zero``, ``mean_if_positive`` and ``dispersion``.
 
         Examples
         --------
@@ -242,18 +304,29 @@ class EviNAMRegressor(Regressor, EviNAM):
         aleatoric, epistemic = self._family.uncertainties(rows)
         columns = {"prediction": self._family.mean(rows.total)} | rows._asdict()
         columns |= {"aleatoric": aleatoric, "epistemic": epistemic}
-        return pd.DataFrame(columns, index=index).drop(columns="total")
+        return pd.DataFrame(columns, index=index).drop(columns=["total", "extra"])
 
     @property
     def _family(self) -> NumberFamily:
         assert isinstance(self.fitted_.family, NumberFamily)
         return self.fitted_.family
 
+    def _encode(self, X: Any) -> tuple[list[np.ndarray], pd.Index]:
+        values, index = super()._encode(X)
+        exposure = self.fitted_.layout.exposure
+        if exposure and (count := int((values[exposure.term - 1] < 0).sum())):
+            raise InputError(
+                f"The exposure {self.exposure_!r} is negative in {count:,} of the rows."
+            )
+        return values, index
+
     def _parameters(self, values: list[np.ndarray]) -> RowParameters:
-        tables = self.fitted_.tables
-        return RowParameters(
-            *self.fitted_.evaluate(values, lambda at: (tables.mean(at), *tables.distribution(at)))
-        )
+        read = partial(self._family.read, self.fitted_.tables)
+        return RowParameters(*self.fitted_.evaluate(values, read))
+
+    def _working_residuals(self, X: Any, y: pd.Series) -> np.ndarray:
+        rows = self._parameters(self._encode(X)[0])
+        return self._family.working_residuals(inputs.numeric_target(y), rows)[:, None]
 
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
         rows = self._parameters(self._encode(X)[0])

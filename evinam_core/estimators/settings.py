@@ -11,7 +11,7 @@ from evinam_core.model.activations import ACTIVATIONS
 
 _CHOICES = {
     "evidence": ("counted", "learned"),
-    "link": ("identity", "log"),
+    "link": ("auto", "identity", "log"),
     "regulariser": ("meinert", "amini"),
     "link_at": ("feature", "sum"),
     "activation": tuple(ACTIVATIONS),

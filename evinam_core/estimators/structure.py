@@ -1,4 +1,4 @@
-"""Read the settings that name features: pairs and monotone shapes; and the link."""
+"""Read the settings that name features: pairs, monotone shapes and the exposure; and the link."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Integral
@@ -22,17 +22,50 @@ def read_structure(settings: Mapping[str, Any], problem: Problem) -> Structure:
             "Learned evidence is the paper's model, which has no pairs or monotone shapes. "
             "Use counted evidence for those."
         )
-    if log_link := settings["link"] == "log":
-        if problem.n_classes:
-            raise InputError(
-                "The log link is for numbers. A classifier's shapes multiply the odds."
-            )
-        if count := int((problem.y <= 0).sum()):
-            raise InputError(
-                f"The log link needs a target above zero, but it is zero or less in {count:,} of "
-                f"the {len(problem.y):,} rows."
-            )
-    return Structure(interactions, monotone, log_link)
+    link, learned = settings["link"], settings["evidence"] == "learned"
+    if (name := settings["exposure"]) is None:
+        if link == "log":
+            _check_log_link("The log link", problem, learned)
+        return Structure(interactions, monotone, link)
+    if link == "identity" or learned:
+        raise InputError(
+            "An exposure multiplies the prediction, so it needs the log link and counted evidence."
+        )
+    _check_log_link("An exposure", problem, learned)
+    exposure = _position(name, problem, "exposure")
+    _check_exposure(exposure, problem)
+    paired = () if isinstance(interactions, int) else [j for pair in interactions for j in pair]
+    if exposure in monotone or exposure in paired:
+        raise InputError(
+            f"{name!r} is the exposure, whose effect is fixed. It can have no direction or pair."
+        )
+    return Structure(interactions, monotone, link, exposure)
+
+
+def _check_log_link(subject: str, problem: Problem, learned: bool) -> None:
+    if problem.n_classes:
+        raise InputError(f"{subject} is for numbers. A classifier's shapes multiply the odds.")
+    if count := int((problem.y < 0).sum()):
+        raise InputError(
+            f"{subject} needs a target of zero or more, but it is negative in {count:,} of the "
+            f"{len(problem.y):,} rows."
+        )
+    if learned and (count := int((problem.y == 0).sum())):
+        raise InputError(
+            f"With learned evidence the log link needs a target above zero, but it is zero in "
+            f"{count:,} of the {len(problem.y):,} rows. Counted evidence takes zeros."
+        )
+
+
+def _check_exposure(index: int, problem: Problem) -> None:
+    column, values = problem.columns[index - 1], problem.values[index - 1]
+    if column.kind != "number":
+        raise InputError(f"The exposure {column.name!r} must hold numbers, such as years insured.")
+    if count := int((~(values > 0)).sum()):
+        raise InputError(
+            f"The exposure {column.name!r} is zero, negative or missing in {count:,} of the "
+            f"{len(values):,} rows. Training needs it above zero: correct or remove those rows."
+        )
 
 
 def _position(name: Hashable, problem: Problem, setting: str) -> int:

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 
 from evinam_core.explain.shapes import central_range, shape, shape_at, style_of
+from evinam_core.model.families.base import NumberFamily, RowParameters
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 from evinam_core.model.results import Bands
@@ -35,7 +36,7 @@ def bands(
 
     middle = frame["contribution"]
     half_width = special.ndtri((1 + confidence_level) / 2) * frame.pop("epistemic")
-    below, above = fitted.family.noise_band(index, frame["aleatoric"].to_numpy(), confidence_level)
+    below, above = _noise_band(fitted, index, frame, confidence_level)
     frame = frame.rename(columns={"aleatoric": "noise"}).assign(
         epistemic_low=middle - half_width,
         epistemic_high=middle + half_width,
@@ -44,6 +45,16 @@ def bands(
     )
     scale, central = fitted.scale, central_range(term)
     return Bands(term.column.name, frame, style, scale, central, confidence_level, target_class)
+
+
+def _noise_band(fitted: Fitted, index: int, frame: pd.DataFrame, level: float) -> np.ndarray:
+    """(2, points): how far below and above the shape the rows lie. A classifier has none."""
+    if not isinstance(family := fitted.family, NumberFamily):
+        return np.full((2, len(frame)), np.nan)
+    values = fitted.layout.terms[index - 1].column.encode(frame["value"])
+    rows = fitted.layout.locate_term(index, values, fitted.device)
+    parameters = RowParameters(*(part.cpu().numpy() for part in family.read(fitted.tables, rows)))
+    return family.noise_band(index, frame["aleatoric"].to_numpy(), parameters, level)
 
 
 def _smoothed(frame: pd.DataFrame, term: Term, span: float) -> pd.DataFrame:

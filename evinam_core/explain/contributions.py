@@ -28,10 +28,10 @@ def explain(
 
     factors, slope = link.factors(contributions[:, 1:]), link.slope(contributions.sum(1))[:, None]
     contributions = link.contributions(contributions)
+    prediction = shares(contributions)
     # Variances go to the target's units by the delta method.
     aleatoric *= slope**2
     epistemic *= slope**2
-    prediction = shares(contributions)
     return Explanation(
         base=float(contributions[0, 0]),
         contributions=prediction.terms,

@@ -4,6 +4,8 @@
 
 NOISE_ROWS = 30_000
 CALIBRATION_ROWS = 10_000
+HURDLE_ROWS = 10_000
+LINK_TRIAL_ROWS = 3_000
 BAND_ROWS = 50_000
 # For the precision matrix in all rounds but the last.
 PRECISION_ROWS = 20_000
@@ -21,6 +23,7 @@ DOMAIN_CELLS = 1_000_000
 
 # Categories beyond these keep one variance for each level, outside the dense covariance.
 JOINT_LEVELS, JOINT_LEVELS_EACH = 600, 128
+LINK_TRIAL_COEFFICIENTS = 300
 COUPLED_COEFFICIENTS = 1_200
 # Groups are independent, so beyond these several can be left out as one.
 JACKKNIFE_GROUPS, JACKKNIFE_CELLS = 500, 5_000_000

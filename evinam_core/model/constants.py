@@ -70,13 +70,9 @@ NEWTON_TOLERANCE = 0.05
 # the given share off the mean absolute error. Benchmarks.
 FEWEST_ROUNDS, MOST_ROUNDS = 4, 9
 ROUND_GAIN = 0.01
-# The powers of a row's Student-t weight and of 1/s in its weight. 1/s² gives the best likelihood
-# and 1/s the best squared error. Each time that predictions fail to add up to the target's total,
-# the fit takes the next pair, toward least squares.
-WEIGHT_POWERS = ((1, 1.25), (1 / 3, 1.25), (1 / 9, 1.0), (0, 0))
-# That failure: the predictions' mean is off by this many standard deviations, or by this share of a
-# one-signed target's total. Judgement.
-MOST_BIAS, MOST_SHORTFALL = 0.1, 0.08
+# A row's weight is its Student-t weight over s to this power. 2 gives the best likelihood and 1 the
+# best squared error. Benchmarks.
+NOISE_WEIGHT_POWER = 1.25
 # α must exceed 1 for the Student-t to have a variance.
 LEAST_ALPHA = 1.03
 # Left-out errors divide by 1 − leverage, so that is kept from zero: for a row, and for a whole
@@ -86,8 +82,60 @@ MOST_GROUP_LEVERAGE = 0.75
 # For the noise and the calibration, a group's errors count as at most this many independent ones.
 # Simulations with few groups.
 ERRORS_PER_GROUP = 2
-# In units of a row's noise. It keeps a log-link prediction inside the row's 90% interval.
-MOST_MEAN_SHIFT = 1.3
+
+# --- From the centre to the mean ---
+
+# The correction's prior starts at this share of the noise's variance. The data move it.
+CORRECTION_VARIANCE = 0.1
+# A shape of the correction is kept if its log Bayes factor passes this. Simulations: less lets
+# heavy symmetric tails in, and more holds real differences in skew back.
+CORRECTION_LOG_BAYES_FACTOR = 2.0
+# Updates of its variance components with each coefficient judged alone, before they are coupled.
+SCREENING_UPDATES = 6
+# No coefficient counts as more than this much quieter than the average one, and the correction
+# adds at least this share of its variance. Both only keep degenerate fits finite.
+LEAST_DESIGN_EFFECT, LEAST_ADDED_VARIANCE = 1e-4, 0.01
+# In units of the Student-t's scale. Skew stretches a tail from here on, and leaves the body alone.
+SKEW_HINGE = 1.0
+
+# --- Wrong target values ---
+
+# An error is a wrong value if a Pareto tail through the others would reach it in only this share
+# of tables. The tail is measured below the largest √n errors, or this share if that is fewer.
+OUTLIER_FALSE_ALARMS, MOST_OUTLIERS = 0.05, 0.02
+# That tail is never lighter than a Gaussian's is between its 90th and 99th percentiles.
+LEAST_TAIL_INDEX = 0.2
+# Up to a tenth of the errors are wrong values too, if they are this many times all the others.
+OUTLIER_JUMP = 20.0
+# With fewer errors no tail can be judged. Judgement.
+FEWEST_ERRORS_FOR_A_TAIL = 8
+# Far values are real if at least so many share a level or a range, and chance would do that in
+# under this share of tables. Judgement.
+FEWEST_IN_A_CLUSTER, OUTLIER_CLUSTER_RATE = 5, 0.01
+
+# --- The choice of link ---
+
+# With this share of zeros, only a distribution with a mass at zero gets their chance right.
+MANY_ZEROS = 0.05
+# A target is skewed if its 95th percentile is this many times as far from the median as its 5th.
+# A log-normal with a spread of 0.25 has that ratio.
+SKEWED_TAIL_RATIO = 1.5
+# Whole numbers are counts only if their median is smaller, and their variance is at least this
+# share of their mean, which a Poisson's equals. Judgement.
+LARGEST_TYPICAL_COUNT, LEAST_COUNT_DISPERSION = 1000, 0.8
+
+# --- Counts, and amounts with zeros ---
+
+# The variance that the prior of the log mean starts from, and that is added one standard deviation
+# beyond a feature's range: effects of a factor of two or three. Judgement.
+LOG_MEAN_VARIANCE = 1.0
+# The values of k tried, for means in units of the overall one: from a Poisson's variance to one
+# that grows with the square of all but the smallest means.
+OVERDISPERSIONS = (0.001, 0.1, 0.3, 1.0, 3.0)
+# Of the overall mean. In estimating the variance function, smaller means count as this.
+LEAST_RELATIVE_MEAN = 0.01
+# A hurdle's parameters change along the mean, with a knot for every so many rows. Judgement.
+ROWS_PER_HURDLE_KNOT, MOST_HURDLE_KNOTS = 150, 8
 
 # --- The noise ---
 
@@ -110,9 +158,9 @@ HIDDEN_UNITS = 32
 
 # --- Calibration of quantiles, and bands ---
 
-# A quantile of the left-out errors must be this many standard errors from the Student-t's before it
-# moves at all: the usual 95% rule.
-CALIBRATION_Z_SCORE = 2.0
+# An estimate must be this many standard errors from nothing before it changes anything: the usual
+# 95% rule. It serves the quantiles' calibration, the mean's overall shift and the choice of link.
+GARROTE_Z_SCORE = 2.0
 # Fewer errors than this may widen an interval but not narrow it, since in small tables they
 # understate new errors. Simulations.
 FEWEST_ERRORS_TO_NARROW = 150

@@ -55,5 +55,8 @@ class Covariance:
             variance += f**2 * self.joint[lower + 1, lower + 1]
         return variance.clamp_min(0)
 
+    def __add__(self, other: "Covariance") -> "Covariance":
+        return Covariance(self.joint + other.joint, self.diagonal + other.diagonal)
+
     def scaled(self, factor: float) -> "Covariance":
         return Covariance(self.joint * factor, self.diagonal * factor)

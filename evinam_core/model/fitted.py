@@ -9,15 +9,18 @@ import torch
 from torch import Tensor
 
 from evinam_core.data.columns import match_columns
+from evinam_core.model.families.amounts import AmountFamily
 from evinam_core.model.families.classes import ClassFamily
+from evinam_core.model.families.counts import CountFamily
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.families.log_student import LogStudentFamily
 from evinam_core.model.families.nig import CountedNIG, LearnedNIG
 from evinam_core.model.families.student import StudentFamily
 from evinam_core.model.layout import Layout, Rows
 from evinam_core.model.pairs import Pair
-from evinam_core.model.results import Scale
+from evinam_core.model.results import LinkReason, Scale
 
+AnyFamily = StudentFamily | LogStudentFamily | CountFamily | AmountFamily | ClassFamily
 Regression = CountedNIG | LearnedNIG
 Classification = CountedDirichlet | LearnedDirichlet
 Tables = TypeVar("Tables", bound=Regression | Classification, covariant=True)
@@ -25,7 +28,7 @@ Tables = TypeVar("Tables", bound=Regression | Classification, covariant=True)
 
 @dataclass(frozen=True)
 class Fitted(Generic[Tables]):
-    family: StudentFamily | LogStudentFamily | ClassFamily
+    family: AnyFamily
     tables: Tables
     counts: Tensor
     """(K,): the training rows at each knot."""
@@ -33,6 +36,11 @@ class Fitted(Generic[Tables]):
     """(K,): the same, by their sample weights."""
     aleatoric: Tensor
     """(K,): the mean aleatoric uncertainty of those rows."""
+    link_reason: LinkReason = "given"
+    n_outliers: int = 0
+    """Training targets that were taken for wrong values, and left out of the mean."""
+    predicts_mean: bool = False
+    """Whether a regressor's sum was fitted to be the mean, and not only the noise's centre."""
 
     @property
     def layout(self) -> Layout:

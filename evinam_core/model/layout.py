@@ -5,7 +5,7 @@ tensors are (1 + J, n): entry 0 is the background, a term with one knot that eve
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,8 @@ from evinam_core.model.knots import Term
 from evinam_core.model.support import distance_from
 
 BACKGROUND_SIZE = 2
+# As multiples of the typical exposure. Within these, a prediction's square stays finite.
+_EXPOSURE_RANGE = (1e-60, 1e60)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Rows:
     fraction: Tensor
     distance: Tensor
     """How far beyond the training range, in standard deviations of the column."""
+    offset: Tensor | None = None
+    """Given an exposure, its log over that of the typical one, and 0 for every other term."""
 
     @classmethod
     def join(cls, blocks: Iterable["Rows"]) -> "Rows":
@@ -45,7 +49,12 @@ class Rows:
 
     def only(self, index: int) -> "Rows":
         """One term's positions, as (1, n) tensors."""
-        return Rows(*(part[index, None] for part in (self.lower, self.fraction, self.distance)))
+        parts = (part[index, None] for part in (self.lower, self.fraction, self.distance))
+        return (
+            Rows(*parts)
+            if self.offset is None
+            else replace(Rows(*parts), offset=self.offset[index, None])
+        )
 
     def total(self, table: Tensor) -> Tensor:
         """``read(table).sum(0)`` for a table (K, C), without the large tensor in between."""
@@ -64,6 +73,20 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Exposure:
+    """A feature whose effect under the log link is not fitted, but fixed at its own log."""
+
+    term: int
+    """Its position in ``layout.spans``."""
+    typical: float
+    """The geometric mean of the training values, at which its effect is zero."""
+
+    def log_ratio(self, values: np.ndarray) -> np.ndarray:
+        """A missing exposure counts as the typical one, and zero as a vanishingly small one."""
+        return np.nan_to_num(np.log((values / self.typical).clip(*_EXPOSURE_RANGE)))
+
+
+@dataclass(frozen=True)
 class Layout:
     """The terms in the user's order, and the first row of each one's table in the stack.
 
@@ -75,6 +98,7 @@ class Layout:
     joint: tuple[bool, ...]
     distance_cap: float | None = None
     """If set, distances beyond the range level off toward this."""
+    exposure: Exposure | None = None
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -115,14 +139,36 @@ class Layout:
         lower, fraction, distance = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
         for index, column in enumerate(values, start=1):
             lower[index], fraction[index], distance[index] = self._place(index, column)
-        return Rows(*(torch.from_numpy(part).to(device) for part in (lower, fraction, distance)))
+        return self._rows([lower, fraction, distance], dict(enumerate(values, start=1)), device)
 
     def locate_term(self, index: int, values: np.ndarray, device: torch.device) -> Rows:
         """Rows with these values in the term ``spans[index]``, and every other term at its mean."""
         lower = np.tile([[span.stop - 2] for span in self.spans], len(values))
         fraction, distance = np.ones(lower.shape), np.zeros(lower.shape)
         lower[index], fraction[index], distance[index] = self._place(index, values)
-        return Rows(*(torch.from_numpy(part).to(device) for part in (lower, fraction, distance)))
+        return self._rows([lower, fraction, distance], {index: values}, device)
+
+    def with_exposure(self, table: Tensor) -> Tensor:
+        """The table (K,) of the mean, with the effect of any exposure filled in at its knots."""
+        if self.exposure is not None:
+            knots, start = (
+                self.terms[self.exposure.term - 1].knots,
+                self.spans[self.exposure.term].start,
+            )
+            table = table.clone()
+            table[start : start + len(knots)] = table.new_tensor(self.exposure.log_ratio(knots))
+        return table
+
+    def _rows(
+        self, parts: list[np.ndarray], values: dict[int, np.ndarray], device: torch.device
+    ) -> Rows:
+        if self.exposure is not None and (term := self.exposure.term) in values:
+            _, _, distance = parts
+            parts = [*parts, offset := np.zeros_like(distance)]
+            offset[term] = self.exposure.log_ratio(values[term])
+            # Its effect is known for any value, so leaving the range adds no uncertainty.
+            distance[term] *= np.isnan(values[term])
+        return Rows(*(torch.from_numpy(part).to(device) for part in parts))
 
     def _place(self, index: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         term, start = self.terms[index - 1], self.spans[index].start

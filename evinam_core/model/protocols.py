@@ -29,6 +29,9 @@ class Predictive(Protocol):
     @property
     def parameters(self) -> pd.DataFrame: ...
 
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        """(n, levels)"""
+
     def interval(self, confidence_level: float) -> np.ndarray:
         """(n, 2): the ends of the central interval."""
 
@@ -86,6 +89,8 @@ class GlassBox(AdditiveModel, Protocol):
 
     @property
     def link_(self) -> str: ...
+    @property
+    def exposure_(self) -> Hashable | None: ...
     @property
     def pairs_(self) -> dict[str, tuple[Hashable, Hashable]]: ...
     @property

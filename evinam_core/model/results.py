@@ -9,6 +9,8 @@ import pandas as pd
 
 Scale = Literal["target", "log", "log_odds", "probability"]
 """The target's units, or their log; a counted classifier's log-odds; a learned one's chances."""
+LinkReason = Literal["given", "exposure", "counts", "zeros", "skewed", "adds", "signed", "even"]
+"""Why a model has its link. docs/library.md says what each means."""
 Style = Literal["curve", "points", "levels"]
 """A curve; a few separate numbers; or categories."""
 

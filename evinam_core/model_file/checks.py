@@ -11,6 +11,7 @@ from torch import Tensor
 
 from evinam_core.domain.model import Domain
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.families.hurdle import HurdleFamily
 from evinam_core.model.families.nig import CountedNIG, LearnedNIG
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
@@ -31,7 +32,7 @@ _SCORES = {
     "regression": {"mae", "rmse", "r2", "coverage", "width", "nll", "crps"},
     "classification": {"accuracy", "brier", "auroc", "calibration_error"},
 }
-_MAY_BE_INFINITE = {"bounds"}
+_MAY_BE_INFINITE = {"bounds", "limits"}
 _NEVER_NEGATIVE = {
     *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "band_scales"),
     *("bins", "tail", "false_alarms", "weights", "positions", "factors"),
@@ -46,7 +47,7 @@ def check_tables(saved: SavedModel) -> None:
     require(
         _KINDS[type(fitted.tables)] == (task, saved.settings["evidence"])
         and (saved.classes is None) == (task == "regression")
-        and fitted.family.link.name == saved.settings["link"],
+        and isinstance(fitted.tables, CountedNIG) >= isinstance(fitted.family, HurdleFamily),
         "its parts belong to different kinds of model",
     )
     for name, numbers in _numbers("model", (fitted, saved.domain)):
@@ -65,6 +66,9 @@ def check_tables(saved: SavedModel) -> None:
     distinct = 0 < len(set(fitted.names)) == len(layout.terms) == len(layout.joint)
     distinct = distinct and len(saved.domain.rules) == len(layout.terms)
     require(distinct, "its list of features is inconsistent")
+    if exposure := layout.exposure:
+        known = 0 < exposure.term <= len(layout.terms) and exposure.typical > 0
+        require(known and fitted.family.link.name == "log", "its exposure is inconsistent")
     for pair in fitted.tables.pairs:
         axes = (pair.grid.first, pair.grid.second)
         require(all(_fits(axis, layout) for axis in axes), "the grid of a pair is inconsistent")
@@ -138,6 +142,7 @@ def _shapes(saved: SavedModel) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         "aleatoric": (K,),
         "gamma": (K,),
         "mean_shift": (K,),
+        "zero_table": (K,),
         "noise": (K,),
         "evidence": (K, 3 if isinstance(tables, LearnedNIG) else C),
         "logits": (K, C),
@@ -169,6 +174,11 @@ def _shapes(saved: SavedModel) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
                 name,
                 getattr(tables.noise_trend, name),
                 (max(tables.noise_trend.knots.numel(), 2),),
+            )
+    if isinstance(family := fitted.family, HurdleFamily):
+        for trend in (family.zeros, family.dispersion):
+            yield from (
+                (name, part, (max(trend.knots.size, 1),)) for name, part in vars(trend).items()
             )
     for pair in fitted.pairs.values():
         size = pair.grid.size

@@ -12,15 +12,18 @@ from evinam_core.domain.model import Domain
 from evinam_core.domain.rules import Rule
 from evinam_core.metrics import Scores
 from evinam_core.model.covariance import Covariance
+from evinam_core.model.families.amounts import AmountFamily
 from evinam_core.model.families.calibration import Calibration
 from evinam_core.model.families.classes import ClassFamily
+from evinam_core.model.families.counts import CountFamily
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.families.hurdle import Trend
 from evinam_core.model.families.log_student import LogStudentFamily
 from evinam_core.model.families.nig import CountedNIG, LearnedNIG
 from evinam_core.model.families.student import StudentFamily
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
-from evinam_core.model.layout import Layout
+from evinam_core.model.layout import Exposure, Layout
 from evinam_core.model.noise_trend import NoiseTrend
 from evinam_core.model.pairs import Axis, Pair, PairGrid
 
@@ -46,6 +49,9 @@ TAGS: dict[type, str] = {
     Fitted: "fitted",
     StudentFamily: "student",
     LogStudentFamily: "log-student",
+    CountFamily: "counts",
+    AmountFamily: "amounts",
+    Trend: "trend",
     ClassFamily: "classes",
     Calibration: "calibration",
     CountedNIG: "counted-nig",
@@ -53,6 +59,7 @@ TAGS: dict[type, str] = {
     CountedDirichlet: "counted-dirichlet",
     LearnedDirichlet: "learned-dirichlet",
     Layout: "layout",
+    Exposure: "exposure",
     Term: "term",
     Column: "column",
     NoiseTrend: "noise-trend",

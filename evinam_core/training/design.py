@@ -19,7 +19,11 @@ class Design(Sparse):
     """B (n, K), and the rows' sample weights, which are relative."""
 
     def __init__(
-        self, layout: Layout, parts: Iterable[tuple[Tensor, Tensor]], weights: Tensor | None = None
+        self,
+        layout: Layout,
+        parts: Iterable[tuple[Tensor, Tensor]],
+        weights: Tensor | None = None,
+        offset: Tensor | None = None,
     ) -> None:
         super().__init__(layout.size, parts)
         self.layout, self.is_weighted = layout, weights is not None
@@ -29,10 +33,18 @@ class Design(Sparse):
             float(self.n_rows) if weights is None else effective_rows(weights.cpu().numpy())
         )
         """Kish's effective sample size."""
+        self.offset = ones.new_zeros(()).expand(self.n_rows) if offset is None else offset
+        """(n,): the fixed effect of an exposure."""
 
     @classmethod
-    def of(cls, layout: Layout, blocks: Iterable[Rows], weights: Tensor | None = None) -> "Design":
-        return cls(layout, (rows.interpolation() for rows in blocks), weights)
+    def of(
+        cls,
+        layout: Layout,
+        blocks: Iterable[Rows],
+        weights: Tensor | None = None,
+        offset: Tensor | None = None,
+    ) -> "Design":
+        return cls(layout, (rows.interpolation() for rows in blocks), weights, offset)
 
     def select(self, keep: Tensor | None, dtype: torch.dtype) -> "Design":
         """The rows where the mask ``keep`` is set, or all of them, in another precision."""
@@ -49,17 +61,22 @@ class Design(Sparse):
             )
             parts = list(zip(index, weight, strict=True))
         weights = self.weights if keep is None else self.weights[keep]
-        selected = Design(self.layout, parts, weights if self.is_weighted else None)
+        offset = self.offset if keep is None else self.offset[keep]
+        selected = Design(self.layout, parts, weights if self.is_weighted else None, offset)
         if keep is None:
             selected.counts, selected.mass = self.counts, self.mass
         return selected
 
     def rows(self) -> Iterable[Rows]:
         """The blocks as positions. Training rows are never beyond the range."""
-        for block in self._blocks:
+        for block, log_exposure in zip(self._blocks, self.offset.split(self._sizes), strict=True):
             fraction = block.weight[:, 1::2].T.double().contiguous()
             lower = block.index[:, ::2].T.contiguous().long()
-            yield Rows(lower, fraction, fraction.new_zeros(1, 1).expand_as(fraction))
+            offset = None
+            if self.layout.exposure is not None:
+                offset = torch.zeros_like(fraction)
+                offset[self.layout.exposure.term] = log_exposure
+            yield Rows(lower, fraction, fraction.new_zeros(1, 1).expand_as(fraction), offset)
 
     @cached_property
     def counts(self) -> Tensor:

@@ -9,13 +9,14 @@ import torch
 from torch import Tensor
 
 from evinam_core.data.checks.isolated import inlier_range
-from evinam_core.model import constants, support
+from evinam_core.model import support
 from evinam_core.model.layout import BACKGROUND_SIZE
 
 
 @dataclass(frozen=True)
 class Target:
     values: Tensor
+    """On the scale of the link, less the effect of any exposure."""
     standard: Tensor
     """``(y - centre) / scale``."""
     centre: float
@@ -27,9 +28,15 @@ class Target:
 
     @classmethod
     def of(
-        cls, y: np.ndarray, device: torch.device, weights: Tensor | None = None, log: bool = False
+        cls,
+        y: np.ndarray,
+        device: torch.device,
+        weights: Tensor | None = None,
+        log: bool = False,
+        offset: Tensor | None = None,
     ) -> "Target":
         y = np.log(y) if log else y
+        y = y if offset is None else y - offset.cpu().numpy()
         least, most = inlier_range(np.sort(y))
         outliers = (y < least) | (y > most)
         centre, scale = support.moments(y[~outliers])
@@ -69,12 +76,3 @@ class Target:
             @ self.weights[~self.outliers]
             / self.weights[~self.outliers].sum()
         )
-
-    def is_missed_by(self, residual: Tensor) -> bool:
-        """Whether predictions with these standard residuals fail to add up to the total."""
-        allowed = (
-            min(constants.MOST_BIAS, constants.MOST_SHORTFALL * abs(self.centre) / self.scale)
-            if 0 in self.bounds
-            else constants.MOST_BIAS
-        )
-        return abs(self.inlier_mean(residual)) > allowed

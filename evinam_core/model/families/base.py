@@ -3,7 +3,7 @@
 A model's tables give each row a few numbers on the scale of the link. A family turns those into
 the mean, the two uncertainties and the quantiles, and has the loss by which the tables are fitted.
 A new kind of number is a subclass of `NumberFamily` in a file of its own. It is then listed in
-``Fitted.family``, and given a tag in ``model_file/schema.py``.
+``fitted.AnyFamily``, and given a tag in ``model_file/schema.py``.
 """
 
 from abc import ABC, abstractmethod
@@ -14,6 +14,8 @@ import numpy as np
 from torch import Tensor
 
 from evinam_core.model.families.links import Link
+from evinam_core.model.families.nig import CountedNIG, LearnedNIG
+from evinam_core.model.layout import Rows
 from evinam_core.model.protocols import Predictive, Task
 
 RowLoss = Callable[[Tensor], tuple[float, Tensor]]
@@ -31,6 +33,13 @@ class RowParameters(NamedTuple):
     nu: np.ndarray
     alpha: np.ndarray
     beta: np.ndarray
+    extra: np.ndarray
+    """What the family's own table adds up to, if it has one."""
+
+    @property
+    def width(self) -> np.ndarray:
+        """The scale w of Eq. 3, which holds both uncertainties."""
+        return np.sqrt(self.beta * (1 + self.nu) / (self.alpha * self.nu))
 
 
 class Family(ABC):
@@ -42,19 +51,20 @@ class Family(ABC):
     def loss(y: Tensor, weights: Tensor) -> RowLoss:
         """What the tables minimise, given the target and the rows' weights."""
 
-    def noise_band(self, index: int, noise: np.ndarray, level: float) -> np.ndarray:
-        """(2, points): how far below and above a shape the rows lie. NaN if that has no meaning.
-
-        ``index`` is the term's position in ``layout.spans``, and ``noise`` the aleatoric
-        uncertainty of the rows at each point.
-        """
-        return np.full((2, len(noise)), np.nan)
-
 
 class NumberFamily(Family):
     task = "regression"
 
+    def read(self, tables: CountedNIG | LearnedNIG, rows: Rows) -> tuple[Tensor, ...]:
+        """The fields of `RowParameters`."""
+        total = tables.mean(rows)
+        return total, *tables.distribution(rows), self._extra(rows).expand_as(total)
+
+    def _extra(self, rows: Rows) -> Tensor:
+        return rows.fraction.new_zeros(())
+
     def mean(self, total: np.ndarray) -> np.ndarray:
+        """The prediction, from the sum of a row's terms."""
         return self.link.inverse(total)
 
     def uncertainties(self, rows: RowParameters) -> tuple[np.ndarray, np.ndarray]:
@@ -69,3 +79,17 @@ class NumberFamily(Family):
     @abstractmethod
     def residuals(self, y: np.ndarray, rows: RowParameters) -> np.ndarray:
         """The rows' errors on the scale of the link. NaN for a target that it cannot take."""
+
+    def working_residuals(self, y: np.ndarray, rows: RowParameters) -> np.ndarray:
+        """Finite errors that average zero where the model is right, for finding pairs."""
+        return self.residuals(y, rows)
+
+    @abstractmethod
+    def noise_band(
+        self, index: int, noise: np.ndarray, rows: RowParameters, level: float
+    ) -> np.ndarray:
+        """(2, points): between which ``residuals`` this share of the rows lie, along one shape.
+
+        ``index`` is the term's position in ``layout.spans``. At each point, ``noise`` is the
+        training rows' aleatoric uncertainty, and ``rows`` has a row that is average otherwise.
+        """

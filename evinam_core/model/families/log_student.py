@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from evinam_core.model.families.base import RowParameters
 from evinam_core.model.families.links import LogLink
@@ -11,40 +10,38 @@ from evinam_core.model.families.student import StudentFamily, StudentT
 
 # Keeps both ends of an interval finite and above zero.
 _MOST_LOG = 700
-_CRPS_LEVELS = (np.arange(200) + 0.5) / 200
 
 
 class LogStudentT(StudentT):
     """The exponential of a `StudentT`."""
 
-    def interval(self, confidence_level: float) -> np.ndarray:
-        return np.exp(super().interval(confidence_level).clip(-_MOST_LOG, _MOST_LOG))
+    # The far tail would make the exact CRPS infinite.
+    least_tail = 0.0025
 
-    def exceedance(self, limit: float) -> np.ndarray:
-        return super().exceedance(float(np.log(limit)) if limit > 0 else -np.inf)
+    def _to_link(self, y: np.ndarray) -> np.ndarray:
+        return np.where(y > 0, np.log(np.where(y > 0, y, 1)), -np.inf)
 
-    def nll(self, y: np.ndarray) -> np.ndarray:
-        logs = np.log(np.where(y > 0, y, 1))
-        return np.where(y > 0, super().nll(logs) + logs, np.inf)
+    def _from_link(self, linked: np.ndarray) -> np.ndarray:
+        return np.exp(linked.clip(-_MOST_LOG, _MOST_LOG))
 
-    def crps(self, y: np.ndarray) -> np.ndarray:
-        """Twice the mean pinball loss of 200 quantiles; a log-t's exact integral is infinite."""
-        # Student's quantiles are slow to find, so rows whose df agree to 0.1% share them.
-        log_df, shared = np.unique(np.log(2 * self.alpha).round(3), return_inverse=True)
-        total = np.zeros(len(y))
-        for level in _CRPS_LEVELS:
-            standard = special.stdtrit(np.exp(log_df), level)[shared]
-            errors = y - np.exp(self.location + self.scale * standard)
-            total += errors * (level - (errors < 0))
-        return 2 * total / len(_CRPS_LEVELS)
+    def _log_slope(self, y: np.ndarray) -> np.ndarray:
+        return np.where(y > 0, self._to_link(y), np.inf)
 
 
 @dataclass(frozen=True)
 class LogStudentFamily(StudentFamily):
     link = LogLink()
 
+    @staticmethod
+    def skew(mean_shift: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+        """None is needed: taking the exponential is what puts the mean above the centre."""
+        return np.zeros_like(mean_shift)
+
     def predictive(self, rows: RowParameters) -> LogStudentT:
-        return LogStudentT(**vars(super().predictive(rows)))
+        return LogStudentT(rows.gamma, rows.width, rows.alpha, self.calibration, 0.0, self.whole)
 
     def residuals(self, y: np.ndarray, rows: RowParameters) -> np.ndarray:
         return np.log(np.where(y > 0, y, np.nan)) - rows.gamma
+
+    def band(self, scale: np.ndarray, shift: np.ndarray, level: float) -> np.ndarray:
+        return super().band(scale, np.zeros_like(shift), level)

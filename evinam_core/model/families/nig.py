@@ -15,7 +15,7 @@ from evinam_core.model.pairs import Pair, with_values, with_variances, with_zero
 from evinam_core.model.parts import Decomposition, TermValues
 
 # Rounding can take a sum of signed shares just below zero.
-_LEAST_DOUBT = 1e-12
+_LEAST_VARIANCE = 1e-12
 NIG_FLOORS = (1e-8, 1 + 1e-6, 1e-8)
 """The least ν, α and β of a standardised target."""
 
@@ -66,29 +66,30 @@ class CountedNIG:
     pairs: tuple[Pair, ...]
     """They add to γ and to the epistemic variance. The noise is the single features' alone."""
     mean_shift: Tensor | None = None
-    """(K,), with the log link: the part of ``gamma`` that raises a median to a mean."""
+    """(K,): the part of ``gamma`` that leads from the Student-t's centre to the mean."""
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    """The terms' sum, exposure aside, stays between these."""
 
     def mean(self, rows: Rows) -> Tensor:
-        return self._contributions(rows).sum(0)
+        total = self._terms(rows).sum(0).clamp(*self.limits)
+        return total if rows.offset is None else total + rows.offset.sum(0)
 
     def distribution(self, rows: Rows) -> NIG:
-        gamma = median(self, rows)
+        gamma = centre(self, rows)
         scale = rows.read(self.noise).sum(0) * self.noise_trend.at(gamma)
         noise, alpha = scale.square(), torch.full_like(gamma, self.alpha)
-        variance = torch.maximum(self._variance(rows).sum(0), _LEAST_DOUBT * noise)
+        variance = torch.maximum(self._variance(rows).sum(0), _LEAST_VARIANCE * noise)
         return NIG(scale, variance.sqrt(), gamma, noise / variance, alpha, alpha * noise)
 
     def split(self, rows: Rows, output: int = 0) -> Decomposition:
         contributions = self._contributions(rows)
-        noise = rows.read(self.noise) * self.noise_trend.at(
-            median(self, rows, contributions.sum(0))
-        )
+        noise = rows.read(self.noise) * self.noise_trend.at(centre(self, rows))
         return Decomposition(
             contributions, with_zeros(noise * noise.sum(0), contributions), self._variance(rows)
         )
 
     def aleatoric(self, rows: Rows) -> Tensor:
-        return rows.read(self.noise).sum(0) * self.noise_trend.at(median(self, rows))
+        return rows.read(self.noise).sum(0) * self.noise_trend.at(centre(self, rows))
 
     def _variance(self, rows: Rows) -> Tensor:
         singles = (
@@ -97,23 +98,32 @@ class CountedNIG:
         )
         return with_variances(singles, self.pairs, rows)
 
-    def _contributions(self, rows: Rows) -> Tensor:
+    def _terms(self, rows: Rows) -> Tensor:
         return with_values(rows.read(self.gamma)[..., None], self.pairs, rows)[..., 0]
+
+    def _contributions(self, rows: Rows) -> Tensor:
+        """Where the sum would pass a limit, the terms that push it there shrink in proportion."""
+        terms = self._terms(rows)
+        excess = (total := terms.sum(0)) - total.clamp(*self.limits)
+        if (beyond := excess != 0).any():
+            pushing = (terms[1:, beyond] * excess[beyond].sign()).clamp_min(0)
+            terms[1:, beyond] -= excess[beyond] * pushing / pushing.sum(0)
+        return terms if rows.offset is None else terms + with_zeros(rows.offset, terms)
 
     def surface(self, pair: Pair, output: int = 0) -> tuple[Tensor, Tensor]:
         """A pair's contribution at its points, and the variance of that."""
         return pair.table[:, 0], pair.variance_at_points()
 
     def shapes(self) -> Tensor:
-        return self.gamma[:, None]
+        return self.layout.with_exposure(self.gamma)[:, None]
 
     def curve(self, rows: Rows, index: int, output: int = 0) -> TermValues:
         own = rows.only(index)
-        variance = (self.covariance.own(own) + self.extrapolation_variance * own.distance.square())[
-            0
-        ]
+        beyond = self.extrapolation_variance * own.distance.square()
+        variance = (self.covariance.own(own) + beyond)[0]
         noise = own.read(self.noise)[0]
-        return TermValues(own.read(self.gamma)[0], variance, noise, variance.sqrt())
+        effect = own.read(self.gamma) + (0 if own.offset is None else own.offset)
+        return TermValues(effect[0], variance, noise, variance.sqrt())
 
 
 @dataclass(frozen=True)
@@ -146,7 +156,7 @@ class LearnedNIG:
             1 / nu + self.extrapolation_variance * rows.distance.square().sum(0) * alpha / beta
         )
         width = width_squared(nu, alpha, beta).sqrt()
-        return NIG(width, width * nu.rsqrt(), median(self, rows), nu, alpha, beta)
+        return NIG(width, width * nu.rsqrt(), centre(self, rows), nu, alpha, beta)
 
     def split(self, rows: Rows, output: int = 0) -> Decomposition:
         """Eq. 4 is not additive, so a term's shares are βⱼ/β and νⱼ/ν of it.
@@ -184,7 +194,7 @@ class LearnedNIG:
         return TermValues(gamma[index], epistemic.sum(0), *shares)
 
 
-def median(tables: CountedNIG | LearnedNIG, rows: Rows, mean: Tensor | None = None) -> Tensor:
-    """The centre of the Student-t. Only the log link sets it apart from the terms' sum."""
-    mean = tables.mean(rows) if mean is None else mean
+def centre(tables: CountedNIG | LearnedNIG, rows: Rows) -> Tensor:
+    """The centre of the Student-t, which skewed noise and the log link set apart from the mean."""
+    mean = tables.mean(rows)
     return mean if tables.mean_shift is None else mean - rows.read(tables.mean_shift).sum(0)

@@ -39,7 +39,7 @@ class Block:
         self.profiles, self.penalty_groups, self.components = profiles, penalty_groups, components
         self.free = torch.ones_like(components, dtype=torch.bool)
         # Kish's design effect: each coefficient's sampling variance over that for independent rows.
-        self._design_effect = torch.ones_like(profiles[:, 0])
+        self.design_effect = torch.ones_like(profiles[:, 0])
 
     def expand(self, coefficients: Tensor) -> Tensor:
         """``R @ coefficients``"""
@@ -80,7 +80,7 @@ class Block:
         return self.coupled
 
     def factorise(self) -> None:
-        self.precision = self._design_effect / self.prior_variance + _JITTER * self.information
+        self.precision = self.design_effect / self.prior_variance + _JITTER * self.information
         matrix = self.gram.clone()
         matrix.diagonal().add_(self.precision[self.coupled])
         self._factor, failed = torch.linalg.cholesky_ex(matrix)
@@ -108,11 +108,11 @@ class Block:
         the move of the coefficients to their new mode, which is exact for a quadratic loss.
         """
         before, n_values = self.precision, n * n_free
-        observed = coefficients.square().sum(1) * (before / self._design_effect) ** 2
+        observed = coefficients.square().sum(1) * (before / self.design_effect) ** 2
         # With many terms for the rows, some fit by chance. The threshold then rises toward the
         # 2 log(terms) of the risk inflation criterion (Foster and George, 1994).
         multiplicity = 1 + 2 * math.log(n_terms) * n_terms / (n_terms + n_values)
-        expected = (before - before**2 * self.variance).clamp_min(0) / self._design_effect
+        expected = (before - before**2 * self.variance).clamp_min(0) / self.design_effect
 
         def by_group(per_coefficient: Tensor) -> Tensor:
             parts = self.profiles * per_coefficient[:, None]
@@ -124,16 +124,16 @@ class Block:
             for part in (observed, multiplicity * n_free * expected)
         )
         self.components *= torch.where(self.free, (numerator / denominator).clamp(1e-2, 1e2), 1)
-        self._design_effect = self._design_effect if design_effect is None else design_effect
+        self.design_effect = self.design_effect if design_effect is None else design_effect
         self.factorise()
         return self.solve((before - self.precision)[:, None] * coefficients)
 
     def evidence(self, coefficients: Tensor, n_free: float) -> float:
         """The log Bayes factor for this block against none, with the other blocks held fixed."""
-        coupled = coefficients[self.coupled] / self._design_effect[self.coupled, None].sqrt()
+        coupled = coefficients[self.coupled] / self.design_effect[self.coupled, None].sqrt()
         cost = (self.information / self.precision).log1p()
         cost[self.coupled] = (self._factor.diagonal().square() / self.precision[self.coupled]).log()
-        fit = coefficients.square().sum(1) / self.variance / self._design_effect
+        fit = coefficients.square().sum(1) / self.variance / self.design_effect
         fit[self.coupled] = (self._factor.T @ coupled).square().sum(1)
         return float(fit.sum() - n_free * cost.sum()) / 2
 
@@ -142,11 +142,11 @@ class Block:
 
         ``moves`` (P, m) are the coefficients' changes as each group is left out.
         """
-        prior_part = self.inverse * (self.precision * self._design_effect)[self.coupled].sqrt()
+        prior_part = self.inverse * (self.precision * self.design_effect)[self.coupled].sqrt()
         whitened = self._factor.T @ torch.cat([moves[self.coupled], prior_part], dim=1)
         ratios, directions = torch.linalg.eigh(whitened @ whitened.T)
         extra = directions * (ratios - 1).clamp_min(0).sqrt()
         extra = torch.linalg.solve_triangular(self._factor.T, extra, upper=True)
         self.inverse = self.inverse + extra @ extra.T
-        self.variance *= self._design_effect
+        self.variance *= self.design_effect
         self.variance[self.coupled] = self.inverse.diagonal()

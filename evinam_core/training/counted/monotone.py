@@ -27,7 +27,9 @@ class Monotone:
         steps = singles.profiles.new_zeros(layout.size, len(knots))
         for column, (knot, sign) in enumerate(knots):
             steps[knot, column], steps[knot + 1, column] = -sign, sign
-        self._steps = singles.contract(steps)
+        self._knot_steps, self._steps = steps, singles.contract(steps)
+        self.base = steps.new_zeros(layout.size, n_outputs)
+        """A table (K, C) that the fitted one is added to. It is their sum that is constrained."""
         self._contrast = steps.new_tensor([1.0] if n_outputs == 1 else [-(0.5**0.5), 0.5**0.5])
         self._multipliers = steps.new_zeros(len(knots))
 
@@ -43,7 +45,8 @@ class Monotone:
         """
         response = self._singles.solve(self._steps)
         matrix = self._steps.T @ response
-        slack = self._steps.T @ coefficients @ self._contrast - matrix @ self._multipliers
+        rises = self._steps.T @ coefficients + self._knot_steps.T @ self.base
+        slack = rises @ self._contrast - matrix @ self._multipliers
         unit = matrix.diagonal().sqrt()
         standard = matrix / unit / unit[:, None]
         standard.diagonal().add_(_JITTER * len(unit))
@@ -57,7 +60,8 @@ class Monotone:
 
     def tidy(self, table: Tensor) -> Tensor:
         """Take out of a table (K, C) what rounding left of a step in the wrong direction."""
+        table = table + self.base
         for span, sign in self._spans:
             rising = sign * self._contrast.sign()
             table[span] = (table[span] * rising).cummax(0).values * rising
-        return table
+        return table - self.base

@@ -12,6 +12,7 @@ from evinam_core.training.counted.block import Block
 from evinam_core.training.counted.groups import LeftOut, leave_out
 from evinam_core.training.counted.monotone import Monotone
 from evinam_core.training.counted.pairs.block import PairBlock
+from evinam_core.training.counted.prior import Prior
 from evinam_core.training.counted.singles import Singles
 from evinam_core.training.design import Design
 from evinam_core.training.problem import Problem
@@ -24,14 +25,23 @@ class Posterior:
     since a pair is orthogonal to its own two features.
     """
 
-    def __init__(self, design: Design, n_outputs: int, variance: float, problem: Problem) -> None:
+    def __init__(
+        self,
+        design: Design,
+        n_outputs: int,
+        variance: float,
+        problem: Problem,
+        prior: Prior | None = None,
+    ) -> None:
         self.design, self.problem, self.monitor = design, problem, problem.monitor
-        self.singles = Singles(design, variance, problem.generator, problem.monitor)
+        self.singles = Singles(design, variance, problem.generator, problem.monitor, prior)
+        self.n_informative = design.n_effective
+        """The rows against which the number of terms is judged."""
         self.pair_blocks: list[PairBlock] = []
         self.coefficients = self.singles.profiles.new_zeros(len(self.singles.profiles), n_outputs)
         self.sums = self._spread(self.coefficients)
         constrained = any(term.monotone and len(term.knots) > 1 for term in design.layout.terms)
-        self._monotone = Monotone(self.singles, n_outputs) if constrained else None
+        self.monotone = Monotone(self.singles, n_outputs) if constrained else None
 
     @property
     def blocks(self) -> list[Block]:
@@ -41,7 +51,7 @@ class Posterior:
     def table(self) -> Tensor:
         """The single shapes, (K, C)."""
         table = self.singles.expand(self._parts(self.coefficients)[0][1])
-        return self._monotone.tidy(table) if self._monotone else table
+        return self.monotone.tidy(table) if self.monotone else table
 
     def pairs(self, unit: float = 1.0) -> tuple[Pair, ...]:
         parts = [part for _, part in self._parts(self.coefficients)[1:]]
@@ -84,12 +94,16 @@ class Posterior:
             each.design_effect for each in self._groups_left_out()
         ]
         design_effects = design_effects or [None] * len(self.blocks)
-        n_terms, n = sum(len(block.components) for block in self.blocks), self.design.n_effective
+        n_terms, n = sum(len(block.components) for block in self.blocks), self.n_informative
         for _ in range(n_steps):
             for (block, part), design_effect in zip(
                 self._parts(self.coefficients), design_effects, strict=True
             ):
                 part += block.update_smoothing(part, n_free, n_terms, n, design_effect)
+
+    def group_design_effect(self) -> Tensor | float:
+        """Moulton's factor for each of the single shapes' coefficients. 1 without groups."""
+        return next((each.design_effect for each in self._groups_left_out()), 1.0)
 
     def allow_for_groups(self) -> None:
         """The last step, if rows come in groups: the covariance no longer serves for solving."""
@@ -123,13 +137,13 @@ class Posterior:
     def minimise(self, row_loss: RowLoss, most_steps: int) -> float:
         """Move the coefficients to the posterior's mode, and return the rows' mean loss there."""
         loss = self._descend(row_loss, most_steps)
-        if self._monotone is None:
+        if self.monotone is None or not most_steps:
             return loss
         for attempt in range(budgets.MONOTONE_PROJECTIONS):
             if attempt:
                 self._descend(row_loss, most_steps)
             part = self._parts(self.coefficients)[0][1]
-            part[:], distance = self._monotone.project(part)
+            part[:], distance = self.monotone.project(part)
             if distance < constants.NEWTON_TOLERANCE:
                 break
         return self._descend(row_loss, 0)
@@ -145,8 +159,8 @@ class Posterior:
         length = self.design.n_rows / budgets.LONG_TABLE if self.pair_blocks else 1
         tolerance = constants.NEWTON_TOLERANCE * min(max(length, 1) ** 2, 60)
         constraint_force = torch.zeros_like(self.coefficients)
-        if self._monotone:
-            self._parts(constraint_force)[0][1].copy_(self._monotone.constraint_force)
+        if self.monotone:
+            self._parts(constraint_force)[0][1].copy_(self.monotone.constraint_force)
 
         def evaluate(coefficients: Tensor, sums: Tensor) -> tuple[float, float, Tensor]:
             loss, slope = row_loss(sums)

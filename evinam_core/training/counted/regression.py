@@ -1,4 +1,4 @@
-"""The counted regressor: the tables by the conjugate update, so that ν counts observations."""
+"""The counted regressor with Student-t noise, for a target or for its log."""
 
 import itertools
 import math
@@ -11,10 +11,18 @@ from evinam_core.model import budgets, constants
 from evinam_core.model.families.nig import NIG, CountedNIG
 from evinam_core.model.families.student import StudentFamily
 from evinam_core.model.pairs import with_variances
+from evinam_core.training.counted.correction import FirstFit
 from evinam_core.training.counted.noise import NoiseModel
 from evinam_core.training.counted.pairs.selection import Interactions, Pairing
 from evinam_core.training.counted.posterior import Posterior
+from evinam_core.training.counted.prior import Prior
 from evinam_core.training.design import Design
+from evinam_core.training.mean import (
+    MeanShift,
+    outliers_of_logs,
+    shift_of_amounts,
+    shift_of_logs,
+)
 from evinam_core.training.problem import Problem
 from evinam_core.training.sampling import sample_mask
 from evinam_core.training.summarise import Errors
@@ -23,18 +31,25 @@ from evinam_core.training.target import Target
 
 
 def fit_regression(
-    design: Design, target: Target, interactions: Interactions, problem: Problem
-) -> tuple[CountedNIG, Errors]:
-    """Alternate between the mean's posterior and the noise that weighs the rows."""
+    design: Design,
+    target: Target,
+    interactions: Interactions,
+    problem: Problem,
+    prior: Prior | None,
+) -> tuple[CountedNIG, Errors, Tensor]:
+    """The tables, their left-out errors, and which targets were taken for wrong values.
+
+    The centre's posterior takes turns with the noise that weighs the rows. The mean comes last.
+    """
     y, n, generator, monitor = target.standard, design.n_rows, problem.generator, problem.monitor
-    posterior = Posterior(design, 1, 1.0, problem)
+    posterior = Posterior(design, 1, 1.0, problem, prior)
     sample = sample_mask(n, budgets.NOISE_ROWS, generator, design.device)
     noise = NoiseModel(design.select(sample, torch.float32), y[sample], sample, problem)
-    weights, misses = torch.where(target.outliers, 1e-6 / y.square().clamp_min(1), 2.0), 0
+    weights = torch.where(target.outliers, 1e-6 / y.square().clamp_min(1), 2.0)
     weights = weights * design.weights * design.n_effective / n
     monitor.report(0.0, target.inlier_mean(y.abs()))
-    missed, pairing = False, Pairing(posterior, interactions, 1)
-    start = pairing.start
+    pairing = Pairing(posterior, interactions, 1)
+    start, offset = pairing.start, design.offset / target.scale
 
     def errors() -> tuple[Tensor, Tensor]:
         return y[:, None] - posterior.sums, weights
@@ -47,35 +62,31 @@ def fit_regression(
             round_ - start >= constants.FEWEST_ROUNDS - 1 + bool(interactions)
             and monitor.losses[-1] > (1 - constants.ROUND_GAIN) * monitor.losses[-2]
         )
-        last = (settled and not missed) or round_ - start == constants.MOST_ROUNDS - 1
+        last = settled or round_ - start == constants.MOST_ROUNDS - 1
         posterior.weigh(weights, exactly=last)
         loss = StudentFamily.loss(y, weights)
         posterior.minimise(loss, 30)
         posterior.update_smoothing(1, 3 if round_ - start < 3 else 1)
         posterior.minimise(loss, 30)
-        gamma = posterior.sums[:, 0]
-        residual = y - gamma
+        gamma, residual = posterior.sums[:, 0] + offset, y - posterior.sums[:, 0]
         monitor.report(1 - 0.65 ** (round_ + 1), target.inlier_mean(residual.abs()))
-        missed = round_ > 0 and target.is_missed_by(residual)
-        misses += missed
         # The noise lies midway between the errors with a row, or its group, and without it.
         if (shift := posterior.shift_without_own_group()) is None:
             residual = residual / (1 - _leverage(posterior, weights)).sqrt()
         else:
             residual = residual - shift[:, 0] / 2
-        # Leverage does not know that the prior's strengths were fitted to these rows too.
+        # Leverage does not know that the variance components were fitted to these rows too.
         left = max(design.n_effective - posterior.degrees_of_freedom, 1)
         left = min(left, _independent_errors(problem))
         residual *= math.sqrt(1 + posterior.components_df / left)
         if last:
             break
         noise.follow(residual[sample], gamma[sample], constants.NOISE_STEPS)
-        robustness, power = constants.WEIGHT_POWERS[min(misses, len(constants.WEIGHT_POWERS) - 1)]
         # With few rows, a fit that may discount some of them will pass through the others.
-        robustness *= min(1, left / constants.FEWEST_ROWS_FOR_NOISE_NETWORKS) ** 2
+        robustness = min(1, left / constants.FEWEST_ROWS_FOR_NOISE_NETWORKS) ** 2
         scale = design.spread(noise.table[:, None])[:, 0] * noise.trend.at(gamma)
         robustnesses = torch.where(target.outliers, 1.0, robustness)
-        weights = _weights(residual, scale.square(), noise.alpha, robustnesses, power, design)
+        weights = _weights(residual, scale.square(), noise.alpha, robustnesses, design)
     noise.rescale(residual[sample], gamma[sample])
     posterior.allow_for_groups()
 
@@ -90,7 +101,46 @@ def fit_regression(
         extrapolation_variance=target.scale**2,
         pairs=posterior.pairs(target.scale),
     )
-    return model, _left_out(model, design, target, weights, shift, problem)
+    errors_left_out = _left_out(model, design, target, weights, shift, problem)
+    # The errors are those of the centre, so the mean's part joins the model only now.
+    scale = design.spread(noise.table[:, None])[:, 0] * noise.trend.at(gamma)
+    centre = FirstFit(
+        posterior.sums[:, 0],
+        scale.square(),
+        posterior.table[:, 0],
+        posterior.singles.prior,
+        float(weights.sum()),
+    )
+    found = _mean_shift(design, target, centre, problem)
+    model = replace(
+        model,
+        gamma=model.gamma + found.table,
+        mean_shift=found.table,
+        covariance=model.covariance + found.covariance,
+        limits=found.limits,
+    )
+    return model, errors_left_out, found.outliers
+
+
+def _mean_shift(design: Design, target: Target, centre: FirstFit, problem: Problem) -> MeanShift:
+    """``centre`` is in standard units. The result is on the link's scale."""
+    unit, (sums, noise, table, prior, precision) = target.scale, centre
+    if not target.is_log:
+        found = shift_of_amounts(design, target.standard, centre, problem)
+        # A hair above zero, so that adding the terms up in another order cannot round to less.
+        floor = 1e-10 * target.centre if problem.y.min() >= 0 else -math.inf
+        covariance = found.covariance.scaled(unit**2)
+        return MeanShift(found.table * unit, covariance, found.outliers, (floor, math.inf))
+    assert table is not None
+    outliers = outliers_of_logs((target.standard - sums) * unit, noise.sqrt() * unit, design)
+    logs = FirstFit(
+        target.centre + unit * sums + design.offset,
+        noise * unit**2,
+        table * unit,
+        prior,
+        precision / unit**2,
+    )
+    return shift_of_logs(design, sums.new_tensor(problem.y), logs, outliers, problem)
 
 
 def _left_out(
@@ -110,12 +160,12 @@ def _left_out(
     sampled = design.select(sample, torch.float64)
     parts = zip(*map(model.distribution, sampled.rows()), strict=True)
     fitted = NIG(*map(torch.cat, parts))
-    variance = fitted.epistemic.square()
+    variance, values = fitted.epistemic.square(), target.values[sample] + sampled.offset
     if shift is not None:
-        residual = target.values[sample] - fitted.gamma - target.scale * shift[sample, 0]
+        residual = values - fitted.gamma - target.scale * shift[sample, 0]
         return Errors(sampled, residual, fitted.width, fitted.alpha, _independent_errors(problem))
     kept = 1 - (weights[sample] * variance / target.scale**2).clamp_max(constants.MOST_LEVERAGE)
-    residual = (target.values[sample] - fitted.gamma) / kept
+    residual = (values - fitted.gamma) / kept
     return Errors(
         sampled, residual, (fitted.aleatoric.square() + variance / kept).sqrt(), fitted.alpha
     )
@@ -147,13 +197,12 @@ def _weights(
     squared: Tensor,
     alpha: float,
     robustness: Tensor,
-    power: float,
     design: Design,
 ) -> Tensor:
     """Lower for noisy rows and for outliers; a ``robustness`` of 0 leaves outliers their weight."""
     excess = residual.square() / (residual.square() + 2 * alpha * squared)
     student = squared / (residual.square() + 2 * alpha * squared)
-    weights = student**robustness * squared ** (-power / 2) * design.weights
+    weights = student**robustness * squared ** (-constants.NOISE_WEIGHT_POWER / 2) * design.weights
     # The sandwich formula for M-estimators sets the scale at which Σ is the estimate's variance.
     slope = (weights * (1 - 2 * robustness * excess)).mean()
     scatter = (weights.square() * (residual.square() + constants.LEAST_NOISE**2)).mean()

@@ -7,28 +7,41 @@ from evinam_core.model import budgets
 from evinam_core.model.covariance import Covariance
 from evinam_core.progress import Monitor
 from evinam_core.training.counted.block import Block
-from evinam_core.training.counted.prior import make_prior
+from evinam_core.training.counted.prior import Prior, make_prior
 from evinam_core.training.design import Design
 
 # With fewer coupled coefficients per term than this, a dense product beats counting pairs.
 _DENSE_BELOW = 8
+_NO_VARIANCE = 1e-100
 
 
 class Singles(Block):
     def __init__(
-        self, design: Design, variance: float, generator: torch.Generator, monitor: Monitor
+        self,
+        design: Design,
+        variance: float,
+        generator: torch.Generator,
+        monitor: Monitor,
+        prior: Prior | None = None,
     ) -> None:
-        self.design, self.prior = design, make_prior(design.layout, design.mass)
+        self.design, self.prior = design, prior or make_prior(design.layout, design.mass)
         components = self.prior.first_components(variance)
         super().__init__(
             design, self.prior.profiles, self.prior.penalty_groups, components, monitor
         )
         self.free[0] = False
+        if (exposure := design.layout.exposure) is not None:
+            joint = self.penalty_groups[: len(self.prior.terms)]
+            self.fix_at_zero(joint[self.prior.terms == exposure.term])
+        self.most_coupled = budgets.COUPLED_COEFFICIENTS
         self._thinned = (
             design.thinned(budgets.PRECISION_ROWS, generator)
             if design.n_rows > 1.5 * budgets.PRECISION_ROWS
             else None
         )
+
+    def fix_at_zero(self, penalty_groups: Tensor) -> None:
+        self.components[penalty_groups], self.free[penalty_groups] = _NO_VARIANCE, False
 
     def expand(self, coefficients: Tensor) -> Tensor:
         return self.prior.basis @ coefficients
@@ -38,30 +51,48 @@ class Singles(Block):
 
     def weigh(self, weights: Tensor, exactly: bool) -> None:
         """Unless it is wanted ``exactly``, a long table's precision is estimated from a sample."""
-        prior, design = self.prior, self.design
-        self.information = (prior.squares_t @ design.gather(weights[:, None]))[:, 0]
-        coupled = self.couple(len(prior.terms), budgets.COUPLED_COEFFICIENTS)
+        self.information = self.diagonal(weights)
+        coupled = self.couple(len(self.prior.terms), self.most_coupled)
+        self.gram = self._gram(weights, exactly)
+        self.information[coupled] = self.gram.diagonal()
+        self.factorise()
+
+    def diagonal(self, weights: Tensor) -> Tensor:
+        """(P,): about the diagonal of ``RᵀBᵀWBR``, with a row between two knots split over them."""
+        return (self.prior.squares_t @ self.design.gather(weights[:, None]))[:, 0]
+
+    def use_sandwich(self, squared_scores: Tensor) -> None:
+        """Replace Σ by White's (1980) sandwich, which holds whatever each row's noise is."""
+        middle = self._gram(squared_scores, exactly=True)
+        middle.diagonal().add_((self.precision * self.design_effect)[self.coupled])
+        self.inverse = self.inverse @ middle @ self.inverse
+        self.variance *= self.design_effect
+        self.variance[self.coupled] = self.inverse.diagonal()
+
+    def _gram(self, weights: Tensor, exactly: bool) -> Tensor:
+        prior, design, coupled = self.prior, self.design, self.coupled
         if self._thinned is not None and not exactly:
             design, keep, stands_for = self._thinned
             weights = weights[keep] * stands_for
         if len(coupled) < _DENSE_BELOW * len(design.layout.joint_terms):
-            self.gram = design.project(weights, prior.joint_basis[:, coupled], prior.terms[coupled])
-        else:
-            self.gram = prior.contract(prior.contract(design.gram(weights))[coupled].T)[coupled]
-        self.information[coupled] = self.gram.diagonal()
-        self.factorise()
+            return design.project(weights, prior.joint_basis[:, coupled], prior.terms[coupled])
+        return prior.contract(prior.contract(design.gram(weights))[coupled].T)[coupled]
 
     def covariance(self) -> Covariance:
         """Σ over the knots. An unseen level has the levels' prior variance, as a random effect."""
-        n_joint = len(self.prior.terms)
-        joint = self.inverse.new_zeros(n_joint, n_joint)
-        joint.diagonal().copy_(self.variance[:n_joint])
+        joint = self.variance[: len(self.prior.terms)].diag()
         joint[self.coupled[:, None], self.coupled] = self.inverse
+        covariance, groups = self._over_knots(joint, self.variance), self.prior.level_groups
+        covariance.diagonal[list(groups)] = self.components[list(groups.values()), 0]
+        return covariance
+
+    def diagonal_covariance(self, variances: Tensor) -> Covariance:
+        """Σ over the knots, for independent coefficients with these ``variances`` (P,)."""
+        return self._over_knots(variances[: len(self.prior.terms)].diag(), variances)
+
+    def _over_knots(self, joint: Tensor, variances: Tensor) -> Covariance:
+        others = variances.clone()
+        others[: len(joint)] = 0
         for _ in range(2):
             joint = self.prior.expand(joint).T
-        diagonal = self.variance.clone()
-        diagonal[:n_joint] = 0
-        diagonal = self.expand(diagonal[:, None])[:, 0]
-        penalty_groups = self.prior.level_groups
-        diagonal[list(penalty_groups)] = self.components[list(penalty_groups.values()), 0]
-        return Covariance(((joint + joint.T) / 2).contiguous(), diagonal)
+        return Covariance(((joint + joint.T) / 2).contiguous(), self.expand(others[:, None])[:, 0])

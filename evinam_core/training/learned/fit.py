@@ -1,6 +1,6 @@
 """``evidence="learned"``: the paper's model, with every parameter from the feature networks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -9,10 +9,12 @@ from evinam_core.model.activations import ACTIVATIONS, ActivationName
 from evinam_core.model.families.dirichlet import LearnedDirichlet
 from evinam_core.model.families.nig import NIG, LearnedNIG
 from evinam_core.model.layout import BACKGROUND_SIZE
+from evinam_core.training.counted.correction import FirstFit
 from evinam_core.training.design import Design
 from evinam_core.training.gradient import Schedule
 from evinam_core.training.learned import heads, loop
 from evinam_core.training.learned.additive import Additive
+from evinam_core.training.mean import outliers_of_logs, shift_of_logs
 from evinam_core.training.problem import Problem
 from evinam_core.training.summarise import Errors
 from evinam_core.training.tables import centred, fill_unseen
@@ -31,7 +33,8 @@ class Settings:
 
 def fit_regression(
     design: Design, target: Target, settings: Settings, problem: Problem
-) -> tuple[LearnedNIG, Errors]:
+) -> tuple[LearnedNIG, Errors, Tensor]:
+    """The tables, their validation errors, and which targets were taken for wrong values."""
     head = heads.Evidential(
         settings.regularisation, settings.regulariser, activation=settings.activation
     )
@@ -51,7 +54,18 @@ def fit_regression(
     )
     unseen = design.select(held, torch.float64)
     fitted = NIG(*map(torch.cat, zip(*map(model.distribution, unseen.rows()), strict=True)))
-    return model, Errors(unseen, target.values[held] - fitted.gamma, fitted.width, fitted.alpha)
+    errors = Errors(unseen, target.values[held] - fitted.gamma, fitted.width, fitted.alpha)
+    if not target.is_log:
+        return model, errors, torch.zeros_like(held)
+    # The exponential of a fit to the log is a median, which a second fit raises to the mean.
+    parts = ((model.mean(rows), model.aleatoric(rows)) for rows in design.rows())
+    sums, noise = map(torch.cat, zip(*parts, strict=True))
+    outliers = outliers_of_logs(target.values - sums, noise, design)
+    centre = FirstFit(sums, noise.square())
+    found = shift_of_logs(
+        design, sums.new_tensor(problem.y), centre, outliers, problem, capped=False
+    )
+    return replace(model, gamma=model.gamma + found.table, mean_shift=found.table), errors, outliers
 
 
 def fit_classification(design: Design, settings: Settings, problem: Problem) -> LearnedDirichlet:

@@ -20,7 +20,7 @@ KINDS = [
     f"{task}-{evidence}"
     for task in ("regressor", "classifier")
     for evidence in ("counted", "learned")
-] + ["regressor-structured", "classifier-structured"]
+] + ["regressor-structured", "classifier-structured", "regressor-counts", "regressor-amounts"]
 STRUCTURE = {"interactions": [("wave", "city")], "monotone": {"size": 1}}
 FEATURES = ["wave", "size", "city"]
 
@@ -31,7 +31,7 @@ def path_of(kind, suffix=".evinam", version=VERSION):
 
 def answers(model):
     """What the model says of a few rows, as lists by name."""
-    X = made_up.mixed_features(5, seed=1)
+    X = made_up.mixed_features(5, seed=1).assign(years=[0.5, 1, 1, 2, 9])
     X.loc["row 0", "wave"], X.loc["row 1", "city"] = 9.0, "Quito"
     central = model.predict_proba if model.task == "classification" else model.predict_interval
     found = {
@@ -40,7 +40,7 @@ def answers(model):
         "contributions": model.explain(X).contributions,
         "importance": model.importance(),
         "domain": model.check_domain(X)[["score", "p_value"]],
-        "bands": model.bands("city").frame.select_dtypes("number").fillna(0),
+        "bands": model.bands("city").frame.select_dtypes("number").fillna(0).clip(-1e9),
     }
     return {name: np.asarray(numbers).tolist() for name, numbers in found.items()}
 
@@ -57,8 +57,14 @@ def main():
         settings = dict(STRUCTURE) if structured else {"evidence": variant}
         if regression and structured:
             y, settings["link"] = np.exp(y / 10), "log"
+        if variant in ("counts", "amounts"):
+            X["years"] = np.random.default_rng(0).uniform(0.2, 2, len(X))
+            y = np.random.default_rng(1).poisson(X["years"] * np.exp(y / 4 - 1))
+            y = y if variant == "counts" else y * np.random.default_rng(2).gamma(2, 1, len(y))
+            settings = {"exposure": "years"}
+        features = [*FEATURES, "years"] if "exposure" in settings else FEATURES
         model = (EviNAMRegressor if regression else EviNAMClassifier)(**settings)
-        model.set_params(device="cpu").fit(X[FEATURES][:700], y[:700])
+        model.set_params(device="cpu").fit(X[features][:700], y[:700])
         model.held_out_ = score_held_out(model, X[700:], y[700:], y[:700])
         model.save(path_of(kind))
         path_of(kind, ".json").write_text(json.dumps(answers(model)) + "\n")

@@ -69,7 +69,9 @@ def test_one_wild_price_does_not_lift_the_others():
 
 def test_targets_that_have_no_log_are_refused():
     X, y, _ = houses(50, 0)
-    with pytest.raises(InputError, match="zero or less in 2 of the 50 rows"):
-        EviNAMRegressor(link="log").fit(X, y.mask(y.index < 2, 0))
+    with pytest.raises(InputError, match="negative in 2 of the 50 rows"):
+        EviNAMRegressor(link="log").fit(X, y.mask(y.index < 2, -1))
+    with pytest.raises(InputError, match=r"zero in 2 of the 50 rows. Counted evidence takes zeros"):
+        EviNAMRegressor(link="log", evidence="learned").fit(X, y.mask(y.index < 2, 0))
     with pytest.raises(InputError, match="is for numbers"):
         EviNAMClassifier(link="log").fit(X, y > y.median())

@@ -38,9 +38,10 @@ def _found(pair: tuple[int, int], gain: float, n_bins: int, is_first: bool) -> F
 
 
 def free_terms(layout: Layout) -> list[int]:
-    """The features that may be in a pair. One could undo a monotone shape."""
+    """The features that may be in a pair. One could undo a monotone shape or an exposure."""
     terms = enumerate(layout.terms, start=1)
-    return [index for index, term in terms if term.size > 2 and not term.monotone]
+    fixed = layout.exposure and layout.exposure.term
+    return [j for j, term in terms if term.size > 2 and not term.monotone and j != fixed]
 
 
 def least_evidence(layout: Layout, place: int) -> float:
