@@ -3,10 +3,6 @@
 import numpy as np
 import pandas as pd
 
-EXCUSED_CHECKS = {
-    "check_sample_weight_equivalence_on_dense_data": "It takes a weight of 2 for a copy of the "
-    "row. Here weights are relative, and a copy is no new evidence."
-}
 CITY_EFFECT = {"Lyon": -1.0, "Oslo": 0.0, "Turin": 1.0}
 
 
@@ -52,6 +48,13 @@ def classification(n_rows, n_classes=2, seed=0):
     draws = np.random.default_rng(seed + 1000).random((n_rows, 1))
     codes = (true_probabilities(X, n_classes).cumsum(1) < draws).sum(1)
     return X, pd.Series(np.array(list("abcdef"))[codes], index=X.index, name="grade")
+
+
+def frequency_table():
+    """1,316 people in 12 rows."""
+    people = [4, 141, 118, 62, 13, 93, 154, 25, 106, 90, 422, 88]
+    columns = {"sex": [*"ffmm"] * 3, "deck": np.repeat([*"abc"], 4), "saved": ["no", "yes"] * 6}
+    return pd.DataFrame({**columns, "people": people})
 
 
 def strange_rows(X):

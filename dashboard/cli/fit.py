@@ -1,7 +1,8 @@
 """``evinam fit``."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -13,7 +14,7 @@ from dashboard.cli.terminal import importing, progress, remark, say, writing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evinam_core.data.roles import Roles, Task
+    from evinam_core.data.roles import Roles, Task, Weighting
     from evinam_core.data.split import Split
     from evinam_core.diagnostics.advice import Advice
     from evinam_core.model.protocols import GlassBox
@@ -52,6 +53,18 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
 )
 @click.option("--time", metavar="COLUMN", help="Hold out the latest rows by this column.")
 @click.option("--weights", metavar="COLUMN", help="How much each row counts; 0 leaves it out.")
+@click.option(
+    "--weighting",
+    type=click.Choice(["auto", "counts", "relative"]),
+    default="auto",
+    help="The weights count cases, or only their ratios matter.  "
+    "[default: counts, if they are small whole numbers]",
+)
+@click.option(
+    "--ids",
+    metavar="COLUMN",
+    help="Rows that differ in it are never taken for copies.  [default: any identifier]",
+)
 @click.option(
     "--interactions",
     type=click.IntRange(min=0),
@@ -100,6 +113,8 @@ def fit(
     groups: str | None,
     time: str | None,
     weights: str | None,
+    weighting: "Weighting | Literal['auto']",
+    ids: str | None,
     interactions: int,
     pair: tuple[str, ...],
     rising: tuple[str, ...],
@@ -121,6 +136,8 @@ def fit(
         raise click.UsageError(
             "Counted evidence has nothing to tune. Leave out --tune, or add --evidence learned."
         )
+    if weighting != "auto" and weights is None:
+        raise click.UsageError("--weighting says how to read the weights. Add --weights COLUMN.")
     effects = Effects(
         interactions,
         [names_in((each,)) for each in pair],
@@ -140,8 +157,9 @@ def fit(
             read = read_with_notes(table, ReadOptions(ignore=ignored, **reading))
         remark([*read.notes, *read.set_aside])
         roles = choose_roles(
-            read.table, target, task, ignored, groups=groups, time=time, weights=weights
+            read.table, target, task, ignored, groups=groups, time=time, weights=weights, ids=ids
         )
+        roles = replace(roles, weighting=weighting)
         settings = effects.settings(read.table, roles)
         rows = blanked(read.table, names_in(blank_isolated))
         split = hold_out(rows, roles, seed)
@@ -149,10 +167,18 @@ def fit(
             remark([f"Only the latest rows have {listed(lacking)}, so the test counts them wrong."])
         point_out(rows, roles, read.row_numbers)
         model, advice = _train(
-            rows, roles, split, tune, evidence=evidence, random_state=seed, **settings
+            rows,
+            roles,
+            split,
+            tune,
+            evidence=evidence,
+            weighting=weighting,
+            random_state=seed,
+            **settings,
         )
 
         from evinam_core.text import quality
+        from evinam_core.text.rows import on_copies, on_weights
 
         file.write(model.to_bytes())
 
@@ -160,9 +186,14 @@ def fit(
         say(f"Left out, as asked: {', '.join(map(repr, ignored))}.")
     if split.without_target:
         say(f"Rows left out, having no target: {split.without_target:,}.")
-    used = len(split.train) + len(split.test)
+    used = len(split.rows)
     if weightless := len(rows) - split.without_target - used:
         say(f"Rows left out, having a weight of 0: {weightless:,}.")
+    if reading_of_weights := on_weights(model):
+        say(reading_of_weights + " Change that with --weighting." * (weighting == "auto"))
+    if copies := on_copies(model):
+        has_remedy = model.weighting_ != "counts" and ids is None
+        say(copies + " If they are separate, name a column of ids with --ids." * has_remedy)
     if tune:
         say(quality.tuned_settings(model))
     assert model.held_out_ is not None
@@ -184,8 +215,6 @@ def _train(
     """A model of all rows, with the scores and advice from a first fit that held some out."""
     with progress("Tuning" if tuned else "Measuring") as move:
         with importing():
-            import numpy as np
-
             from evinam_core import EviNAMClassifier, EviNAMRegressor
             from evinam_core.data.examples import Examples
             from evinam_core.diagnostics.advice import advise
@@ -202,7 +231,7 @@ def _train(
         )
     with progress("Looking for gains"):
         advice = advise(model, table, roles, split.train)
-    rows, scores = Examples.of(table, roles, np.union1d(split.train, split.test)), model.held_out_
+    rows, scores = Examples.of(table, roles, split.rows), model.held_out_
     with progress("Training on all rows") as move:
         model.fit(rows.X, rows.y, progress=lambda point: move(point.fraction), **rows.fit_options)
     model.held_out_, model.n_rows_without_target_ = scores, split.without_target

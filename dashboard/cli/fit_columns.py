@@ -61,7 +61,7 @@ def choose_roles(
     ignored: tuple[str, ...],
     **special: str | None,
 ) -> "Roles":
-    """``special`` names the groups, time and weights. Says which columns are left out."""
+    """``special`` names the groups, time, weights and ids. Says which columns are left out."""
     from evinam_core.data.columns import match_columns
     from evinam_core.data.roles import columns_to_leave_out, suggest_roles
 
@@ -85,6 +85,9 @@ def choose_roles(
             say(f"Left out {name!r}. {reason}")
     roles = suggest_roles(table, target, left_out=left_out)
     # A time may carry a trend, but held-out groups would all be new to the model.
-    others = {given.get("weights"), None if "time" in given else given.get("groups")}
+    ids = given.pop("ids", None)
+    others = {ids, given.get("weights"), None if "time" in given else given.get("groups")}
     features = tuple(name for name in roles.features if name not in others)
-    return replace(roles, features=features, task=task or roles.task, **given)
+    return replace(
+        roles, features=features, task=task or roles.task, row_names=ids or roles.row_names, **given
+    )

@@ -8,8 +8,9 @@ import pandas as pd
 
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Trained
-from evinam_core.data.copies import copy_groups
+from evinam_core.data.copies import first_of_each
 from evinam_core.data.examples import Examples
+from evinam_core.data.split import held_out_side
 from evinam_core.diagnostics import outcomes as row_outcomes
 from evinam_core.text import quality
 
@@ -46,14 +47,14 @@ def without(workspace: Workspace, trained: Trained, setting: str) -> Trained | N
 def held_out(trained: Trained) -> Examples:
     """The rows that a model was tested on."""
     assert trained.dataset is not None and trained.split is not None
-    return Examples.of(trained.dataset.table, trained.dataset.roles, trained.split.test)
+    return held_out_side(trained.dataset.table, trained.dataset.roles, trained.split)
 
 
 def outcomes(trained: Trained) -> pd.DataFrame:
     """What the model predicted for each held-out row, worked out once."""
 
     def compute() -> pd.DataFrame:
-        X, y, weights, _ = held_out(trained)
+        X, y, weights, *_ = held_out(trained)
         return row_outcomes.outcomes(trained.model, X, y, weights)
 
     return trained.cache.get("outcomes", None, compute)
@@ -61,9 +62,7 @@ def outcomes(trained: Trained) -> pd.DataFrame:
 
 def copies(trained: Trained) -> np.ndarray:
     """A number for each held-out row, which its copies share."""
-    return trained.cache.get(
-        "copies", None, lambda: copy_groups(pd.concat(held_out(trained)[:2], axis=1))
-    )
+    return trained.cache.get("copies", None, lambda: held_out(trained).copies())
 
 
 def compare(current: Trained, first: Trained, second: Trained) -> "Difference":
@@ -78,11 +77,10 @@ def compare(current: Trained, first: Trained, second: Trained) -> "Difference":
 
 
 def distinct(trained: Trained) -> tuple[Examples, pd.DataFrame]:
-    """The `held_out` rows and their `outcomes`, with each copied row once."""
-    assert trained.dataset is not None and trained.split is not None
-    first = np.unique(copies(trained), return_index=True)[1]
-    rows = Examples.of(trained.dataset.table, trained.dataset.roles, trained.split.test[first])
-    return rows, outcomes(trained).iloc[first]
+    """The `held_out` rows and their `outcomes`, each merged with its copies."""
+    rows = held_out(trained).merged(copies(trained))
+    found = outcomes(trained)[first_of_each(copies(trained))]
+    return rows, found if rows.weights is None else found.assign(weight=rows.weights)
 
 
 def calibration_curve(trained: Trained) -> pd.DataFrame:
@@ -90,7 +88,7 @@ def calibration_curve(trained: Trained) -> pd.DataFrame:
     from evinam_core.diagnostics.calibration import coverage_curve, reliability
 
     def compute() -> pd.DataFrame:
-        (X, y, weights, groups), rows = distinct(trained)
+        (X, y, weights, groups, _), rows = distinct(trained)
         if trained.is_classifier:
             return reliability(rows, trained.n_classes, groups=groups)
         return coverage_curve(trained.regressor, X, y, weights=weights, groups=groups)

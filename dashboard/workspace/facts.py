@@ -9,6 +9,7 @@ from evinam_core.data.checks.isolated import Isolated
 from evinam_core.data.concerns import Concerns
 from evinam_core.data.openml_sets import About
 from evinam_core.data.read.options import ReadOptions, SetAside
+from evinam_core.data.roles import Weighting
 from evinam_core.data.samples import Sample
 
 
@@ -28,7 +29,7 @@ class Facts:
     ``asked`` holds the user's overrides and ``used`` what the reader went by. ``problem`` says
     why the current roles cannot be trained on, and ``held_out`` what a split by group or time
     takes. ``isolated`` holds the result for each column searched so far, and ``blanked`` the cells
-    treated as missing, with their column as it was.
+    treated as missing, with their column as it was. ``weighting`` is how the weights are read.
     """
 
     left_out: dict[str, str]
@@ -42,6 +43,8 @@ class Facts:
     problem: str | None = None
     without_target: int = 0
     without_weight: int = 0
+    weighting: Weighting | None = None
+    could_be_counts: bool = False
     held_out: str = ""
     classes_left_out: tuple[str, ...] = ()
     concerns: Concerns = field(default_factory=Concerns)

@@ -12,9 +12,10 @@ from evinam_core.data.concerns import Concerns, find_concerns
 from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.roles import Roles, columns_to_leave_out, kind_of, suggest_roles
 from evinam_core.data.samples import SAMPLES, Sample
-from evinam_core.data.split import classes_left_out, hold_out, trainable_rows
+from evinam_core.data.split import classes_left_out, hold_out, trainable_rows, weighting_of
 from evinam_core.data.summary import summarise
 from evinam_core.data.tables import Reading, read_frame, read_with_notes
+from evinam_core.data.weights import why_not_counts
 from evinam_core.errors import InputError
 
 
@@ -104,11 +105,17 @@ def _checked(facts: Facts, table: pd.DataFrame, roles: Roles) -> Facts:
     new = {roles.target, *roles.features} - facts.isolated.keys()
     isolated = facts.isolated | {name: find_isolated(table[name]) for name in table if name in new}
     facts = replace(facts, isolated=isolated, without_target=int(table[roles.target].isna().sum()))
-    facts = replace(facts, without_weight=0, held_out="", classes_left_out=())
+    facts = replace(facts, without_weight=0, held_out="", classes_left_out=(), weighting=None)
     try:
         if roles.weights is not None:
-            weightless = len(table) - facts.without_target - len(trainable_rows(table, roles))
-            facts = replace(facts, without_weight=weightless)
+            rows = trainable_rows(table, roles)
+            weights = table[roles.weights].iloc[rows].to_numpy(dtype=float)
+            facts = replace(
+                facts,
+                without_weight=len(table) - facts.without_target - len(rows),
+                weighting=weighting_of(table, roles, rows),
+                could_be_counts=not why_not_counts(weights, len(roles.features) + 1),
+            )
         if roles.groups is not None or roles.time is not None:
             split = hold_out(table, roles)
             lacking = tuple(classes_left_out(table, roles, split))

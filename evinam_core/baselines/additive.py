@@ -30,7 +30,7 @@ class _Knots(Architecture):
         self.device, self._settings = problem.device, (forwarded, hidden_units)
         blocks = self.layout.blocks(problem.values, self.device)
         self._training = Design.of(self.layout, blocks, problem.weights)
-        self.counts = self._training.counts
+        self.counts = self._training.gather(problem.row_counts)[:, 0]
         if problem.n_classes:
             labels = torch.tensor(problem.y, device=self.device).long()
             self.rates = torch.bincount(labels, self._training.weights) / len(labels)

@@ -12,6 +12,7 @@ from evinam_core.data.copies import equal_rows, first_of_each
 from evinam_core.errors import InputError
 
 Task = Literal["regression", "classification"]
+Weighting = Literal["counts", "relative"]
 
 EMPTY = "It is empty."
 CONSTANT = "It has the same value in every row."
@@ -38,13 +39,16 @@ class Roles:
         The columns to predict from.
     task : {"regression", "classification"}
     row_names : str, optional
-        The column that names the rows for people.
+        The column that names the rows for people. Rows with different names are never copies.
     groups : str, optional
         Rows that share a value of it are not independent, and are held out together.
     time : str, optional
         If given, the latest rows are held out instead.
     weights : str, optional
         How much each row counts.
+    weighting : {"auto", "counts", "relative"}
+        Whether the weights are counts of cases, or only their ratios matter. ``"auto"`` takes
+        small whole numbers for counts.
 
     Examples
     --------
@@ -59,6 +63,7 @@ class Roles:
     groups: str | None = None
     time: str | None = None
     weights: str | None = None
+    weighting: Weighting | Literal["auto"] = "auto"
 
 
 def suggest_roles(

@@ -7,11 +7,10 @@ import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
 from evinam_core.data.columns import Column
-from evinam_core.data.copies import copy_groups
-from evinam_core.data.examples import group_numbers
+from evinam_core.data.examples import Examples, group_numbers
 from evinam_core.data.limits import MAX_CLASSES, MAX_FEATURES, MIN_ROWS
-from evinam_core.data.roles import Roles, is_number
-from evinam_core.data.weights import has_weight
+from evinam_core.data.roles import Roles, Weighting, is_number
+from evinam_core.data.weights import has_weight, read_weighting
 from evinam_core.errors import InputError
 from evinam_core.text.formatting import format_value
 
@@ -32,6 +31,9 @@ class Split:
         The number of rows that have no target.
     how : str
         A sentence on how the rows were chosen.
+    train_counts, test_counts : array of int, optional
+        If weights count cases, and some rows have cases on both sides: how many of each row's
+        cases are on this side. These then stand in for the weights.
 
     Examples
     --------
@@ -44,13 +46,35 @@ class Split:
     test: np.ndarray
     without_target: int
     how: str = AT_RANDOM
+    train_counts: np.ndarray | None = None
+    test_counts: np.ndarray | None = None
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The positions that are on either side."""
+        return np.union1d(self.train, self.test)
+
+
+def training_side(table: pd.DataFrame, roles: Roles, split: Split) -> Examples:
+    """The rows to train on, with the weight that each has there."""
+    rows = Examples.of(table, roles, split.train)
+    return rows if split.train_counts is None else rows._replace(weights=split.train_counts)
+
+
+def held_out_side(table: pd.DataFrame, roles: Roles, split: Split) -> Examples:
+    """The rows to test on. If the split divided rows into cases, each case is a row."""
+    rows = Examples.of(table, roles, split.test)
+    if split.test_counts is None:
+        return rows
+    return rows._replace(weights=split.test_counts).read_as("counts")
 
 
 def hold_out(table: pd.DataFrame, roles: Roles, seed: int = 0) -> Split:
     """Hold out about a fifth: the latest rows, or else whole groups, or else rows at random.
 
     Copies of a row stay on one side, and so do rows of the same time. Unless time decides, classes
-    keep their shares as far as they can, and each keeps a row to train on.
+    keep their shares as far as they can, and each keeps a row to train on. Where weights count
+    cases, it is a fifth of the cases.
 
     Parameters
     ----------
@@ -73,9 +97,9 @@ def hold_out(table: pd.DataFrame, roles: Roles, seed: int = 0) -> Split:
     >>> hold_out(table, Roles("y", ("x",), "regression", time="x")).test.tolist()
     [16, 17, 18, 19]
     """
-    rows = trainable_rows(table, roles)
-    used = table[[*roles.features, roles.target]].iloc[rows]
-    copies, target = copy_groups(used), used[roles.target]
+    rows = _cases(table, roles, trainable_rows(table, roles))
+    used = Examples.of(table, roles, rows)
+    copies, target = used.copies(), used.y
     if (distinct := copies.max() + 1) < MIN_ROWS:
         raise InputError(
             f"Only {distinct} of the rows differ from each other; training needs {MIN_ROWS}."
@@ -93,7 +117,33 @@ def hold_out(table: pd.DataFrame, roles: Roles, seed: int = 0) -> Split:
         # A copy of a training row would test nothing, and teaches nothing new.
         held &= np.bincount(copies, ~held)[copies] == 0
         _check_sides(target, held, roles.time or roles.groups)
-    return Split(rows[~held], rows[held], int(np.sum(~_has_target(table, roles))), how)
+    without_target = int(np.sum(~_has_target(table, roles)))
+    (train, train_counts), (test, test_counts) = (
+        np.unique(rows[side], return_counts=True) for side in (~held, held)
+    )
+    if not np.isin(test, train).any():
+        return Split(train, test, without_target, how)
+    how = (
+        f"Each case that {roles.weights!r} counts is a row here, and the held-out ones were drawn "
+        f"at random from all {len(rows):,}."
+    )
+    return Split(train, test, without_target, how, train_counts, test_counts)
+
+
+def weighting_of(table: pd.DataFrame, roles: Roles, rows: np.ndarray) -> Weighting | None:
+    """How the weights of the `trainable_rows` are read. None if there are no weights."""
+    if roles.weights is None:
+        return None
+    weights = table[roles.weights].iloc[rows].to_numpy(dtype=float)
+    used = table[[*roles.features, roles.target]].iloc[rows]
+    return read_weighting(weights, used, roles.weighting)
+
+
+def _cases(table: pd.DataFrame, roles: Roles, rows: np.ndarray) -> np.ndarray:
+    """The ``rows``, each as many times as it counts cases."""
+    if weighting_of(table, roles, rows) != "counts":
+        return rows
+    return np.repeat(rows, table[roles.weights].iloc[rows].to_numpy(dtype=np.intp))
 
 
 def _every_fifth(units: np.ndarray, classes: np.ndarray, seed: int) -> np.ndarray:
@@ -184,19 +234,20 @@ def trainable_rows(table: pd.DataFrame, roles: Roles) -> np.ndarray:
     rows = np.flatnonzero(_has_target(table, roles))
     if roles.weights is not None:
         rows = rows[has_weight(table[roles.weights].iloc[rows])]
-        name += " and a weight above 0" * (len(rows) < MIN_ROWS)
-    if len(rows) < MIN_ROWS:
+    n_cases = len(_cases(table, roles, rows))
+    if n_cases < MIN_ROWS:
+        name += " and a weight above 0" * (roles.weights is not None)
         raise InputError(
             f"Training needs at least {MIN_ROWS} rows with a value of {name}; "
-            f"the table has {len(rows)}."
+            f"the table has {n_cases}."
         )
     distinct = target.iloc[rows].nunique()
     if distinct == 1:
         raise InputError(f"{name} has the same value in every row, so there is nothing to predict.")
-    if roles.task == "classification" and distinct > min(MAX_CLASSES, len(rows) // 2):
+    if roles.task == "classification" and distinct > min(MAX_CLASSES, n_cases // 2):
         advice = "Use regression" if is_number(target) else "Choose another target"
         raise InputError(
-            f"{name} has {distinct:,} different values in {len(rows):,} rows. Classification takes "
+            f"{name} has {distinct:,} different values in {n_cases:,} rows. Classification takes "
             f"up to {MAX_CLASSES} classes, with two rows each on average. {advice}."
         )
     return rows
@@ -216,8 +267,8 @@ def _has_target(table: pd.DataFrame, roles: Roles) -> np.ndarray:
 def _check_columns(table: pd.DataFrame, roles: Roles) -> None:
     special = {"groups": roles.groups, "time": roles.time, "weights": roles.weights}
     special = {role: name for role, name in special.items() if name is not None}
-    for name in (roles.target, *roles.features, *special.values()):
-        if name not in table.columns:
+    for name in (roles.target, *roles.features, *special.values(), roles.row_names):
+        if name is not None and name not in table.columns:
             raise InputError(f"The table has no column called {name!r}.")
     if not roles.features:
         raise InputError("Choose at least one feature to predict from.")

@@ -158,7 +158,7 @@ def advise(
     pairs, gain = None, 0.0
     free = len(roles.features) - len(model.monotone or {})
     if model.evidence == "counted" and not model.interactions and free > 1:
-        train = Examples.of(table, roles, rows)
+        train = Examples.of(table, roles, rows).read_as(model.weighting_)
         pairs = model.rank_pairs(
             train.X, train.y, most=PAIRS, sample_weight=train.weights, groups=train.groups
         )
@@ -189,7 +189,7 @@ def _log_gain(
                 trial.fit(train.X, train.y, cancel=cancel, **train.fit_options)
                 scores.append(row_scores(trial, test.X, test.y))
             tested = np.r_[tested, fresh]
-            _, _, weights, groups = Examples.of(sample, roles, tested)
+            _, _, weights, groups, _ = Examples.of(sample, roles, tested)
             if (
                 len(tested if groups is None else np.unique(groups))
                 >= constants.ENOUGH_TO_COMPARE_LINKS

@@ -9,9 +9,8 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 
 from evinam_core.baselines import tune
-from evinam_core.data.examples import Examples
 from evinam_core.data.roles import Roles
-from evinam_core.data.split import Split
+from evinam_core.data.split import Split, held_out_side, training_side, weighting_of
 from evinam_core.diagnostics.scoring import score_held_out
 from evinam_core.metrics import effective_rows
 from evinam_core.model.protocols import (
@@ -71,7 +70,12 @@ def fit_and_score(
     >>> scores.rows, scores.model["mae"] < scores.trivial["mae"] / 2
     (30, True)
     """
-    train, test = (Examples.of(table, roles, rows) for rows in (split.train, split.test))
+    train, test = training_side(table, roles, split), held_out_side(table, roles, split)
+    # Unless the model insists, weights are read as for the whole table, whatever a part suggests.
+    follows_roles = model.get_params().get("weighting", "auto") == "auto"
+    weighting = weighting_of(table, roles, split.rows)
+    if follows_roles:
+        train = train.read_as(weighting)
     options = {"progress": progress, "cancel": cancel, **train.fit_options}
     started = time.perf_counter()
     if tuned:
@@ -79,6 +83,8 @@ def fit_and_score(
     else:
         model.fit(train.X, train.y, **options)
     seconds = time.perf_counter() - started
+    if follows_roles:
+        model.weighting_ = weighting
     scores = score_held_out(
         model, test.X, test.y, train.y, sample_weight=test.weights, train_weight=train.weights
     )

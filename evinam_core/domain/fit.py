@@ -103,7 +103,9 @@ def _fit_gaussian(embedding: Embedding, rows: Rows) -> tuple[GaussianCopula, Ten
     mean = points.mean(1)
     centred = points - mean[:, None]
     shrinkage = 0.998 * 2 * n / (2 * n + size)
-    covariance = centred @ centred.T / n * torch.where(owners[:, None] == owners, 1, shrinkage)
+    covariance = (
+        (centred @ centred.T).div_(n).mul_(torch.where(owners[:, None] == owners, 1, shrinkage))
+    )
     covariance.diagonal().add_(constants.RIDGE)
     gaussian = GaussianCopula(embedding, mean, covariance)
     joint, independent, _ = gaussian.distances(rows, points)
@@ -119,13 +121,16 @@ def _fit_gaussian(embedding: Embedding, rows: Rows) -> tuple[GaussianCopula, Ten
 def _pairs_to_try(gaussian: GaussianCopula, n_terms: int) -> Tensor:
     """All pairs of features, (2, pairs); of a wide table, the most correlated ones."""
     spread, owners = gaussian.covariance.diagonal().sqrt(), gaussian.embedding.owners
-    pairs = 1 + torch.triu_indices(n_terms - 1, n_terms - 1, 1, device=spread.device)
-    if pairs.shape[1] <= budgets.TREE_EDGES_TRIED:
-        return pairs
-    squares = (gaussian.covariance / spread / spread[:, None]).square()
-    strength = squares.new_zeros(n_terms, n_terms)
-    strength.index_put_((owners[:, None], owners[None]), squares, accumulate=True)
-    return pairs[:, strength[pairs[0], pairs[1]].topk(budgets.TREE_EDGES_TRIED).indices]
+    if (n_terms - 1) * (n_terms - 2) // 2 <= budgets.TREE_EDGES_TRIED:
+        return 1 + torch.triu_indices(n_terms - 1, n_terms - 1, 1, device=spread.device)
+    # In place, since a table of 2,000 features has millions of pairs.
+    squares = (gaussian.covariance / spread).div_(spread[:, None]).square_()
+    squares = squares.new_zeros(n_terms, len(owners)).index_add_(0, owners, squares)
+    strength = squares.new_ones(n_terms, n_terms).index_add_(1, owners, squares).triu_(1)
+    strength[0] = 0
+    # Starting from 1 ranks every pair of features above the cells that were just set to 0.
+    best = strength.view(-1).topk(budgets.TREE_EDGES_TRIED).indices
+    return torch.stack([best // n_terms, best % n_terms])
 
 
 def _fit_tree(bins: Tensor, pairs: Tensor, rows: Rows) -> tuple[ChowLiuTree, Tensor]:

@@ -17,8 +17,12 @@ from evinam_core.text.formatting import format_percent, format_values
 _FEW_DAYS = pd.Timedelta(days=7)
 
 
-def column_shifts(fitted: Fitted, domain: Domain, values: Sequence[np.ndarray]) -> pd.DataFrame:
+def column_shifts(
+    fitted: Fitted, domain: Domain, values: Sequence[np.ndarray], n_copies: int
+) -> pd.DataFrame:
     layout, before = fitted.layout, fitted.counts.cpu().numpy()
+    # Copies make the training rows' spread no more certain.
+    before = before * (1 - n_copies / before[0])
     counts = torch.zeros_like(fitted.counts)
     for rows in layout.blocks(values, fitted.device):
         counts.index_add_(0, rows.lower.view(-1), 1 - rows.fraction.view(-1))

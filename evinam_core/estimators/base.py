@@ -28,6 +28,7 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         monotone: Mapping[Hashable, int] | None = None,
         link: str = "auto",
         exposure: Hashable | None = None,
+        weighting: str = "auto",
         regularisation: float = 0.01,
         regulariser: str = "meinert",
         learning_rate: float = 0.04,
@@ -41,6 +42,7 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         self.monotone = monotone
         self.link = link
         self.exposure = exposure
+        self.weighting = weighting
         self.regularisation = regularisation
         self.regulariser = regulariser
         self.learning_rate = learning_rate

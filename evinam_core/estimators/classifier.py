@@ -25,6 +25,9 @@ class EviNAMClassifier(Classifier, EviNAM):
     monotone : dict, optional
         1 for each feature that may only raise the chance of the second class, and -1 if it may
         only lower it. Needs counted evidence and two classes. Such a feature is in no pair.
+    weighting : {"auto", "counts", "relative"}
+        Whether ``sample_weight`` counts cases, or only its ratios matter. ``"auto"`` takes small
+        whole numbers for counts.
     regularisation : float
         With learned evidence, the weight of the KL term.
     learning_rate : float
@@ -57,6 +60,10 @@ class EviNAMClassifier(Classifier, EviNAM):
     target_name_ : str
     n_rows_without_target_ : int
         The rows that training left out for that reason.
+    n_copies_ : int
+        The rows treated as copies of others: they count in every average, but add no evidence.
+    weighting_ : {"counts", "relative"} or None
+        How the weights were read, if there were any.
     pairs_ : dict
         The two features of each pairwise term, by its label.
     directions_ : dict

@@ -84,7 +84,7 @@ class DomainCheckMixin(TableEstimator):
         [False, True]
         """
         values, _ = self._encode(X)
-        return shifts.column_shifts(self.fitted_, self.domain_, values)
+        return shifts.column_shifts(self.fitted_, self.domain_, values, self.n_copies_)
 
     def expecting_new(self, features: Collection[Hashable]) -> Self:
         """A twin that does not flag a row merely for a new value of these ``features``.

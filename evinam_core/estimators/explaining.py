@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from evinam_core.data.columns import encode
-from evinam_core.data.weights import as_weights
+from evinam_core.data.examples import Examples
 from evinam_core.errors import InputError
 from evinam_core.estimators import inputs, settings
 from evinam_core.estimators.tabular import TableEstimator
@@ -165,18 +165,17 @@ class ExplainingMixin(TableEstimator):
         settings.check({"most": most})
         frame = self._features(X)
         y, groups = inputs.as_target(y, len(frame)), inputs.as_groups(groups, len(frame))
-        weights = as_weights(sample_weight, len(frame))
-        weights = np.ones(len(frame)) if weights is None else weights
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
-        rows = rows[: budgets.PAIR_SEARCH_ROWS]
-        values = encode(self.columns_, frame.iloc[rows])
-        errors = self._working_residuals(frame.iloc[rows], y.iloc[rows])
+        rows, weights, _ = inputs.weighted_rows(frame, y, sample_weight, self.weighting)
+        sample = np.random.default_rng(0).permutation(len(rows))[: budgets.PAIR_SEARCH_ROWS]
+        used = Examples(frame, y, None, groups, inputs.as_ids(None, frame)).take(rows[sample])
+        used = used._replace(weights=np.ones(len(sample)) if weights is None else weights[sample])
         # A copy of a row would agree with it in every cell, and so look like evidence.
-        kept = inputs.first_copies([*values, pd.factorize(y.iloc[rows])[0]])
-        kept = kept & np.isfinite(errors).all(1)
-        values, rows = [column[kept] for column in values], rows[kept]
-        groups = None if groups is None else groups[rows]
-        found = search.rank(self.fitted_, values, errors[kept], weights[rows], groups, most)
+        used = used.merged(used.copies())
+        errors = self._working_residuals(used.X, used.y)
+        used = used.take(np.flatnonzero(known := np.isfinite(errors).all(1)))
+        values = encode(self.columns_, used.X)
+        assert used.weights is not None
+        found = search.rank(self.fitted_, values, errors[known], used.weights, used.groups, most)
         names = self.fitted_.names
         ranked = [(names[a - 1], names[b - 1], gain) for (a, b), gain, _ in found]
         return pd.DataFrame(ranked, columns=["first", "second", "gain"])

@@ -1,16 +1,16 @@
 """Checks on what callers hand to the estimators: rows, targets and levels."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 
-from evinam_core.data.columns import Column, encode
-from evinam_core.data.copies import copy_groups, first_of_each
-from evinam_core.data.examples import group_numbers
+from evinam_core.data.columns import Column
+from evinam_core.data.examples import group_numbers, id_numbers, with_target_last
 from evinam_core.data.limits import FEWEST_TRAINING_ROWS, MAX_CLASSES, MAX_FEATURES
+from evinam_core.data.roles import Weighting
+from evinam_core.data.weights import as_weights, read_weighting
 from evinam_core.errors import InputError
 
 
@@ -84,11 +84,7 @@ def as_groups(groups: Any, n_rows: int) -> np.ndarray | None:
     """Each row's group as a number. A row with no label is a group of its own."""
     if groups is None:
         return None
-    if np.shape(groups) != (n_rows,):
-        raise InputError(
-            f"groups has the shape {np.shape(groups)}, for {n_rows:,} rows. "
-            "Pass the column itself, with one label for each row."
-        )
+    _check_one_each("groups", groups, n_rows)
     return group_numbers(pd.Series(groups))
 
 
@@ -100,32 +96,38 @@ def check_labels(y: pd.Series, classes: np.ndarray) -> None:
         )
 
 
-def first_copies(parts: Sequence[Any]) -> np.ndarray:
-    """Mark the first of each row's copies, for a table's columns with the target last."""
-    table = pd.DataFrame(dict(enumerate(parts)), copy=False)
-    return first_of_each(copy_groups(table))
+def as_ids(ids: Any, frame: pd.DataFrame) -> np.ndarray | None:
+    """Each row's id as a number. By default the ids are the index, if that has a name."""
+    if ids is None:
+        named = any(name is not None for name in frame.index.names)
+        return id_numbers(frame.index) if named else None
+    _check_one_each("ids", ids, len(frame))
+    return id_numbers(pd.Series(ids))
 
 
-def distinct_rows(
-    frame: pd.DataFrame, target: np.ndarray, are_classes: bool, weights: np.ndarray | None
-) -> tuple[tuple[Column, ...], list[np.ndarray], np.ndarray | slice]:
-    """The columns' types, their encoded values and which rows those are, each copy kept once.
+def _check_one_each(name: str, labels: Any, n_rows: int) -> None:
+    if np.shape(labels) != (n_rows,):
+        raise InputError(
+            f"{name} has the shape {np.shape(labels)}, for {n_rows:,} rows. "
+            "Pass the column itself, with one label for each row."
+        )
 
-    A copy is no new evidence, and would make every interval too narrow.
+
+def weighted_rows(
+    frame: pd.DataFrame, y: pd.Series, sample_weight: Any, asked: str
+) -> tuple[np.ndarray, np.ndarray | None, Weighting | None]:
+    """The positions of the rows that have any weight, their relative weights, and the reading.
+
+    Where weights count cases, a position comes once for each case, and no weights are left.
     """
-
-    def typed(rows: pd.DataFrame) -> tuple[tuple[Column, ...], list[np.ndarray]]:
-        columns = tuple(Column.of(cells) for _, cells in rows.items())
-        return columns, encode(columns, rows)
-
-    columns, values = typed(frame)
-    parts = [(part, c.kind == "category") for part, c in zip(values, columns, strict=True)]
-    parts += [(weights, True)] if weights is not None else []
-    parts += [(target, are_classes)]
-    first = first_copies([pd.Categorical(part) if labels else part for part, labels in parts])
-    if first.all() or first.sum() < FEWEST_TRAINING_ROWS:
-        return columns, values, slice(None)
-    return *typed(frame[first]), first
+    if (weights := as_weights(sample_weight, len(frame))) is None:
+        return np.arange(len(frame)), None, None
+    rows, given = np.flatnonzero(weights), np.asarray(sample_weight, dtype=np.float64)
+    known = y.iloc[rows].notna().to_numpy()
+    table = with_target_last(frame, y).iloc[rows[known]]
+    if read_weighting(given[rows[known]], table, asked) == "relative":
+        return rows, weights[rows], "relative"
+    return np.repeat(rows, np.where(known, given[rows], 1).astype(np.intp)), None, "counts"
 
 
 def check_size(n_features: int, n_classes: int) -> None:

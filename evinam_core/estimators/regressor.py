@@ -35,6 +35,9 @@ class EviNAMRegressor(Regressor, EviNAM):
     exposure : feature name, optional
         A column of ``X``, such as years insured, to which the prediction is proportional. It
         brings the log link, and needs counted evidence.
+    weighting : {"auto", "counts", "relative"}
+        Whether ``sample_weight`` counts cases, or only its ratios matter. ``"auto"`` takes small
+        whole numbers for counts.
     regularisation : float
         With learned evidence, λ of the paper's Eq. 3.
     regulariser : {"meinert", "amini"}
@@ -78,6 +81,10 @@ class EviNAMRegressor(Regressor, EviNAM):
     target_name_ : str
     n_rows_without_target_ : int
         The rows that training left out for that reason.
+    n_copies_ : int
+        The rows treated as copies of others: they count in every average, but add no evidence.
+    weighting_ : {"counts", "relative"} or None
+        How the weights were read, if there were any.
     pairs_ : dict
         The two features of each pairwise term, by its label.
     directions_ : dict

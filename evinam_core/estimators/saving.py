@@ -82,6 +82,8 @@ class SavingMixin(TableEstimator):
             loss_curve=self.loss_curve_,
             fitted=self.fitted_,
             domain=self.domain_,
+            n_copies=self.n_copies_,
+            weighting=self.weighting_,
         )
 
     @classmethod
@@ -92,6 +94,7 @@ class SavingMixin(TableEstimator):
             model.fitted_, model.domain_ = saved.fitted, saved.domain
             model.target_name_, model.by_name_ = saved.target_name, saved.by_name
             model.n_rows_without_target_ = saved.n_rows_without_target
+            model.n_copies_, model.weighting_ = saved.n_copies, saved.weighting
             model.loss_curve_, model.held_out_ = saved.loss_curve, saved.held_out
             if saved.classes is not None:
                 model.classes_ = saved.classes

@@ -12,6 +12,7 @@ from evinam_core.model.activations import ACTIVATIONS
 _CHOICES = {
     "evidence": ("counted", "learned"),
     "link": ("auto", "identity", "log"),
+    "weighting": ("auto", "counts", "relative"),
     "regulariser": ("meinert", "amini"),
     "link_at": ("feature", "sum"),
     "activation": tuple(ACTIVATIONS),

@@ -13,13 +13,14 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from evinam_core.data.columns import Column, encode, match_columns
-from evinam_core.data.weights import as_weights
+from evinam_core.data.roles import Weighting
 from evinam_core.errors import InputError
 from evinam_core.estimators import inputs, settings
 from evinam_core.metrics import Scores
 from evinam_core.model.protocols import Task
 from evinam_core.progress import Monitor, Progress
 from evinam_core.training import threads
+from evinam_core.training.observations import observations
 from evinam_core.training.problem import Problem
 
 SearchSpace = dict[str, tuple[float, float]]
@@ -28,6 +29,7 @@ SearchSpace = dict[str, tuple[float, float]]
 
 class TableEstimator(BaseEstimator):
     task: ClassVar[Task]
+    weighting: str = "auto"
     random_state: int | np.random.RandomState | None
 
     def fit(
@@ -37,12 +39,14 @@ class TableEstimator(BaseEstimator):
         sample_weight: Any = None,
         *,
         groups: Any = None,
+        ids: Any = None,
         progress: Callable[[Progress], None] | None = None,
         cancel: Event | None = None,
     ) -> Self:
-        """Train on a table. Copies of a row, and rows without a target, are left out.
+        """Train on a table. Rows without a target are left out.
 
-        A fit that fails leaves the estimator as it was.
+        Copies of a row count in every average, but add no evidence. A fit that fails leaves the
+        estimator as it was.
 
         Parameters
         ----------
@@ -51,10 +55,14 @@ class TableEstimator(BaseEstimator):
         y : array of shape (rows,)
             The target, matched with the rows by position.
         sample_weight : array of shape (rows,), optional
-            Relative weights. 0 leaves a row out.
+            Small whole numbers are counts of cases, and other weights are relative. 0 leaves a row
+            out.
         groups : array of shape (rows,), optional
             Labels the rows that belong together, such as one patient's visits, which tell less
             than separate rows would.
+        ids : array of shape (rows,), optional
+            Rows with different ids, or groups, are never taken for copies. By default it is the
+            index of ``X``, if that has a name.
         progress : callable, optional
             Called with a :class:`evinam_core.progress.Progress` at each point of the loss curve.
         cancel : threading.Event, optional
@@ -77,33 +85,38 @@ class TableEstimator(BaseEstimator):
         if len(twice := frame.columns[frame.columns.duplicated()]):
             raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
         y = inputs.as_target(y, len(frame))
-        weights = as_weights(sample_weight, len(frame))
-        groups = inputs.as_groups(groups, len(frame))
-        rows = np.arange(len(frame)) if weights is None else np.flatnonzero(weights)
-        target, known, classes = self._read_target(y if weights is None else y.iloc[rows])
+        rows, weights, weighting = inputs.weighted_rows(frame, y, sample_weight, self.weighting)
+        groups, ids = inputs.as_groups(groups, len(frame)), inputs.as_ids(ids, frame)
+        target, known, classes = self._read_target(y if weighting is None else y.iloc[rows])
         n_classes = 0 if classes is None else len(classes)
         inputs.check_size(frame.shape[1], n_classes)
-        if len(rows := rows[known]) < len(frame):
-            frame, target = frame.iloc[rows], target[known]
-        columns, encoded, first = inputs.distinct_rows(
-            frame, target, classes is not None, None if weights is None else weights[rows]
+        rows, target = rows[known], target[known]
+        if weighting is not None or not known.all():
+            frame = frame.iloc[rows]
+        weights = None if weights is None else weights[known]
+        groups, ids = (None if labels is None else labels[rows] for labels in (groups, ids))
+        columns, encoded, first, sizes = observations(
+            frame, target, classes is not None, [weights, groups, ids]
         )
-        rows, target, monitor = rows[first], target[first], Monitor(progress, cancel)
+        target, monitor = target[first], Monitor(progress, cancel)
         # A generator of its own, since torch's global one is shared with fits in other threads.
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         generator = torch.Generator().manual_seed(seed)
         problem = Problem(columns, encoded, target, n_classes, generator, device, monitor)
         if weights is not None:
-            problem = problem.weighted(weights[rows])
+            problem = problem.weighted(weights[first])
+        problem = problem.with_copies(sizes)
         if groups is not None:
-            problem = problem.grouped(groups[rows])
-        with threads.suited_to(frame.size):
+            problem = problem.grouped(groups[first])
+        with threads.suited_to(len(target) * len(columns)):
             self._fit(problem)
 
         self.loss_curve_ = monitor.finish()
         self.held_out_: Scores | None = None
         self.target_name_ = "target" if y.name is None else str(y.name)
         self.n_rows_without_target_ = int((~known).sum())
+        self.weighting_: Weighting | None = weighting
+        self.n_copies_ = len(rows) - len(sizes)
         self.by_name_ = isinstance(X, pd.DataFrame)
         if classes is not None:
             self.classes_ = classes

@@ -23,6 +23,10 @@ DOMAIN_CELLS = 1_000_000
 
 # Categories beyond these keep one variance for each level, outside the dense covariance.
 JOINT_LEVELS, JOINT_LEVELS_EACH = 600, 128
+# Categories with equally many levels may pass the first limit together, up to this.
+JOINT_LEVELS_TIED = 1_200
+# Of more numeric features, the least relevant stay outside too. They are all but straight lines.
+JOINT_CURVES = 600
 LINK_TRIAL_COEFFICIENTS = 300
 COUPLED_COEFFICIENTS = 1_200
 # Groups are independent, so beyond these several can be left out as one.

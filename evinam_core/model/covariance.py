@@ -17,14 +17,21 @@ class Covariance:
 
     joint: Tensor
     diagonal: Tensor
+    lines: Tensor | None = None
+    """For curves outside the block: their values at the knots if the slope is one deviation off."""
 
     def shares(self, layout: Layout, rows: Rows) -> Tensor:
         """Each term's ``bⱼᵀ(Σb)ⱼ``, (1 + J, n). They add up to ``bᵀΣb`` and can be negative."""
         terms = layout.joint_terms
         method = self._by_product if len(self.joint) < _DENSE_BELOW * len(terms) else self._by_pairs
-        total = rows.read(self.diagonal)
+        total = self._apart(rows)
         total[terms] += method(rows.lower[terms], rows.fraction[terms])
         return total
+
+    def _apart(self, rows: Rows) -> Tensor:
+        """Each term's variance from outside the dense block."""
+        variance = rows.read(self.diagonal)
+        return variance if self.lines is None else variance + rows.read(self.lines).square()
 
     def _by_product(self, lower: Tensor, fraction: Tensor) -> Tensor:
         dense = fraction.new_zeros(len(self.joint), lower.shape[1])
@@ -48,7 +55,7 @@ class Covariance:
     def own(self, rows: Rows) -> Tensor:
         """``bⱼᵀΣⱼⱼbⱼ``: the variance of one term's value, for ``Rows.only``."""
         lower, f = rows.lower, rows.fraction
-        variance = rows.read(self.diagonal)
+        variance = self._apart(rows)
         if bool((lower < len(self.joint)).all()):
             variance += (1 - f) ** 2 * self.joint[lower, lower]
             variance += 2 * f * (1 - f) * self.joint[lower, lower + 1]
@@ -59,4 +66,5 @@ class Covariance:
         return Covariance(self.joint + other.joint, self.diagonal + other.diagonal)
 
     def scaled(self, factor: float) -> "Covariance":
-        return Covariance(self.joint * factor, self.diagonal * factor)
+        lines = None if self.lines is None else self.lines * factor**0.5
+        return Covariance(self.joint * factor, self.diagonal * factor, lines)

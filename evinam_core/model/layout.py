@@ -91,7 +91,8 @@ class Layout:
     """The terms in the user's order, and the first row of each one's table in the stack.
 
     The ``joint`` terms come first in the stack and share one posterior covariance. The others,
-    categories with very many levels, follow and have a variance per level.
+    categories with very many levels and the weakest curves of a very wide table, follow. Their
+    variances are kept apart.
     """
 
     terms: tuple[Term, ...]

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.data.columns import Column
+from evinam_core.data.roles import Weighting
 from evinam_core.model.results import Bands, Explanation, Scale, Surface
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ class Predictive(Protocol):
 
 class Model(Protocol):
     target_name_: str
+    weighting_: Weighting | None
+    n_copies_: int
     held_out_: "Scores | None"
     loss_curve_: list[float]
     random_state: int | np.random.RandomState | None

@@ -150,6 +150,7 @@ def _shapes(saved: SavedModel) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         "variance_shares": (J + len(fitted.pairs), C),
         "joint": (layout.joint_size,) * 2,
         "diagonal": (K,),
+        "lines": (K,),
         "band_scales": (1 + J, 2),
         "normal_scores": (K,),
         "indicator_knots": (len(embedding.indicator_terms),),

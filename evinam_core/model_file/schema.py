@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evinam_core.data.columns import Column
+from evinam_core.data.roles import Weighting
 from evinam_core.domain import combinations
 from evinam_core.domain.mixture import GaussianMixture
 from evinam_core.domain.model import Domain
@@ -41,6 +42,8 @@ class SavedModel:
     loss_curve: list[float]
     fitted: Fitted
     domain: Domain
+    n_copies: int = 0
+    weighting: Weighting | None = None
 
 
 TAGS: dict[type, str] = {

@@ -75,7 +75,8 @@ def _fit(
 
 
 def _design(problem: Problem, settings: learned.Settings | None, structure: Structure) -> Design:
-    layout = lay_out(problem, None if settings is None else constants.MOST_LEARNED_KNOTS)
+    most_knots = None if settings is None else constants.MOST_LEARNED_KNOTS
+    layout = lay_out(problem, most_knots, structure.monotone)
     terms = [
         replace(term, monotone=structure.monotone.get(index, 0))
         for index, term in enumerate(layout.terms, start=1)
@@ -139,4 +140,5 @@ def _summarised(
     family: AnyFamily, tables: Regression | Classification, design: Design, problem: Problem
 ) -> Fitted:
     aleatoric = aleatoric_at_knots(tables, design, problem.generator)
-    return Fitted(family, tables, design.counts, design.mass, aleatoric)
+    counts = design.gather(problem.row_counts)[:, 0]
+    return Fitted(family, tables, counts, design.mass, aleatoric)

@@ -1,5 +1,7 @@
 """How many knots each feature gets, and which terms share the joint solve."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from evinam_core.model import budgets, constants
@@ -8,22 +10,44 @@ from evinam_core.model.layout import Layout
 from evinam_core.training.problem import Problem
 
 
-def lay_out(problem: Problem, most_knots: int | None) -> Layout:
+def lay_out(problem: Problem, most_knots: int | None, monotone: Collection[int] = ()) -> Layout:
+    """``monotone`` has the positions in ``Layout.spans`` of the terms that have a direction."""
     columns, values, y, n_classes = problem.columns, problem.values, problem.y, problem.n_classes
     curves = [index for index, column in enumerate(columns) if column.kind != "category"]
     n_knots = np.full(len(columns), _knots_each(len(y), max(len(curves), 1), n_classes))
+    joint = _joint_terms(problem)
     if len(curves) > constants.MOST_CURVES:
-        relevance = np.array([_relevance(values[index], y, n_classes) for index in curves])
+        relevance = np.array([_relevance(problem, index) for index in curves])
         least = max(np.sort(relevance)[-constants.MOST_CURVES - 1], constants.CURVE_Z_SCORE)
         each = _knots_each(len(y), max(int((relevance > least).sum()), 1), n_classes)
         n_knots[curves] = np.where(relevance > least, each, 3 if len(curves) <= 600 else 2)
+        if len(curves) > budgets.JOINT_CURVES:
+            joint[curves] = _best(relevance, budgets.JOINT_CURVES)
+            joint[[index for index in curves if 1 + index in monotone]] = True
     n_knots = n_knots.clip(max=min(most_knots or constants.MOST_KNOTS, 4 + len(y) // 4))
     terms = tuple(map(make_term, columns, values, n_knots.tolist()))
+    return Layout(terms, tuple(joint.tolist()))
 
-    levels = np.sort([len(column.levels) for column in columns])
-    fitting = levels[np.cumsum(levels) <= budgets.JOINT_LEVELS]
+
+def _joint_terms(problem: Problem) -> np.ndarray:
+    """Mark the terms that the budget for levels lets into the dense covariance."""
+    levels = np.array([len(column.levels) for column in problem.columns])
+    ascending = np.sort(levels)
+    fitting = ascending[np.cumsum(ascending) <= budgets.JOINT_LEVELS]
     most_levels = min(fitting.max(initial=0), budgets.JOINT_LEVELS_EACH)
-    return Layout(terms, tuple(bool(len(column.levels) <= most_levels) for column in columns))
+    joint = levels <= most_levels
+    if levels[joint].sum() > budgets.JOINT_LEVELS_TIED:
+        # Too many tie for the last places. Relevance decides, since column order must not.
+        tied = np.flatnonzero(levels == most_levels)
+        places = (budgets.JOINT_LEVELS_TIED - levels[levels < most_levels].sum()) // most_levels
+        relevance = np.array([_relevance(problem, index) for index in tied.tolist()])
+        joint[tied] = _best(relevance, places)
+    return joint
+
+
+def _best(scores: np.ndarray, most: int) -> np.ndarray:
+    """Mark the ``most`` highest scores, less any that tie with one that is left out."""
+    return scores > np.sort(scores)[-most - 1]
 
 
 def _knots_each(n_rows: int, n_curves: int, n_classes: int) -> int:
@@ -37,14 +61,13 @@ def _knots_each(n_rows: int, n_curves: int, n_classes: int) -> int:
     )
 
 
-def _relevance(values: np.ndarray, y: np.ndarray, n_classes: int) -> float:
-    """How much the target differs between one feature's deciles: a standardised chi-square."""
-    stride = len(y) // budgets.FEATURE_SCREENING_ROWS + 1
-    values, y = values[::stride], y[::stride]
-    edges = np.sort(values)[
-        len(y) * np.arange(1, budgets.FEATURE_SCREENING_BINS) // budgets.FEATURE_SCREENING_BINS
-    ]
-    bins = np.searchsorted(edges, values)
+def _relevance(problem: Problem, index: int) -> float:
+    """How much the target differs between a feature's deciles or levels: a standard chi-square."""
+    stride, n_classes = len(problem.y) // budgets.FEATURE_SCREENING_ROWS + 1, problem.n_classes
+    bins, y = problem.values[index][::stride], problem.y[::stride]
+    if problem.columns[index].kind != "category":
+        n_bins = budgets.FEATURE_SCREENING_BINS
+        bins = np.searchsorted(np.sort(bins)[len(y) * np.arange(1, n_bins) // n_bins], bins)
     bins = np.unique(bins, return_inverse=True)[1]
     rows = np.bincount(bins)
     if n_classes:

@@ -28,6 +28,24 @@ class Problem:
     """Positive, with a mean of 1."""
     groups: Tensor | None = None
     """Each row's group, numbered from 0 in a random order."""
+    sizes: Tensor | None = None
+    """If there were copies, how many of the table's rows each row stands for."""
+
+    @property
+    def row_counts(self) -> Tensor:
+        """(n, 1): how many of the table's rows each row stands for."""
+        ones = torch.ones(len(self.y), dtype=torch.float64, device=self.device)
+        return (ones if self.sizes is None else self.sizes)[:, None]
+
+    def with_copies(self, sizes: np.ndarray) -> "Problem":
+        """Give each row the weight of its copies too, which moves the mean and adds no evidence."""
+        if sizes.max() == 1:
+            return self
+        counts, weights = torch.tensor(sizes, device=self.device).double(), self.weights
+        if np.ptp(sizes):
+            weights = counts if weights is None else counts * weights
+            weights = weights / weights.mean()
+        return replace(self, weights=weights, sizes=counts)
 
     def weighted(self, weights: np.ndarray) -> "Problem":
         if not np.ptp(weights):

@@ -38,8 +38,8 @@ def show(dataset: Dataset, facts: Facts) -> None:
         others,
         index=None,
         placeholder="Their number",
-        help="Only to find and label rows. The model does not learn from it, unless you also "
-        "choose it as a feature.",
+        help="To find and label rows. Rows with different names are never taken for copies. The "
+        "model does not learn from it, unless you also choose it as a feature.",
         **bound("row_names", roles.row_names),
     )
     st.multiselect(
@@ -71,6 +71,8 @@ def _change(role: str, token: str) -> None:
     old, value = dataset.roles, st.session_state[f"data-{role}"]
     roles = replace(old, **{role: value})
     features = set(roles.features)
+    if role in ("weights", "target"):
+        roles = replace(roles, weighting="auto")
     if role == "target":
         roles = replace(roles, task=infer_task(dataset.table[value]))
         features |= {old.target} - facts.left_out.keys()

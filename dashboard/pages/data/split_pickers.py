@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.widgets import ui
+from dashboard.widgets import ui, weighting
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts
 from evinam_core.text.formatting import listed
@@ -27,8 +27,8 @@ ROLES = {
     "weights": (
         "Weight the rows by",
         "Nothing: all count equally",
-        "For survey weights or exposure. A weight of 2 counts twice as much as 1, in training and "
-        "in the scores; 0 leaves a row out.",
+        "For counts of cases or survey weights. A weight of 2 counts twice as much as 1, in "
+        "training and in the scores; 0 leaves a row out.",
     ),
 }
 
@@ -59,6 +59,7 @@ def show(dataset: Dataset, facts: Facts, bound: Callable[[str, Any], Any]) -> No
             )
         if any(notes):
             st.markdown(ui.literal(" ".join(notes)))
+        weighting.show(dataset)
         if facts.classes_left_out:
             st.warning(
                 f"Only the latest rows have {ui.literal(listed(facts.classes_left_out))}. The "

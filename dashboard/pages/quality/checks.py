@@ -65,7 +65,7 @@ def show_slices(trained: Trained) -> None:
     """Where the model misses more than chance explains."""
 
     def find() -> tuple[pd.DataFrame, float, int]:
-        (X, _, weights, groups), rows = comparison.distinct(trained)
+        (X, _, weights, groups, _), rows = comparison.distinct(trained)
         columns, miss = trained.model.columns_, rows["miss"].to_numpy()
         found = slices.weak_slices(columns, X, miss, weights=weights, groups=groups)
         return found, mean_miss(rows), len(rows if groups is None else set(groups))
@@ -157,7 +157,7 @@ def _show_reliability(trained: Trained) -> None:
 def _rows_note(trained: Trained) -> str:
     copies, roles = comparison.copies(trained), _roles(trained)
     return (
-        " Copies of a row count once." * bool(copies.max() + 1 < len(copies))
+        " Copies of a row add no evidence." * bool(copies.max() + 1 < len(copies))
         + " One group's rows are not taken as independent." * (roles.groups is not None)
         + " Rows are weighted." * (roles.weights is not None)
     )

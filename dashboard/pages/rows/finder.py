@@ -19,6 +19,7 @@ MOST_NAMES = 2000
 USES = {
     "Training": "The model learned from this row, so it is no fair test.",
     "Held out": "The model never saw this row, so it is a fair test.",
+    "Divided": "Some of the cases that this row counts were learned from, and some held out.",
     "No target": "This row has no true value, so the model did not learn from it.",
     "No weight": "This row has no weight, so the model did not learn from it.",
     "Uploaded": "This row comes from the table that you screened.",
@@ -43,6 +44,7 @@ def row_uses(trained: Trained) -> pd.Categorical:
                 codes[dataset.table[dataset.roles.target].notna()] = code("No weight")
             codes[trained.split.train] = code("Training")
             codes[trained.split.test] = code("Held out")
+            codes[np.intersect1d(trained.split.train, trained.split.test)] = code("Divided")
         return pd.Categorical.from_codes(codes, list(USES))
 
     return trained.cache.get("uses", None, compute)

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.pages.train import model_files, options_form, suggestions
-from dashboard.widgets import report, session, ui, verdict
+from dashboard.widgets import report, session, ui, verdict, weighting
 from dashboard.workspace import training
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.jobs import Job
@@ -14,6 +14,7 @@ from dashboard.workspace.trained import Trained
 from evinam_core.plots.training import loss_curve, loss_table
 from evinam_core.text.formatting import listed
 from evinam_core.text.quality import tuned_settings
+from evinam_core.text.rows import on_copies, on_weights
 
 
 def start() -> None:
@@ -34,7 +35,8 @@ def show_live_loss(job: Job) -> None:
 
 def held_out_words(dataset: Dataset) -> str:
     roles = dataset.roles
-    words = "A fifth of the rows is held out to test the model."
+    unit = "cases" if facts_of(dataset).weighting == "counts" else "rows"
+    words = f"A fifth of the {unit} is held out to test the model."
     if roles.time is not None:
         words = f"The latest fifth by {ui.strong(roles.time)} is held out to test the model."
     elif roles.groups is not None:
@@ -52,6 +54,14 @@ def show_result(trained: Trained) -> None:
         if trained.dataset is None:
             st.caption("As measured when it was trained. It may do worse on other data.")
         verdict.show(trained)
+    if trained.dataset is None and (reading := on_weights(trained.model)):
+        st.caption(reading)
+    if copies := on_copies(trained.model):
+        remedy = (
+            " If they are separate, choose a column of ids to name the rows by, on the Data page."
+        )
+        has_remedy = trained.dataset is not None and trained.model.weighting_ != "counts"
+        st.caption(copies + remedy * has_remedy)
     with st.container(horizontal=True):
         if st.button("See what drives it", type="primary", icon=":material/ssid_chart:"):
             st.switch_page(ui.FEATURES)
@@ -106,6 +116,7 @@ def offer_to_train(dataset: Dataset, trained: Trained | None, running: bool) -> 
                 disabled=running,
                 on_click=start,
             )
+        weighting.show(dataset, then=start if trained else None, disabled=running)
         if facts.problem:
             st.warning(ui.literal(facts.problem), icon=":material/warning:")
         elif names := [repr(found.column) for found in facts.concerns.giveaways]:

@@ -107,7 +107,7 @@ def coverage(
 ) -> go.Figure:
     """How many rows a regressor's intervals hold, against their nominal level.
 
-    Copies of a row count once. Of more than 20,000 rows, that many are drawn at random.
+    Copies of a row add no evidence. Of more than 20,000 rows, that many are drawn at random.
 
     Parameters
     ----------
@@ -140,7 +140,7 @@ def coverage(
     True
     """
     need(model, "regression", "reliability")
-    X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
+    X, y, weights, groups, _ = _examples(model, X, y, sample_weight, groups, distinct=True)
     curve = calibration.coverage_curve(model, X, y, weights=weights, groups=groups)
     return alone(quality.coverage_figure(curve))
 
@@ -151,7 +151,7 @@ def reliability(
     """How often a classifier's chances come true.
 
     Of two classes it is the chance of the second; of more, that of the predicted one. Copies of a
-    row count once.
+    row add no evidence.
 
     Parameters
     ----------
@@ -185,7 +185,7 @@ def reliability(
     """
     need(model, "classification", "coverage")
     classes = model.classes_
-    X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
+    X, y, weights, groups, _ = _examples(model, X, y, sample_weight, groups, distinct=True)
     curve = calibration.reliability(outcomes(model, X, y, weights), len(classes), groups=groups)
     second = outcome(model.target_name_, classes[1]) if len(classes) == 2 else None
     return alone(quality.reliability_figure(curve, second))
@@ -196,7 +196,7 @@ def weak_slices(
 ) -> go.Figure:
     """The ranges and levels of single features where the model misses more than chance explains.
 
-    The tests allow for how many slices are tried. Copies of a row count once.
+    The tests allow for how many slices are tried. Copies of a row add no evidence.
 
     Parameters
     ----------
@@ -227,7 +227,7 @@ def weak_slices(
     >>> plots.weak_slices(model, X[140:], shifted[140:]).layout.yaxis.ticktext[0]
     '<b>sex</b>: 2'
     """
-    X, y, weights, groups = _examples(model, X, y, sample_weight, groups, distinct=True)
+    X, y, weights, groups, _ = _examples(model, X, y, sample_weight, groups, distinct=True)
     rows = outcomes(model, X, y, weights)
     miss = rows["miss"].to_numpy()
     found = slices.weak_slices(model.columns_, X, miss, weights=weights, groups=groups)
@@ -267,16 +267,14 @@ def _examples(
     model: Model, X: Any, y: Any, weights: Any, groups: Any = None, *, distinct: bool = False
 ) -> Examples:
     """The rows with a target and a weight. Tests of chance need them ``distinct``."""
-    X = features_of(model, X).reset_index(drop=True)
+    X = features_of(model, X)
+    ids, X = inputs.as_ids(None, X), X.reset_index(drop=True)
     weights, groups = as_weights(weights, len(X)), inputs.as_groups(groups, len(X))
     X, y = with_target(model, X, y)
-    rows = np.arange(len(X)) if weights is None else np.flatnonzero(weights[X.index])
-    if distinct:
-        rows = rows[inputs.first_copies([*(cells for _, cells in X.items()), y])[rows]]
-    kept = X.index[rows]
-    return Examples(
-        X.loc[kept],
-        y.loc[kept],
-        None if weights is None else weights[kept],
-        None if groups is None else group_numbers(pd.Series(groups[kept])),
-    )
+    others = (None if part is None else part[X.index] for part in (weights, groups, ids))
+    rows = Examples(X, y, *others)
+    if rows.weights is not None:
+        rows = rows.take(np.flatnonzero(rows.weights))
+    if rows.groups is not None:
+        rows = rows._replace(groups=group_numbers(pd.Series(rows.groups)))
+    return rows.merged(rows.copies()) if distinct else rows

@@ -16,6 +16,7 @@ from evinam_core.plots.report.charts import charts_of, strong
 from evinam_core.plots.report.rows import section_on
 from evinam_core.text import quality
 from evinam_core.text.formatting import format_value
+from evinam_core.text.rows import on_copies, on_weights
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__, "templates"),
@@ -84,6 +85,7 @@ def report(
         target=model.target_name_,
         classes=list(model.classes_) if is_classifier(model) else [],
         held_out=model.held_out_,
+        on_rows=[on_weights(model), on_copies(model)],
         charts=charts,
         screened=screened,
         table_name=table_name or "the table",

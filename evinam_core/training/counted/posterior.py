@@ -55,7 +55,8 @@ class Posterior:
 
     def pairs(self, unit: float = 1.0) -> tuple[Pair, ...]:
         parts = [part for _, part in self._parts(self.coefficients)[1:]]
-        return tuple(b.pair(part, unit) for b, part in zip(self.pair_blocks, parts, strict=True))
+        blocks = zip(self.pair_blocks, parts, strict=True)
+        return tuple(block.pair(part, self.problem.row_counts, unit) for block, part in blocks)
 
     @property
     def degrees_of_freedom(self) -> float:

@@ -30,8 +30,9 @@ class Prior:
     basis: Tensor
     """R, sparse (K, P). The joint terms' coefficients come first, and the intercept leads."""
     basis_t: Tensor
+    squares: Tensor
     squares_t: Tensor
-    """Rᵀ with every entry squared."""
+    """R and Rᵀ with every entry squared."""
     joint_blocks: list[Tensor]
     """The joint terms' blocks on the diagonal of R, dense."""
     terms: Tensor
@@ -43,6 +44,8 @@ class Prior:
     n_penalty_groups: int
     level_groups: dict[int, int]
     """For the last knot of each categorical term, the group of its levels."""
+    slopes: list[int]
+    """The coefficient of the straight line, for each curve outside the joint terms."""
 
     def first_components(self, variance: float) -> Tensor:
         """Components (groups, N_PROFILES) by which the terms share out ``variance`` evenly."""
@@ -76,21 +79,24 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
     rows_at = counts.cpu().numpy()
     blocks = [scipy.sparse.coo_array(np.eye(2, 1))]
     profiles = [np.eye(1, N_PROFILES)]
-    level_groups, terms = {}, [0]
+    level_groups, terms, slopes = {}, [0], []
     for index in sorted(range(len(layout.terms)), key=lambda index: layout.spans[1 + index].start):
         term, span = layout.terms[index], layout.spans[1 + index]
         share = rows_at[span] / rows_at[0]
         if term.is_category:
             level_groups[span.stop - 1] = len(profiles)
-        if not layout.joint[index]:
+        if term.is_category and not layout.joint[index]:
             blocks.append(scipy.sparse.eye_array(term.size, term.size - 1))
             profiles.append(_level_profiles(term.size - 1))
             continue
         basis, parts = level_basis(term.size - 1) if term.is_category else curve_basis(term, share)
         basis[:-1] -= share @ basis / max(share.sum(), 1e-9)
         blocks.append(scipy.sparse.coo_array(basis))
+        if layout.joint[index]:
+            terms += [1 + index] * basis.shape[1]
+        elif len(term.knots) > 1:
+            slopes.append(sum(map(len, profiles)) + len(term.knots) - 2)
         profiles += parts
-        terms += [1 + index] * basis.shape[1]
 
     def sparse(matrix: scipy.sparse.sparray) -> Tensor:
         matrix = matrix.tocsr()
@@ -104,6 +110,7 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
     return Prior(
         basis=sparse(stacked),
         basis_t=sparse(stacked.T),
+        squares=sparse(stacked.power(2)),
         squares_t=sparse(stacked.T.power(2)),
         joint_blocks=[
             torch.from_numpy(block.toarray()).to(counts.device)
@@ -114,6 +121,7 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
         penalty_groups=torch.from_numpy(penalty_groups).to(counts.device),
         n_penalty_groups=len(profiles),
         level_groups=level_groups,
+        slopes=slopes,
     )
 
 

@@ -95,4 +95,8 @@ class Singles(Block):
         others[: len(joint)] = 0
         for _ in range(2):
             joint = self.prior.expand(joint).T
-        return Covariance(((joint + joint.T) / 2).contiguous(), self.expand(others[:, None])[:, 0])
+        slopes = torch.zeros_like(others)
+        slopes[self.prior.slopes] = others[self.prior.slopes]
+        diagonal = (self.prior.squares @ (others - slopes)[:, None])[:, 0]
+        lines = self.expand(slopes.sqrt()[:, None])[:, 0] if self.prior.slopes else None
+        return Covariance(((joint + joint.T) / 2).contiguous(), diagonal, lines)

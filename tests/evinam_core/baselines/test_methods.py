@@ -16,7 +16,6 @@ from evinam_core.baselines.dense import Dense
 from evinam_core.baselines.variational import Variational
 from evinam_core.diagnostics.scoring import score_held_out
 from evinam_core.training.learned import heads
-from tests import made_up
 
 OTHERS = [name for name in METHODS if name not in ("evinam", "learned")]
 
@@ -186,7 +185,6 @@ def test_bad_settings_are_named(model, message, data):
         b.DECClassifier(max_steps=20),
         b.BoostedRegressor(),
     ],
-    expected_failed_checks=lambda _: made_up.EXCUSED_CHECKS,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -107,11 +107,12 @@ def test_the_latest_rows_are_held_out_with_their_ties_whatever_the_seed_or_group
 
 
 @pytest.mark.parametrize("role", ["groups", "time"])
-def test_a_copy_of_a_training_row_is_never_tested_on(role):
+def test_a_later_copy_is_not_tested_on_but_a_row_of_another_group_is_no_copy(role):
     table = table_of(np.arange(100.0)).assign(by=np.arange(100) // 5)
     table = pd.concat([table, table.iloc[:20].assign(by=np.arange(20))], ignore_index=True)
     split = hold_out(table, replace(NUMBER, **{role: "by"}))
-    assert not set(table["x"].iloc[split.train]) & set(table["x"].iloc[split.test])
+    apart = table["x" if role == "time" else "by"]
+    assert not set(apart.iloc[split.train]) & set(apart.iloc[split.test])
 
 
 def test_a_class_that_only_the_latest_rows_have_is_named():

@@ -25,7 +25,6 @@ from tests import made_up
         for estimator in (EviNAMRegressor, EviNAMClassifier)
         for evidence in ("counted", "learned")
     ],
-    expected_failed_checks=lambda _: made_up.EXCUSED_CHECKS,
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -24,12 +24,13 @@ def test_a_table_entered_several_times_gives_the_same_model(times, n_classes):
     pd.testing.assert_frame_equal(often.predict_uncertainty(X), once.predict_uncertainty(X))
 
 
-def test_a_coarse_table_entered_twice_is_counted_once():
+def test_a_coarse_table_entered_twice_has_the_evidence_of_one():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.integers(0, 4, (600, 3)))
     y = pd.Series(rng.poisson(1 + X[0]))
     once, twice = (EviNAMRegressor().fit(pd.concat([X] * k), pd.concat([y] * k)) for k in (1, 2))
-    assert twice.shape(0)["count"].sum() == once.shape(0)["count"].sum() == 600
+    pd.testing.assert_frame_equal(twice.predict_uncertainty(X), once.predict_uncertainty(X))
+    assert (once.n_copies_, twice.n_copies_, twice.shape(0)["count"].sum()) == (0, 600, 1200)
 
 
 @pytest.mark.parametrize("levels", [2, 6])

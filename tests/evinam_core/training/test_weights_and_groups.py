@@ -41,7 +41,7 @@ def test_weights_reach_the_centring_and_the_evidence_but_not_the_domain():
     X = pd.DataFrame({"side": ["left", "right"] * 500, "x": rng.normal(size=1000)})
     right = (X["side"] == "right").to_numpy()
     y, weights = 3 * right + X["x"] + rng.normal(size=1000), np.where(right, 9.0, 1.0)
-    model = EviNAMRegressor().fit(X, y, weights)
+    model = EviNAMRegressor(weighting="relative").fit(X, y, weights)
     why = model.explain(X)
     np.testing.assert_allclose(weights @ why.contributions, 0, atol=1e-7)
     assert why.base == pytest.approx(np.average(y, weights=weights), abs=0.03)

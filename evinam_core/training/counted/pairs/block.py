@@ -56,7 +56,7 @@ class PairBlock(Block):
     """Its basis is the product of the two features', less all that their own shapes can hold."""
 
     def __init__(self, design: Design, grid: PairGrid, variance: float, monitor: Monitor) -> None:
-        self.grid, self._sample_weights = grid, design.weights
+        self.grid = grid
         parts = (grid.interpolation(rows) for rows in design.rows())
         rows = Sparse(
             grid.size, ((index.int(), weight.to(design.dtype)) for index, weight in parts)
@@ -90,7 +90,7 @@ class PairBlock(Block):
         self.gram = self._basis[:, coupled].T @ pulled[:, coupled]
         self.factorise()
 
-    def pair(self, coefficients: Tensor, unit: float = 1.0) -> Pair:
+    def pair(self, coefficients: Tensor, row_counts: Tensor, unit: float = 1.0) -> Pair:
         """The fitted term. At a value never seen it is zero, with its variance over the rows."""
         size, corners = self.grid.size, self.grid.corners.tolist()
         basis = torch.nn.functional.pad(self._basis, (0, 0, 0, corners[-1]))
@@ -105,7 +105,7 @@ class PairBlock(Block):
         varied = self._weights @ table.square().mean(1) / self._weights.sum()
         for a, here in enumerate(corners):
             cells[:, a, a] += varied * unseen[here : here + size]
-        counts = self.rows.gather(torch.ones_like(self._sample_weights)[:, None])[:, 0]
+        counts = self.rows.gather(row_counts)[:, 0]
         return Pair(self.grid, table * unit, cells * unit**2, counts, self._weights)
 
     @property

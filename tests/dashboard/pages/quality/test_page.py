@@ -50,7 +50,7 @@ def test_one_model_gets_its_scores_and_charts(open_page, workspace, task):
     app = open_page("quality")
     table, figures = app.table[0].value, charts(app)
     assert len(table) == len(trained.scores.model)
-    X, y, _, _ = comparison.held_out(trained)
+    X, y, *_ = comparison.held_out(trained)
     predicted = trained.model.predict(X)
     if task == "regression":
         assert table["This model"][0] == ui.literal(format_number(np.abs(predicted - y).mean()))
