@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -16,17 +15,21 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor, baselines
 from evinam_core.baselines.forecasts import GAUSSIAN_DF
-from evinam_core.model.protocols import Model, RegressionModel, is_classifier, is_regressor
+from evinam_core.model.families.calibration import Calibration
+from evinam_core.model.families.student import StudentT
+from evinam_core.model.protocols import (
+    Model,
+    Predictive,
+    RegressionModel,
+    is_classifier,
+    is_regressor,
+)
 from evinam_core.training.learned.loop import STEPS_PER_REPORT
 
 
 class Forecast(NamedTuple):
-    """A Student-t for each row, and the method's 90% interval."""
-
-    location: np.ndarray
-    scale: np.ndarray | float
-    df: np.ndarray | float
-    interval: np.ndarray
+    mean: np.ndarray
+    distribution: Predictive
 
 
 Predictor = Callable[[pd.DataFrame], Any]
@@ -59,8 +62,8 @@ def numeric_encoder(labels: Any = None) -> ColumnTransformer:
 
 
 def _gaussian(location: np.ndarray, scale: np.ndarray | float) -> Forecast:
-    interval = np.column_stack(stats.norm.interval(0.9, location, scale))
-    return Forecast(location, scale, GAUSSIAN_DF, interval)
+    scale, alpha = np.broadcast_to(scale, len(location)), np.full(len(location), GAUSSIAN_DF / 2)
+    return Forecast(location, StudentT(location, scale, alpha, Calibration.none()))
 
 
 def _constant_noise(predict: Predictor, X: pd.DataFrame, y: np.ndarray) -> Predictor:
@@ -126,6 +129,7 @@ _VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "learned-sum": ("learned", {"link_at": "sum"}),
     "namlss-feature": ("namlss", {"link_at": "feature"}),
 }
+CHOOSE_A_LINK = ("evinam", "pairs")
 METHODS = (*baselines.METHODS, *_VARIANTS, *_OTHER_LIBRARIES)
 
 
@@ -155,8 +159,7 @@ def fit(
 
 
 def _forecast(model: RegressionModel, rows: pd.DataFrame) -> Forecast:
-    location, scale, df = model.predict_distribution(rows)[["location", "scale", "df"]].T.values
-    return Forecast(location, scale, df, model.predict_interval(rows, 0.9))
+    return Forecast(model.predict(rows), model.predictive(rows))
 
 
 def _steps(model: Model) -> float:

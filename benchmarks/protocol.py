@@ -15,13 +15,16 @@ from evinam_core.baselines.forecasts import GAUSSIAN_DF
 def measure(table: Table, method: str, seed: int, trials: int = 0) -> dict[str, float]:
     """The seed picks the split or, if the table brings its own, the model's random start.
 
-    A regression target is standardised by the training rows' mean and standard deviation. The
-    ``unit_`` scores are those of a Gaussian about the prediction with the target's own variance.
+    A regression's scores are in units of the training targets' standard deviation. A method is
+    given the target standardised, unless it chooses a link from the values themselves. MAE is that
+    of the median, and RMSE that of the mean. The ``unit_`` scores are those of a Gaussian about
+    the prediction with the target's own variance.
     """
     train, test = table.split(seed)
     if table.task == "regression":
         y = table.y.to_numpy(dtype=float)
-        y = (y - y[train].mean()) / y[train].std()
+        if method not in peers.CHOOSE_A_LINK:
+            y = (y - y[train].mean()) / y[train].std()
     else:
         y = pd.Index(np.unique(table.y.iloc[train])).get_indexer(table.y)
     X, truth = table.X.iloc[train], y[test]
@@ -36,14 +39,16 @@ def measure(table: Table, method: str, seed: int, trials: int = 0) -> dict[str, 
     if table.task != "regression":
         scores = (metrics.accuracy, metrics.brier, metrics.auroc, metrics.calibration_error)
         return {score.__name__: score(truth, predicted) for score in scores} | cost
+    (mean, distribution), unit = predicted, y[train].std()
+    errors = (truth - mean) / unit
     return {
-        "nll": metrics.student_t_nll(truth, *predicted[:3]),
-        "crps": metrics.student_t_crps(truth, *predicted[:3]),
-        "mae": metrics.mae(truth, predicted.location),
-        "rmse": metrics.rmse(truth, predicted.location),
-        "coverage": metrics.coverage(truth, predicted.interval),
-        "unit_nll": metrics.student_t_nll(truth, predicted.location, 1, GAUSSIAN_DF),
-        "unit_crps": metrics.student_t_crps(truth, predicted.location, 1, GAUSSIAN_DF),
+        "nll": float(distribution.nll(truth).mean() - np.log(unit)),
+        "crps": float(distribution.crps(truth).mean() / unit),
+        "mae": metrics.mae(truth / unit, distribution.quantiles(np.array([0.5]))[:, 0] / unit),
+        "rmse": metrics.rmse(errors, 0),
+        "coverage": metrics.coverage(truth, distribution.interval(0.9)),
+        "unit_nll": metrics.student_t_nll(errors, 0, 1, GAUSSIAN_DF),
+        "unit_crps": metrics.student_t_crps(errors, 0, 1, GAUSSIAN_DF),
     } | cost
 
 

@@ -70,6 +70,31 @@ _R_TABLES = {
             Ecdat Mroz work hoursw hearnw wagew income
             openintro smoking smoke amt_weekends amt_weekdays type""",
     },
+    # The fit for targets with zeros was developed on all but the last two of each of these groups.
+    "counts": {
+        "regression": """
+            AER NMES1988 visits nvisits ovisits novisits emergency hospital
+            Ecdat DoctorAUS doctorco
+            AER RecreationDemand trips
+            pscl bioChemists art
+            AER Affairs affairs
+            COUNT rwm5yr docvis id edlevel1 edlevel2 edlevel3 edlevel4
+            COUNT medpar los type1 type2 type3 provnum
+            wooldridge crime1 narr86 nfarr86 nparr86 pcnvsq pt86sq inc86sq
+            AER Medicaid1986 visits
+            wooldridge smoke cigs lincome agesq lcigpric""",
+    },
+    "amounts": {
+        "regression": """
+            Ecdat MedExp med
+            DAAG cps1 re78 trt
+            Ecdat Mroz hoursw work hearnw wagew income
+            Ecdat Tobacco stobacco
+            wooldridge charity gift respond
+            AER CreditCard expenditure card share
+            Ecdat Workinghours hours
+            wooldridge jtrain2 re78 unem78 lre74 lre75 lre78 agesq""",
+    },
 }
 
 

@@ -136,6 +136,8 @@ OVERDISPERSIONS = (0.001, 0.1, 0.3, 1.0, 3.0)
 LEAST_RELATIVE_MEAN = 0.01
 # A hurdle's parameters change along the mean, with a knot for every so many rows. Judgement.
 ROWS_PER_HURDLE_KNOT, MOST_HURDLE_KNOTS = 150, 8
+# Rounds of backfitting for the chance of zero, where features add to the mean. Simulations.
+HURDLE_ROUNDS = 3
 
 # --- The noise ---
 

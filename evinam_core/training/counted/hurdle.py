@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,7 +12,7 @@ from scipy import special
 from evinam_core.model import budgets, constants
 from evinam_core.model.families.amounts import AmountFamily, AmountHurdle
 from evinam_core.model.families.counts import CountFamily, CountHurdle
-from evinam_core.model.families.hurdle import LEAST_CHANCE, Trend
+from evinam_core.model.families.hurdle import LEAST_CHANCE, HurdleFamily, Trend
 from evinam_core.training.counted.correction import FirstFit, bernoulli, fit_correction
 from evinam_core.training.counted.quasi import QuasiFit
 from evinam_core.training.design import Design
@@ -28,6 +30,16 @@ _LOG_SPREADS = np.linspace(np.log(0.01), np.log(4), 16)
 _SHAPES = (0.05, 0.4, 0.8, 1.3, 2.0)
 # In nats. One row that a parameter makes impossible does not rule that parameter out.
 _MOST_NLL = 30.0
+_CPU = torch.device("cpu")
+
+
+class _Sample(NamedTuple):
+    y: np.ndarray
+    total: np.ndarray
+    """The log of the mean."""
+    extra: np.ndarray
+    """What the features add to the log-odds of a target above zero."""
+    weights: np.ndarray
 
 
 def fit_hurdle(
@@ -39,54 +51,63 @@ def fit_hurdle(
     flat, no_table = Trend(np.zeros(1), np.zeros(1)), torch.zeros_like(design.counts)
     family = CountFamily(flat, no_table, flat) if whole else AmountFamily(flat, no_table, flat, 1.0)
 
-    def sample(among: np.ndarray) -> np.ndarray:
+    def sample(among: np.ndarray) -> _Sample:
         rows = np.flatnonzero(among & (weights > 0))
-        mask = sample_mask(len(rows), budgets.HURDLE_ROWS, problem.generator, torch.device("cpu"))
-        return rows[mask.numpy()]
+        rows = rows[sample_mask(len(rows), budgets.HURDLE_ROWS, problem.generator, _CPU).numpy()]
+        extra = design.spread(family.zero_table[:, None])[:, 0].cpu().numpy()
+        return _Sample(y[rows], total[rows], extra[rows], weights[rows])
 
-    rows = sample(y >= 0)
-
-    def zeros_nll(value: float) -> np.ndarray:
-        # An amount's parameter is tried relative to the mean, which makes it free of units.
-        chance = family.chance_from_mean(total[rows], value + total[rows] * (not whole))
-        chance = chance.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
-        return -np.log(np.where(y[rows] > 0, chance, 1 - chance))
-
-    rarer = min(np.sum(y[rows] > 0), np.sum(y[rows] == 0))
-    zeros, _ = _local_fit(
-        zeros_nll, _COUNT_ZEROS if whole else _AMOUNT_ZEROS, total[rows], weights[rows], rarer
-    )
-    family = replace(family, zeros=Trend(zeros.knots, zeros.values + zeros.knots * (not whole)))
-
-    log_odds = fit.sums.new_tensor(special.logit(family.chance(total, np.zeros_like(total))))
-    above = fit.sums.new_tensor(y > 0)
-    first = FirstFit(log_odds, bernoulli(log_odds)[2], prior=fit.prior)
-    found = fit_correction(design, above, first, bernoulli, design.weights, problem)
-    family = replace(family, zero_table=centred(design, found.table[:, None])[:, 0])
-
-    rows = sample(y > 0)
-    extra = design.spread(family.zero_table[:, None])[:, 0].cpu().numpy()
-    chance = family.chance(total[rows], extra[rows])
-    mean, ones = np.exp(total[rows]) / chance, np.ones(len(rows))
-
-    def dispersion(nll: Callable[[float], np.ndarray], values: np.ndarray) -> tuple[Trend, float]:
-        return _local_fit(nll, values, total[rows], weights[rows], len(rows))
-
-    if isinstance(family, CountFamily):
-        trend, _ = dispersion(
-            lambda value: CountHurdle(chance, mean, value * ones).positive_nll(y[rows]),
-            _COUNT_DISPERSIONS,
+    # Backfitting: the mean and the features take turns at explaining the zeros.
+    for _ in range(constants.HURDLE_ROUNDS):
+        family = replace(family, zeros=_fit_zeros(family, sample(y >= 0)))
+        log_odds = fit.sums.new_tensor(special.logit(family.chance(total, np.zeros_like(total))))
+        first = FirstFit(log_odds, bernoulli(log_odds)[2], prior=fit.prior)
+        found = fit_correction(
+            design, log_odds.new_tensor(y > 0), first, bernoulli, design.weights, problem
         )
-        return replace(family, dispersion=trend)
+        if not found.table.any():
+            break
+        family = replace(family, zero_table=centred(design, found.table[:, None])[:, 0])
+    if isinstance(family, CountFamily):
+        return _with_count_dispersion(family, sample(y > 0))
+    return _with_amount_dispersion(family, sample(y > 0))
 
-    def with_shape(shape: float) -> tuple[Trend, float]:
-        def nll(log_spread: float) -> np.ndarray:
-            law = AmountHurdle(chance, mean, np.exp(log_spread) * ones, shape)
-            return law.positive_nll(y[rows]) - np.log(y[rows])
 
-        return dispersion(nll, _LOG_SPREADS)
+def _fit_zeros(family: HurdleFamily, rows: _Sample) -> Trend:
+    # An amount's parameter is tried relative to the mean, which makes it free of units.
+    relative = isinstance(family, AmountFamily)
 
-    fits = {shape: with_shape(shape) for shape in _SHAPES}
+    def nll(value: float) -> np.ndarray:
+        chance = family.chance_from_mean(rows.total, value + relative * rows.total)
+        log_odds = special.logit(chance.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)) + rows.extra
+        return -special.log_expit(np.where(rows.y > 0, log_odds, -log_odds))
+
+    rarer = min(int(np.sum(rows.y > 0)), int(np.sum(rows.y == 0)))
+    found, _ = _local_fit(nll, _AMOUNT_ZEROS if relative else _COUNT_ZEROS, rows, rarer)
+    return Trend(found.knots, found.values + relative * found.knots)
+
+
+def _with_count_dispersion(family: CountFamily, rows: _Sample) -> CountFamily:
+    chance = family.chance(rows.total, rows.extra)
+
+    def nll(value: float) -> np.ndarray:
+        law = CountHurdle(chance, np.exp(rows.total) / chance, np.full_like(chance, value))
+        return law.positive_nll(rows.y)
+
+    return replace(family, dispersion=_local_fit(nll, _COUNT_DISPERSIONS, rows, len(rows.y))[0])
+
+
+def _with_amount_dispersion(family: AmountFamily, rows: _Sample) -> AmountFamily:
+    chance = family.chance(rows.total, rows.extra)
+
+    def nll(shape: float, log_spread: float) -> np.ndarray:
+        law = AmountHurdle(chance, np.exp(rows.total) / chance, np.exp([log_spread]), shape)
+        # That of the target's log, which is free of units.
+        return law.positive_nll(rows.y) - np.log(rows.y)
+
+    fits = {
+        shape: _local_fit(partial(nll, shape), _LOG_SPREADS, rows, len(rows.y)) for shape in _SHAPES
+    }
     shape = min(fits, key=lambda shape: fits[shape][1])
     return replace(family, dispersion=fits[shape][0], shape=shape)
 
@@ -94,14 +115,14 @@ def fit_hurdle(
 def _local_fit(
     nll: Callable[[float], np.ndarray],
     values: np.ndarray,
-    total: np.ndarray,
-    weights: np.ndarray,
+    rows: _Sample,
     n_informative: int,
 ) -> tuple[Trend, float]:
-    """The best of ``values`` near each of a few knots along ``total``, and the loss that it leaves.
+    """The best of ``values`` near each of a few knots along the mean, and the loss that it leaves.
 
     Each row counts toward the two knots beside it (Tibshirani and Hastie, 1987).
     """
+    total, weights = rows.total, rows.weights
     n_knots = int(
         np.clip(n_informative // constants.ROWS_PER_HURDLE_KNOT, 1, constants.MOST_HURDLE_KNOTS)
     )
