@@ -215,6 +215,8 @@ def _train(
     """A model of all rows, with the scores and advice from a first fit that held some out."""
     with progress("Tuning" if tuned else "Measuring") as move:
         with importing():
+            from sklearn.base import clone
+
             from evinam_core import EviNAMClassifier, EviNAMRegressor
             from evinam_core.data.examples import Examples
             from evinam_core.diagnostics.advice import advise
@@ -232,6 +234,8 @@ def _train(
     with progress("Looking for gains"):
         advice = advise(model, table, roles, split.train)
     rows, scores = Examples.of(table, roles, split.rows), model.held_out_
+    # A blank model, so that the first one's memory is free for the second fit.
+    model = clone(model)
     with progress("Training on all rows") as move:
         model.fit(rows.X, rows.y, progress=lambda point: move(point.fraction), **rows.fit_options)
     model.held_out_, model.n_rows_without_target_ = scores, split.without_target

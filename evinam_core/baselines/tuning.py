@@ -44,7 +44,7 @@ def tune(
     cancel : threading.Event, optional
         Setting it raises ``TrainingCancelledError``.
     **fit_options
-        Passed to ``fit``: ``sample_weight`` and ``groups``.
+        Passed to ``fit``: ``sample_weight``, ``groups`` and ``ids``.
 
     Returns
     -------

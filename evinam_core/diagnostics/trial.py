@@ -89,6 +89,8 @@ def fit_and_score(
         model, test.X, test.y, train.y, sample_weight=test.weights, train_weight=train.weights
     )
     how = split.how
+    if n_copies := len(test.y) - 1 - int(test.copies().max()):
+        how += f" Copies of other held-out rows make up {n_copies:,} of them."
     if test.weights is not None:
         how += (
             f" They are weighted by {roles.weights!r}, which makes them worth about "

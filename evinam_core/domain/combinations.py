@@ -47,11 +47,21 @@ class GaussianCopula:
     covariance: Tensor
 
     @cached_property
-    def _precisions(self) -> tuple[Tensor, Tensor]:
-        """With the dependence between terms, and without it."""
+    def _precision(self) -> Tensor:
+        return torch.linalg.inv(self.covariance)
+
+    @cached_property
+    def _own_precision(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Without the dependence between terms: the diagonal, and a block with its dimensions.
+
+        Only terms with several dimensions need the block, so a wide table's is small.
+        """
         owners = self.embedding.owners
-        independent = self.covariance * (owners[:, None] == owners)
-        return torch.linalg.inv(self.covariance), torch.linalg.inv(independent)
+        shared = (torch.bincount(owners)[owners] > 1).nonzero()[:, 0]
+        same_term = owners[shared, None] == owners[shared]
+        block = torch.linalg.inv(self.covariance[shared[:, None], shared] * same_term)
+        diagonal = (1 / self.covariance.diagonal()).index_copy_(0, shared, block.diagonal())
+        return diagonal, block, shared
 
     def distances(self, rows: Rows, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The squared Mahalanobis distance (n,); each term's own, and its blame, (1 + J, n).
@@ -59,10 +69,12 @@ class GaussianCopula:
         A dimension is to blame as far as the others predict it worse than its mean does.
         """
         centred = points - self.mean[:, None]
-        joint, independent = (precision @ centred for precision in self._precisions)
+        diagonal, block, shared = self._own_precision
+        joint = self._precision @ centred
+        independent = (diagonal[:, None] * centred).index_copy_(0, shared, block @ centred[shared])
         squares = [
-            gradient.square() / precision.diagonal()[:, None]
-            for gradient, precision in zip((joint, independent), self._precisions, strict=True)
+            joint.square() / self._precision.diagonal()[:, None],
+            independent.square() / diagonal[:, None],
         ]
         own, blame = (
             torch.zeros_like(rows.fraction).index_add_(0, self.embedding.owners, part)
@@ -72,7 +84,7 @@ class GaussianCopula:
 
     def clashes(self, rows: Rows, blamed: Tensor) -> Tensor:
         """(1 + J, n): how badly each term goes with each row's ``blamed`` term."""
-        owners, precision = self.embedding.owners, self._precisions[0]
+        owners, precision = self.embedding.owners, self._precision
         clashes = torch.zeros_like(rows.fraction)
         if not len(owners):
             return clashes
@@ -84,10 +96,12 @@ class GaussianCopula:
         size, worst = z_scores.max(0)
         others = centred / spread[:, None]
         own = others.gather(0, worst[None])
-        rho = (self.covariance / spread / spread[:, None])[:, worst].clamp(-0.9999, 0.9999)
+        rho = (self.covariance[:, worst] / spread[worst] / spread[:, None]).clamp(-0.9999, 0.9999)
         as_a_pair = ((own - rho * others).square() / (1 - rho.square()) - own.square()) / 2
         # No pair shows a broken sum of three columns, but the partial correlations point to them.
-        as_a_group = (precision / root_precision / root_precision[:, None])[:, worst].abs() * size
+        as_a_group = (
+            precision[:, worst] / root_precision[worst] / root_precision[:, None]
+        ).abs() * size
         index = owners[:, None].expand_as(others)
         return clashes.scatter_reduce(0, index, as_a_pair + as_a_group, "amax")
 

@@ -68,8 +68,12 @@ def _embedding(design: Design) -> Embedding:
         budgets.DOMAIN_INDICATORS // max(sum(term.is_category for term in layout.terms), 1), 1
     )
     scores, curves, indicators = np.zeros(layout.size), [], []
+    # A second dimension for each of thousands of columns would take four times the memory.
+    marks_missing = len(layout.terms) <= budgets.DOMAIN_MARKED_COLUMNS
     for index, (term, span) in enumerate(zip(layout.terms, layout.spans[1:], strict=True), start=1):
         rows_at, marked = counts[span], np.arange(len(term.knots), term.size - 1)
+        if len(term.knots) > 1 and not marks_missing:
+            marked = marked[:0]
         if term.is_category:
             marked = np.argsort(-rows_at, kind="stable")[
                 : min(n_levels, constants.LEVELS_IN_COPULA, term.size - 2)

@@ -25,13 +25,15 @@ DOMAIN_CELLS = 1_000_000
 JOINT_LEVELS, JOINT_LEVELS_EACH = 600, 128
 # Categories with equally many levels may pass the first limit together, up to this.
 JOINT_LEVELS_TIED = 1_200
-# Of more numeric features, the least relevant stay outside too. They are all but straight lines.
-JOINT_CURVES = 600
+# Beyond the first number, curves are mostly straight lines, and only the second number are joint.
+MANY_CURVES, JOINT_CURVES = 600, 500
 LINK_TRIAL_COEFFICIENTS = 300
 COUPLED_COEFFICIENTS = 1_200
 # Groups are independent, so beyond these several can be left out as one.
 JACKKNIFE_GROUPS, JACKKNIFE_CELLS = 500, 5_000_000
 DOMAIN_INDICATORS = 600
+# With more columns, the domain check's Gaussian has no indicators for missing numbers.
+DOMAIN_MARKED_COLUMNS = 1_000
 TREE_EDGES_TRIED = 300
 MIXTURE_DIMENSIONS = 100
 

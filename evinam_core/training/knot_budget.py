@@ -20,8 +20,9 @@ def lay_out(problem: Problem, most_knots: int | None, monotone: Collection[int] 
         relevance = np.array([_relevance(problem, index) for index in curves])
         least = max(np.sort(relevance)[-constants.MOST_CURVES - 1], constants.CURVE_Z_SCORE)
         each = _knots_each(len(y), max(int((relevance > least).sum()), 1), n_classes)
-        n_knots[curves] = np.where(relevance > least, each, 3 if len(curves) <= 600 else 2)
-        if len(curves) > budgets.JOINT_CURVES:
+        many = len(curves) > budgets.MANY_CURVES
+        n_knots[curves] = np.where(relevance > least, each, 2 if many else 3)
+        if many:
             joint[curves] = _best(relevance, budgets.JOINT_CURVES)
             joint[[index for index in curves if 1 + index in monotone]] = True
     n_knots = n_knots.clip(max=min(most_knots or constants.MOST_KNOTS, 4 + len(y) // 4))

@@ -17,10 +17,11 @@ from evinam_core.text.quality import tuned_settings
 from evinam_core.text.rows import on_copies, on_weights
 
 
-def start() -> None:
+def start(earlier: Trained | None = None) -> None:
+    """Train with the chosen options, and those of the workspace's model or an ``earlier`` one."""
     workspace = session.workspace()
     if (dataset := workspace.dataset) is not None:
-        training.start(workspace, **options_form.chosen(dataset, workspace.trained))
+        training.start(workspace, **options_form.chosen(dataset, earlier or workspace.trained))
 
 
 def show_live_loss(job: Job) -> None:
@@ -116,7 +117,7 @@ def offer_to_train(dataset: Dataset, trained: Trained | None, running: bool) -> 
                 disabled=running,
                 on_click=start,
             )
-        weighting.show(dataset, then=start if trained else None, disabled=running)
+        weighting.show(dataset, then=partial(start, trained) if trained else None, disabled=running)
         if facts.problem:
             st.warning(ui.literal(facts.problem), icon=":material/warning:")
         elif names := [repr(found.column) for found in facts.concerns.giveaways]:

@@ -31,7 +31,7 @@ def test_a_line_outside_the_dense_covariance_keeps_its_uncertainty(monkeypatch):
     X = pd.DataFrame(rng.normal(size=(200, 610)))
     X = X.mask(rng.random(X.shape) < 0.02)
     y = 2 * X[0].fillna(0) + rng.normal(size=200)
-    monkeypatch.setattr(budgets, "JOINT_CURVES", 610)
+    monkeypatch.setattr(budgets, "JOINT_CURVES", 609)
     whole = EviNAMRegressor(monotone={7: 1}).fit(X, y).predict_uncertainty(X)
     monkeypatch.setattr(budgets, "JOINT_CURVES", 50)
     model = load(io.BytesIO(EviNAMRegressor(monotone={7: 1}).fit(X, y).to_bytes()))

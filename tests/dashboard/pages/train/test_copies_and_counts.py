@@ -47,6 +47,7 @@ def test_one_click_changes_the_reading_and_trains_again(open_page, workspace):
 def test_train_says_how_many_rows_were_copies(open_page, workspace, names):
     trained_on(workspace, orders(), replace(ROLES, row_names=names))
     assert workspace.trained.model.n_copies_ == (0 if names else 80)
+    assert ("make up 20 of them" in workspace.trained.scores.how) == (names is None)
     assert ("80 training rows equal others" in said(open_page("train"))) == (names is None)
 
 
