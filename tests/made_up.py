@@ -1,7 +1,10 @@
 """Made-up tables whose true shapes and noise are known."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 CITY_EFFECT = {"Lyon": -1.0, "Oslo": 0.0, "Turin": 1.0}
 
@@ -65,3 +68,21 @@ def strange_rows(X):
     odd.iloc[2, odd.columns.get_loc("wave")] = np.nan
     odd.iloc[3, odd.columns.get_loc("idle")] = -1e200
     return odd
+
+
+def gaussian_model(centre, scale):
+    """A regressor that claims normal noise of this scale around ``centre(X)``."""
+
+    def predictive(X):
+        middle = np.asarray(centre(X), dtype=float)[:, None]
+        return SimpleNamespace(
+            quantiles=lambda levels: stats.norm.ppf(levels, middle, scale),
+            interval=lambda level: np.hstack(stats.norm.interval(level, middle, scale)),
+        )
+
+    return SimpleNamespace(
+        task="regression",
+        predict=lambda X: np.asarray(centre(X)),
+        predictive=predictive,
+        predict_interval=lambda X, level: predictive(X).interval(level),
+    )

@@ -77,10 +77,15 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
 @click.option("--falling", multiple=True, metavar="A,B", help="Features whose shape may only fall.")
 @click.option(
     "--link",
-    type=click.Choice(["identity", "log"]),
-    default="identity",
+    type=click.Choice(["auto", "identity", "log"]),
+    default="auto",
     show_default=True,
-    help="Effects add up, or multiply as percentages. The log link needs a target above 0.",
+    help="Effects add up (identity) or multiply as percentages (log). auto goes by the target.",
+)
+@click.option(
+    "--exposure",
+    metavar="COLUMN",
+    help="A feature, such as years insured, to which the prediction is proportional.",
 )
 @click.option(
     "--evidence",
@@ -120,6 +125,7 @@ def fit(
     rising: tuple[str, ...],
     falling: tuple[str, ...],
     link: str,
+    exposure: str | None,
     evidence: str,
     tune: bool,
     seed: int,
@@ -144,6 +150,7 @@ def fit(
         names_in(rising),
         names_in(falling),
         link,
+        exposure,
     )
     effects.check(evidence)
     ignored = names_in(ignore)
@@ -160,7 +167,7 @@ def fit(
             read.table, target, task, ignored, groups=groups, time=time, weights=weights, ids=ids
         )
         roles = replace(roles, weighting=weighting)
-        settings = effects.settings(read.table, roles)
+        settings = effects.settings(read.table, roles, evidence)
         rows = blanked(read.table, names_in(blank_isolated))
         split = hold_out(rows, roles, seed)
         if lacking := classes_left_out(rows, roles, split):
@@ -197,7 +204,7 @@ def fit(
     if tune:
         say(quality.tuned_settings(model))
     assert model.held_out_ is not None
-    say(quality.summary(model.held_out_, roles.target))
+    say(quality.summary(model.held_out_, roles.target, exposure=model.exposure_))
     say(model.held_out_.how)
     for caveat in filter(None, quality.caveats(model.held_out_)):
         say(caveat)

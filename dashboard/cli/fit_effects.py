@@ -1,4 +1,4 @@
-"""The options of ``evinam fit`` for pairs, monotone shapes and the link, and advice on them."""
+"""The options of ``evinam fit`` for pairs, monotone shapes, the link and the exposure."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ class Effects:
     rising: tuple[str, ...]
     falling: tuple[str, ...]
     link: str
+    exposure: str | None
 
     def check(self, evidence: str) -> None:
         """Refuse what is wrong whatever the table holds."""
@@ -38,8 +39,13 @@ class Effects:
             raise click.UsageError(
                 "Pairs, --rising and --falling need counted evidence. Leave out --evidence learned."
             )
+        if self.exposure is not None and (evidence != "counted" or self.link == "identity"):
+            wrong_option = "--link identity" if evidence == "counted" else "--evidence learned"
+            raise click.UsageError(
+                f"--exposure needs the log link and counted evidence. Leave out {wrong_option}."
+            )
 
-    def settings(self, table: "pd.DataFrame", roles: "Roles") -> dict[str, Any]:
+    def settings(self, table: "pd.DataFrame", roles: "Roles", evidence: str) -> dict[str, Any]:
         """The estimator's settings, with the features named as the table names them."""
         from evinam_core.data.columns import match_columns
         from evinam_core.data.roles import allows_log_link
@@ -53,24 +59,30 @@ class Effects:
         if both := [name for name in rising if name in falling]:
             raise click.UsageError(f"{both[0]!r} cannot be both --rising and --falling.")
         pairs = [tuple(feature(name, "--pair") for name in pair) for pair in self.pairs]
-        settings = {
+        settings: dict[str, Any] = {
             "interactions": pairs or self.interactions,
             "monotone": rising | falling or None,
         }
-        if self.link != "log":
-            return settings
-        if not allows_log_link(table, roles):
+        if self.exposure is not None:
+            settings["exposure"] = feature(self.exposure, "--exposure")
+        multiplies = self.link == "log" or self.exposure is not None
+        if multiplies and not allows_log_link(table, roles, evidence):
+            option = "--link log" if self.exposure is None else "--exposure"
+            needed = "never negative" if evidence == "counted" else "always above 0"
             raise InputError(
-                f"--link log needs a number to predict that is always above 0, and "
-                f"{roles.target!r} is not one."
+                f"{option} needs a number to predict that is {needed}, and {roles.target!r} is "
+                "not one."
             )
-        return settings | {"link": "log"}
+        return settings | {"link": self.link} if roles.task == "regression" else settings
 
 
 def report_effects(model: "GlassBox", advice: "Advice") -> None:
-    """Name the model's pairs, and say what is likely to improve it."""
+    """Name the model's link and pairs, and say what is likely to improve it."""
     from evinam_core.diagnostics.advice import PAIRS
+    from evinam_core.text import link
 
+    for sentence in filter(None, [link.choice(model), *link.caveats(model)]):
+        say(sentence)
     if model.interactions:
         say(f"Pairs: {', '.join(model.pairs_) or 'none, since the data support none'}.")
     if advice.pairs is not None:

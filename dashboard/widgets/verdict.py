@@ -21,7 +21,8 @@ def show(trained: Trained) -> None:
 def show_summary(trained: Trained) -> None:
     assert trained.scores is not None
     target = trained.model.target_name_
-    text = quality.summary(trained.scores, target, ui.strong)
+    exposure = getattr(trained.model, "exposure_", None)  # Baselines have none.
+    text = quality.summary(trained.scores, target, ui.strong, exposure=exposure)
     st.markdown(text + f" :gray[{ui.literal(trained.scores.how)}]" * bool(trained.scores.how))
 
 

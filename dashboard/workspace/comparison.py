@@ -65,15 +65,21 @@ def copies(trained: Trained) -> np.ndarray:
     return trained.cache.get("copies", None, lambda: held_out(trained).copies())
 
 
+def main_error(trained: Trained) -> str:
+    """The score that a regressor's verdicts go by: "mae" or "rmse"."""
+    return "mae" if trained.scores is None else quality.main_error(trained.scores)
+
+
 def compare(current: Trained, first: Trained, second: Trained) -> "Difference":
     """Two models' misses on the held-out rows of ``current``, allowing for groups and copies."""
-    from evinam_core.diagnostics.comparison import difference
+    from evinam_core.diagnostics.comparison import difference, difference_in_rmse
 
     rows, clusters = held_out(current), copies(current)
     if rows.groups is not None:
         clusters = rows.groups[np.unique(clusters, return_index=True)[1][clusters]]
     misses = [outcomes(each)["miss"].to_numpy() for each in (first, second)]
-    return difference(misses[0], misses[1], clusters, rows.weights)
+    test = difference_in_rmse if main_error(current) == "rmse" else difference
+    return test(misses[0], misses[1], clusters, rows.weights)
 
 
 def distinct(trained: Trained) -> tuple[Examples, pd.DataFrame]:

@@ -38,7 +38,8 @@ class TrainOptions:
     tune: bool = False
     seed: int = 0
     pairs: int = 0
-    log: bool = False
+    link: str = "auto"
+    exposure: str | None = None
     taken_from: Hashable = None
 
 

@@ -138,10 +138,12 @@ def columns_to_leave_out(table: pd.DataFrame) -> dict[str, str]:
     return {name: reason for name, reason in reasons.items() if reason}
 
 
-def allows_log_link(table: pd.DataFrame, roles: Roles) -> bool:
-    """Whether the target is a number that is always above 0."""
+def allows_log_link(table: pd.DataFrame, roles: Roles, evidence: str = "counted") -> bool:
+    """Whether the target is a number that is never negative, nor zero for learned evidence."""
     target = table[roles.target]
-    return roles.task == "regression" and is_number(target) and not (target <= 0).any()
+    if roles.task != "regression" or not is_number(target):
+        return False
+    return not (target <= 0 if evidence == "learned" else target < 0).any()
 
 
 def is_number(column: pd.Series) -> bool:

@@ -124,8 +124,9 @@ def advise(
 ) -> Advice:
     """Say whether pairs or the log link are likely to help a fitted model.
 
-    Pairs are ranked on the model's residuals, and the two links are tried on a split of its
-    training rows. Of the other rows it asks only whether the log link could take their targets.
+    Pairs are ranked on the model's residuals. The two links are tried on a split of its training
+    rows, but only if ``link="auto"`` did not choose: for ``link="identity"`` or learned evidence.
+    Of the other rows it asks only whether the log link could take their targets.
 
     Parameters
     ----------
@@ -156,13 +157,14 @@ def advise(
     (True, 0.0)
     """
     pairs, gain = None, 0.0
-    free = len(roles.features) - len(model.monotone or {})
+    free = len(roles.features) - len(model.monotone or {}) - (model.exposure_ is not None)
     if model.evidence == "counted" and not model.interactions and free > 1:
         train = Examples.of(table, roles, rows).read_as(model.weighting_)
         pairs = model.rank_pairs(
             train.X, train.y, most=PAIRS, sample_weight=train.weights, groups=train.groups
         )
-    if allows_log_link(table, roles) and model.link_ != "log":
+    automatic = model.evidence == "counted" and model.get_params()["link"] == "auto"
+    if not automatic and model.link_ != "log" and allows_log_link(table, roles, model.evidence):
         gain = _log_gain(model, table, roles, rows, cancel)
     return Advice(pairs, gain)
 

@@ -1,8 +1,10 @@
 """Calibration: whether intervals cover, and predicted chances come true, at their nominal rates.
 
-Both frames have the columns ``promised``, ``observed`` and ``rows``. For a calibrated model,
-``observed`` lies between ``low`` and ``high`` at least 19 times in 20. That is a binomial range for
-``independent_rows``, the effective sample size, which uneven weights and correlated groups lower.
+Both frames have the columns ``promised``, ``expected``, ``observed`` and ``rows``. ``expected`` is
+what a calibrated model would give, which is more than was promised for intervals of counts or of
+amounts with zeros. ``observed`` then lies between ``low`` and ``high`` at least 19 times in 20.
+That is a binomial range for ``independent_rows``, the effective sample size, which uneven weights
+and correlated groups lower.
 """
 
 from collections.abc import Sequence
@@ -14,6 +16,7 @@ from scipy import stats
 
 from evinam_core import metrics
 from evinam_core.diagnostics import constants, intraclass
+from evinam_core.diagnostics.expected_coverage import expected_coverage
 from evinam_core.diagnostics.outcomes import weights_of
 from evinam_core.model.protocols import (
     RegressionModel,
@@ -26,6 +29,7 @@ class _Point(NamedTuple):
     """A ``nominal`` rate, and for each row that it applies to, whether the event happened."""
 
     nominal: float
+    expected: float
     hits: np.ndarray
     weights: np.ndarray
     groups: np.ndarray
@@ -50,7 +54,8 @@ def coverage_curve(
         drawn = np.random.default_rng(0).choice(len(X), _MOST_ROWS, replace=False)
         X, y, weights, groups = X.iloc[drawn], y.iloc[drawn], weights[drawn], groups[drawn]
     hits = [metrics.inside(y, model.predict_interval(X, level)) for level in levels]
-    return _curve([_Point(*each, weights, groups) for each in zip(levels, hits, strict=True)])
+    points = zip(levels, expected_coverage(model, X, levels, weights), hits, strict=True)
+    return _curve([_Point(*each, weights, groups) for each in points])
 
 
 def reliability(
@@ -77,8 +82,13 @@ def reliability(
     for each in np.unique(bin_of_row):
         at = bin_of_row == each
         nominal = float(np.average(chances[at], weights=weights[at]))
-        points.append(_Point(nominal, hits[at], weights[at], groups[at]))
+        points.append(_Point(nominal, nominal, hits[at], weights[at], groups[at]))
     return _curve(points)
+
+
+def expects_more(curve: pd.DataFrame) -> bool:
+    """Whether the intervals of a coverage curve should hold noticeably more than they promise."""
+    return bool((curve["expected"] - curve["promised"]).max() >= constants.LEAST_EXCESS_COVERAGE)
 
 
 def miscalibrated(curve: pd.DataFrame) -> pd.DataFrame:
@@ -98,6 +108,7 @@ def _curve(points: list[_Point]) -> pd.DataFrame:
     curve = pd.DataFrame(
         {
             "promised": each.nominal,
+            "expected": each.expected,
             "observed": np.average(each.hits, weights=each.weights),
             "rows": len(each.hits),
             "independent_rows": _effective_size(each, max(pooled, intraclass.correlation(*own))),
@@ -120,7 +131,7 @@ def _with_binomial_range(
     curve: pd.DataFrame, significance: float = constants.SIGNIFICANCE_LEVEL
 ) -> pd.DataFrame:
     count = curve["independent_rows"]
-    low, high = stats.binom.interval(1 - significance, count, curve["promised"].clip(0, 1))
+    low, high = stats.binom.interval(1 - significance, count, curve["expected"].clip(0, 1))
     # A continuity correction. With more rows than effective ones, the observed share can fall
     # between two of the binomial's possible values.
     half = 0.5 * (count < curve["rows"])

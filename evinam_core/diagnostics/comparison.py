@@ -19,6 +19,12 @@ class Difference(NamedTuple):
     second: float
     low: float
     high: float
+    root_mean_square: bool = False
+
+    @property
+    def measure(self) -> str:
+        """What a regressor's ``first`` and ``second`` are, in words."""
+        return "error (RMSE)" if self.root_mean_square else "average miss"
 
     @property
     def within_chance(self) -> bool:
@@ -66,6 +72,19 @@ def difference(
     )
 
 
+def difference_in_rmse(
+    first: np.ndarray,
+    second: np.ndarray,
+    groups: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+) -> Difference:
+    """As `difference`, for the root of the mean squared miss. The test is that of the squares."""
+    squares = difference(first**2, second**2, groups, weights)
+    a, b = math.sqrt(squares.first), math.sqrt(squares.second)
+    # a − b = (a² − b²) / (a + b)
+    return Difference(a, b, squares.low / (a + b or 1), squares.high / (a + b or 1), True)
+
+
 def cost_of_intelligibility(
     found: Difference,
     readable: str,
@@ -87,6 +106,8 @@ def cost_of_intelligibility(
     else:
         ours, theirs = format_number(found.first), format_number(found.second)
         facts = f"{readable} misses by {ours} on average, and {black_box} by {theirs}."
+        if found.root_mean_square:
+            facts = f"{readable} has an {found.measure} of {ours}, and {black_box} of {theirs}."
 
     def size(amount: float) -> str:
         return format_number(abs(amount) * (100 if classes else 1), 2 if classes else 3)

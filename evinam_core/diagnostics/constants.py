@@ -18,6 +18,15 @@ LEAST_GAIN = 0.02
 # the usual rule of thumb for a t interval.
 ENOUGH_TO_COMPARE_LINKS = 30
 
+# --- Scores ---
+
+# The average miss is least for the median. Where guessing the median lowers it by this share
+# against guessing the mean, it would punish a right mean, and verdicts use the RMSE. Judgement.
+MEDIAN_ADVANTAGE = 0.1
+# An interval's expected coverage is reported if it passes the nominal level by this much. A
+# smaller excess is not worth the words. Judgement.
+LEAST_EXCESS_COVERAGE = 0.01
+
 # --- Comparing two models ---
 
 # The fewest effective rows, or groups, for a paired t interval. Errors are skewed, so with fewer

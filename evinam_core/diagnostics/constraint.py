@@ -21,7 +21,7 @@ def cost_of_constraint(found: Difference, classes: bool, strong: Callable[[str],
         what, size = "share of right answers", ""
     else:
         before, after = format_values([found.second, found.first], 3)
-        what, size = "average miss", ""
+        what, size = found.measure, ""
         if found.second:
             size = f" ({format_percent(abs(gap) / found.second)} {'more' if gap > 0 else 'less'})"
     change = f"went from {before} to {after}{size}" if gap else f"stayed at {after}"

@@ -59,9 +59,9 @@ def weights_of(rows: pd.DataFrame) -> np.ndarray:
     return weights / weights.mean()
 
 
-def mean_miss(rows: pd.DataFrame) -> float:
-    """The weighted mean ``miss`` of some `outcomes`."""
-    return float(np.mean(rows["miss"] * weights_of(rows)))
+def mean_miss(rows: pd.DataFrame, power: int = 1) -> float:
+    """The weighted mean of the ``miss`` of some `outcomes`, or of a ``power`` of it."""
+    return float(np.mean(rows["miss"] ** power * weights_of(rows)))
 
 
 def trend(rows: pd.DataFrame, bins: int = 12) -> pd.DataFrame:

@@ -9,7 +9,10 @@ from numpy.typing import ArrayLike
 
 from evinam_core import metrics
 from evinam_core.data.weights import as_weights
+from evinam_core.diagnostics import constants
+from evinam_core.diagnostics.expected_coverage import expected_coverage
 from evinam_core.diagnostics.outcomes import class_codes
+from evinam_core.diagnostics.trivial import Forecast, trivial_forecast
 from evinam_core.errors import InputError
 from evinam_core.metrics import Scores, Weights
 from evinam_core.model.protocols import (
@@ -30,12 +33,17 @@ def score_held_out(
     *,
     sample_weight: ArrayLike | None = None,
     train_weight: ArrayLike | None = None,
+    X_train: Any = None,
 ) -> Scores:
     """Score a fitted regressor or classifier on rows that it was not trained on.
 
     A regressor gets mae, rmse, r2, coverage, width, nll and crps, in the target's units; a
     classifier gets accuracy, brier, auroc and calibration_error. ``sample_weight`` goes with
     ``y``, and ``train_weight`` with ``y_train``.
+
+    A heavily skewed target also gets total_ratio, the predicted total over the true one. Intervals
+    that should hold more than their level, as those of counts do, get expected_coverage. With an
+    exposure the trivial predictor is proportional to it too, and takes its rate from ``X_train``.
     """
     y, y_train = np.asarray(y), np.asarray(y_train)
     if not len(y):
@@ -48,7 +56,9 @@ def score_held_out(
         return _score_classifier(model, X, y, y_train, confidence_level, *weights)
     assert is_regressor(model)
     y, y_train = y.astype(float), y_train.astype(float)
-    return _score_regressor(model, X, y, y_train, confidence_level, *weights)
+    trivial = trivial_forecast(model, X, y, X_train, y_train, confidence_level, weights[1])
+    skewed = _favours_the_median(y_train, weights[1])
+    return _score_regressor(model, X, y, trivial, skewed, confidence_level, weights[0])
 
 
 def row_scores(model: RegressionModel, X: Any, y: ArrayLike) -> pd.DataFrame:
@@ -57,45 +67,48 @@ def row_scores(model: RegressionModel, X: Any, y: ArrayLike) -> pd.DataFrame:
     return pd.DataFrame({"nll": distribution.nll(y), "crps": distribution.crps(y)})
 
 
+def _favours_the_median(y: np.ndarray, weights: Weights) -> bool:
+    """Whether a target is so skewed that a right mean has a poor MAE."""
+    if y.min() < 0:
+        return False
+    if metrics.mean(y == 0, weights) > 0.5:
+        return True
+    y = y.clip(max=np.quantile(y, 0.99))  # A few wrong values are not skew.
+    median = np.quantile(y, 0.5, weights=weights, method="inverted_cdf")
+    of_median, of_mean = (metrics.mae(y, at, weights) for at in (median, metrics.mean(y, weights)))
+    return of_median < (1 - constants.MEDIAN_ADVANTAGE) * of_mean
+
+
 def _score_regressor(
     model: RegressionModel,
     X: Any,
     y: np.ndarray,
-    y_train: np.ndarray,
+    trivial: Forecast,
+    skewed: bool,
     level: float,
     weights: Weights,
-    train_weights: Weights,
 ) -> Scores:
-    def scores(prediction: Any, intervals: np.ndarray, nll: float, crps: float) -> dict[str, float]:
-        return {
-            "mae": metrics.mae(y, prediction, weights),
-            "rmse": metrics.rmse(y, prediction, weights),
-            "r2": metrics.r_squared(y, prediction, weights),
-            "coverage": metrics.coverage(y, intervals, weights),
-            "width": metrics.mean(np.broadcast_to(np.diff(intervals)[:, 0], len(y)), weights),
-            "nll": nll,
-            "crps": crps,
+    def scores(forecast: Forecast) -> dict[str, float]:
+        found = {
+            "mae": metrics.mae(y, forecast.mean, weights),
+            "rmse": metrics.rmse(y, forecast.mean, weights),
+            "r2": metrics.r_squared(y, forecast.mean, weights),
+            "coverage": metrics.coverage(y, forecast.intervals, weights),
+            "width": metrics.mean(np.diff(forecast.intervals)[:, 0], weights),
+            "nll": metrics.mean(forecast.nll, weights),
+            "crps": metrics.mean(forecast.crps, weights),
         }
+        if skewed:
+            total = metrics.mean(y, weights) or math.nan
+            found["total_ratio"] = metrics.mean(forecast.mean, weights) / total
+        return found
 
-    nll, crps = (metrics.mean(rows, weights) for _, rows in row_scores(model, X, y).items())
-    ours = scores(model.predict(X), model.predict_interval(X, level), nll, crps)
-    ends, mean = [[(1 - level) / 2, (1 + level) / 2]], metrics.mean(y_train, train_weights)
-    if train_weights is None:
-        central, count = np.quantile(y_train, ends), float(len(y_train))
-    else:
-        central = np.quantile(y_train, ends, weights=train_weights, method="inverted_cdf")
-        # The CRPS needs more than one degree of freedom, however uneven the weights.
-        count = max(metrics.effective_rows(train_weights), 3)
-    student_t = (
-        mean,
-        metrics.rmse(y_train, mean, train_weights) * math.sqrt(count / (count - 1)),
-        count - 1,
-    )
-    nll, crps = (
-        metrics.student_t_nll(y, *student_t, weights),
-        metrics.student_t_crps(y, *student_t, weights),
-    )
-    return Scores(ours, scores(mean, central, nll, crps), len(y), level)
+    nll, crps = row_scores(model, X, y).to_numpy().T
+    ours = scores(Forecast(model.predict(X), model.predict_interval(X, level), nll, crps))
+    (expected,) = expected_coverage(model, X, [level], weights)
+    if expected >= level + constants.LEAST_EXCESS_COVERAGE:
+        ours["expected_coverage"] = float(expected)
+    return Scores(ours, scores(trivial), len(y), level)
 
 
 def _score_classifier(

@@ -86,7 +86,13 @@ def fit_and_score(
     if follows_roles:
         model.weighting_ = weighting
     scores = score_held_out(
-        model, test.X, test.y, train.y, sample_weight=test.weights, train_weight=train.weights
+        model,
+        test.X,
+        test.y,
+        train.y,
+        sample_weight=test.weights,
+        train_weight=train.weights,
+        X_train=train.X,
     )
     how = split.how
     if n_copies := len(test.y) - 1 - int(test.copies().max()):

@@ -52,9 +52,11 @@ def read_for(
         names = [present[at] for at in match_columns(features, present)]
         columns = dict(zip(names, model.columns_, strict=True))
         read = type_as(found, columns, used, lambda column: model.shape(column.name)["value"])
+        typed = {column.name: read.columns[name] for name, column in columns.items()}
+        notes = [*found.notes, *read.notes, *map(str, read.set_aside)]
+        if model.exposure_ is not None:
+            notes += _check_exposure(model.exposure_, typed[model.exposure_])
 
-    typed = {column.name: read.columns[name] for name, column in columns.items()}
-    notes = [*found.notes, *read.notes, *map(str, read.set_aside)]
     if model.target_name_ not in typed:
         others = [name for name in present if name not in columns]
         target, remarks = _target(model, found, others, used)
@@ -151,6 +153,19 @@ def class_labels(model: ClassificationModel) -> list[str]:
     """A classifier's classes as a file would spell them."""
     classes = model.classes_
     return [str(label) for label in (classes.astype(int) if classes.dtype.kind == "f" else classes)]
+
+
+def _check_exposure(name: object, cells: pd.Series) -> list[str]:
+    """Refuse a negative exposure, and return a note on missing ones."""
+    values = cells.to_numpy(float, na_value=np.nan)
+    if len(negative := np.flatnonzero(values < 0)):
+        raise InputError(
+            f"The exposure {name!r} is negative in {len(negative):,} of the rows, first in row "
+            f"{negative[0] + 1:,} below the header. Correct or remove those rows."
+        )
+    count = int(np.isnan(values).sum())
+    note = f"The exposure {name!r} is missing in {count:,} of the rows, which get a typical one."
+    return [note] * bool(count)
 
 
 def _target(

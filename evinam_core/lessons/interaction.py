@@ -46,7 +46,7 @@ def _square(strength: float, rows: int, seed: int) -> tuple[pd.DataFrame, pd.Ser
 @remembered
 def _fit(strength: float, rows: int) -> tuple[EviNAMRegressor, pd.DataFrame, list[float]]:
     X, y = _square(strength, rows, seed=0)
-    model = EviNAMRegressor(device="cpu").fit(X, y)
+    model = EviNAMRegressor(link="identity", device="cpu").fit(X, y)
     fresh, observed = _square(strength, _FRESH_ROWS, seed=1)
     answer, intervals = bands(model, fresh), model.predict_interval(fresh, LEVEL)
     miss = (answer["prediction"] - _truth(fresh, strength)).abs()

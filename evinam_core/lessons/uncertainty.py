@@ -51,6 +51,6 @@ def _fit(rows: int, noise: float, gap: float, limit: float, points: Points) -> C
     drawn = cubic_with_gap(rows, noise, gap, limit)
     added = pd.DataFrame(list(points), columns=["x", "y"], dtype=float)
     both = pd.concat([drawn, added], ignore_index=True)
-    model = EviNAMRegressor(device="cpu").fit(both[["x"]], both["y"])
+    model = EviNAMRegressor(link="identity", device="cpu").fit(both[["x"]], both["y"])
     mean = model.predict_uncertainty(both[["x"]]).mean()
     return CubicFit(drawn, added, curve(model), mean["aleatoric"], mean["epistemic"])

@@ -59,7 +59,9 @@ def check_tables(saved: SavedModel) -> None:
         require(not never_negative or (numbers >= 0).all(), f"'{name}' is negative")
     require(saved.loss_curve and all(map(math.isfinite, saved.loss_curve)), "it has no loss curve")
     if scores := saved.held_out:
-        complete = scores.model.keys() == scores.trivial.keys() == _SCORES[task]
+        # Only some regressors have these two, and the trivial predictor never has the first.
+        names = scores.model.keys() - {"expected_coverage"}
+        complete = names == scores.trivial.keys() and names - {"total_ratio"} == _SCORES[task]
         require(complete and 0 < scores.confidence_level < 1, "its scores are incomplete")
 
     layout = fitted.layout

@@ -1,6 +1,6 @@
 """Read a drawn shape's or pair's extremes, for the sentences of `evinam_core.text.headlines`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,15 @@ from evinam_core.text.headlines import Extreme, Place
 _EDGES = ["epistemic_low", "epistemic_high"]
 
 
-def shape_headline(view: View, target: str, strong: Callable[[str], str] = str) -> str:
-    """A shape's highest and lowest points, and how sure they are.
+def shape_headline(
+    view: View, target: str, strong: Callable[[str], str] = str, *, exposure: Hashable | None = None
+) -> str:
+    """A shape's highest and lowest points, and how sure they are, unless it is the ``exposure``'s.
 
     All of the user's text goes through ``strong``, which must escape it.
     """
+    if exposure is not None and view.bands.feature == exposure:
+        return headlines.exposure(str(exposure), target, strong)
     points = pd.concat([panel.points.drop(columns="x") for panel in view.panels])
     points = points[points["place"] != "beyond"]
     high, low = (points.iloc[pick(points["contribution"])] for pick in (np.argmax, np.argmin))

@@ -32,6 +32,8 @@ def interval_figure(
             hoverinfo="text",
         )
     )
+    if low == high:  # A bar without width would not show.
+        figure.update_traces(marker_line={"color": style.translucent(style.MAIN, 0.4), "width": 8})
     marks = [
         (label, value, marker)
         for label, value, marker in (

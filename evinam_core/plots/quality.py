@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from evinam_core.diagnostics.calibration import expects_more
 from evinam_core.plots import style
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import number_axis
@@ -70,8 +71,12 @@ def predicted_against_actual(rows: pd.DataFrame, trend: pd.DataFrame, target: st
 
 
 def coverage_figure(curve: pd.DataFrame) -> go.Figure:
-    """A `coverage_curve`. Below the diagonal, the intervals are too narrow."""
+    """A `coverage_curve`. Below the dashed line, the intervals are too narrow."""
     figure = _calibration_figure(curve, "Promised by the interval", "Held-out rows inside it")
+    if expects_more(curve):
+        line = {"x": curve["promised"].to_numpy(), "y": curve["expected"].to_numpy()}
+        figure.update_traces(line | {"name": "Expected"}, selector={"name": "As promised"})
+        return figure
     return _name_sides(figure, "Too wide", "Too narrow")
 
 

@@ -17,6 +17,8 @@ from evinam_core.text.formatting import format_number, format_percent
 
 THUMBNAIL_LEVELS = 12
 MOST_DOTS = 1000
+# A noise band that reaches zero for more of the rows than this is left out.
+_MOST_AT_ZERO = 0.5
 
 Trace = dict[str, Any]
 """Plotly checks a trace object again when it joins a figure, and a dict only then."""
@@ -50,13 +52,15 @@ def shape_figure(
     Figure 2. ``residuals`` adds a dot for each of its rows, from the columns ``value``,
     ``residual`` and ``label``; a dot's ``customdata`` is its index.
     """
-    bands, strips = _bands(view, shares), _strips(view, shares)
+    bands = [band for band in _bands(view, shares) if _has_width(band, view)]
+    strips = _strips(view, shares)
     floors = 3 if strips else 2
+    effects, zero = _effect_axis(view, bands, residuals)
     placed = []
     for column, panel in enumerate(view.panels):
-        traces = [_band_trace(panel, band) for band in bands]
+        traces = [_band_trace(panel, band, zero) for band in bands]
         if residuals is not None:
-            traces.append(_dots(panel, residuals, view.bands.scale))
+            traces.append(_dots(panel, residuals, view.bands.scale, zero))
         traces.append(_shape_trace(panel, _hover(panel, view, bands), numbers=True))
         stack = [traces, [_density_trace(panel)]]
         if strips:
@@ -67,10 +71,6 @@ def shape_figure(
                 placed.append(trace | {"showlegend": False} if column else trace)
     figure = go.Figure(placed)
 
-    edges = _edges(view, bands)
-    if residuals is not None and len(residuals):
-        usual = np.nanquantile(residuals["residual"], [0.03, 0.97])
-        edges += [np.full(len(view.column("rows")), end) for end in usual]
     name = two_lines(str(view.bands.feature), 50) + (" (log scale)" if view.logarithmic else "")
     most = 9 if isinstance(view.main, Curve) else MOST_LEVELS
     small = {"fixedrange": True, "nticks": 3, "rangemode": "tozero", "title_font_size": 12}
@@ -78,7 +78,7 @@ def shape_figure(
         "xaxis": view.main.axis(most, 20)
         | {"title_text": name, "anchor": f"y{floors}", "zeroline": False}
         | {"domain": [0, 0.89 if view.missing else 1]},
-        "yaxis": effect_axis(view.bands.scale, *view.limits(edges))
+        "yaxis": effects
         | {"title_text": two_lines(effect_title(view.bands, target), 34)}
         | {"domain": [0.35 if strips else 0.17, 1], "zeroline": True},
         f"yaxis{floors}": small | {"domain": [0, 0.12], "title_text": "Rows", "showgrid": False},
@@ -98,6 +98,33 @@ def shape_figure(
     )
 
 
+def zero_note(view: View) -> str:
+    """What a large shape does about targets of zero, which a scale of percentages cannot place."""
+    if view.share_at_zero > _MOST_AT_ZERO:
+        return "Zeros are so common that the noise reaches down to −100%, so its band is not drawn."
+    return "The noise band reaches the bottom where zeros are common." * (view.share_at_zero > 0)
+
+
+def _effect_axis(
+    view: View, bands: list[_Band], residuals: pd.DataFrame | None
+) -> tuple[dict[str, Any], float]:
+    """The vertical axis, and the place at its foot where −∞, a target of zero, is drawn."""
+    edges, dots = _edges(view, bands), np.zeros(0)
+    if residuals is not None:
+        dots = residuals["residual"].to_numpy(float)
+    has_zeros = np.isneginf(np.concatenate([dots, *edges])).any()
+    if len(finite := dots[np.isfinite(dots)]):
+        usual = np.quantile(finite, [0.03, 0.97])
+        edges += [np.full(len(view.column("rows")), end) for end in usual]
+    low, high = view.limits(edges)
+    axis, zero = effect_axis(view.bands.scale, low, high), low - 0.08 * (high - low)
+    if has_zeros:
+        axis["range"] = [zero - 0.03 * (high - low), high]
+        axis["tickvals"] = [zero, *axis["tickvals"]]
+        axis["ticktext"] = [format_effect(-np.inf, view.bands.scale), *axis["ticktext"]]
+    return axis, zero
+
+
 def shared_limits(views: Iterable[View]) -> tuple[float, float]:
     """One vertical range for the thumbnails of all ``views``."""
     limits = [view.limits(_edges(view, _thumbnail_bands(view))) for view in views]
@@ -108,7 +135,7 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
     """A small shape with its epistemic band, for a gallery whose members share ``limits``."""
     traces = []
     for column, panel in enumerate(view.panels, 1):
-        own = [_band_trace(panel, band) for band in _thumbnail_bands(view)]
+        own = [_band_trace(panel, band, limits[0]) for band in _thumbnail_bands(view)]
         own.append(_shape_trace(panel, _hover(panel, view, []), numbers=False))
         traces += [trace | {"xaxis": f"x{column}"} for trace in own]
     fixed = style.AXIS | {"fixedrange": True, "tickfont_size": 11}
@@ -138,6 +165,8 @@ def _bands(view: View, shares: bool) -> list[_Band]:
             _Band(f"{style.NOISE} (aleatoric), {level}", *noise, ("noise_low", "noise_high")),
             _Band(f"{style.GAPS} (epistemic), {level}", *gaps, ("epistemic_low", "epistemic_high")),
         ]
+        if view.share_at_zero > _MOST_AT_ZERO:
+            del bands[0]
     elif view.bands.scale in REGRESSION_SCALES:
         bands = [
             _Band("Own share of the noise (aleatoric)", *noise, share="aleatoric_share"),
@@ -146,6 +175,12 @@ def _bands(view: View, shares: bool) -> list[_Band]:
     else:
         bands = []
     return [band for band in bands if np.isfinite(band.edges(view.main.points)).any()]
+
+
+def _has_width(band: _Band, view: View) -> bool:
+    """An exposure has no gaps, and noise that follows the mean leaves a feature no own share."""
+    low, high = _edges(view, [band])
+    return not np.array_equal(low, high)
 
 
 def _thumbnail_bands(view: View) -> list[_Band]:
@@ -191,9 +226,9 @@ def _hover(panel: Curve | Separate, view: View, bands: list[_Band]) -> list[str]
     return texts
 
 
-def _band_trace(panel: Curve | Separate, band: _Band) -> Trace:
+def _band_trace(panel: Curve | Separate, band: _Band, zero: float) -> Trace:
     x = panel.points["x"].to_numpy()
-    low, high = band.edges(panel.points)
+    low, high = (np.where(np.isneginf(edge), zero, edge) for edge in band.edges(panel.points))
     colour = translucent(band.colour, band.opacity)
     common = {"name": band.name, "hoverinfo": "skip"}
     if isinstance(panel, Separate):
@@ -237,13 +272,13 @@ def _shape_trace(panel: Curve | Separate, hover: list[str], *, numbers: bool) ->
     }
 
 
-def _dots(panel: Curve | Separate, residuals: pd.DataFrame, scale: str) -> Trace:
+def _dots(panel: Curve | Separate, residuals: pd.DataFrame, scale: str, zero: float) -> Trace:
     x = panel.locate(residuals["value"])
     shown = residuals[pd.notna(x)]
     return {
         "type": "scatter",
         "x": x[pd.notna(x)],
-        "y": shown["residual"].to_numpy(float),
+        "y": shown["residual"].replace(-np.inf, zero).to_numpy(float),
         "name": "Rows (partial residuals)",
         "mode": "markers",
         "marker": {

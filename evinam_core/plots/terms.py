@@ -62,17 +62,20 @@ def small_views(
 
 
 def thumbnails(
-    views: Mapping[Hashable, View | HeatMap], shown: Sequence[Hashable]
+    views: Mapping[Hashable, View | HeatMap], shown: Sequence[Hashable], exposure: Hashable | None
 ) -> list[go.Figure]:
-    """Those ``shown``, on one vertical scale and one scale of colours that suit all ``views``."""
-    shapes = [view for view in views.values() if isinstance(view, View)]
+    """Those ``shown``, on one vertical scale and one scale of colours that suit all ``views``.
+
+    The ``exposure`` has a scale of its own, or its steep shape would flatten all the others.
+    """
+    shapes = [view for term, view in views.items() if isinstance(view, View) and term != exposure]
     limits = shared_limits(shapes) if shapes else (0.0, 0.0)
     colour_limit = max(
         (v.colour_limit("effect") for v in views.values() if isinstance(v, HeatMap)), default=0.0
     )
     return [
-        thumbnail_figure(view, limits)
+        thumbnail_figure(view, shared_limits([view]) if term == exposure else limits)
         if isinstance(view, View)
         else pair_thumbnail(view, colour_limit)
-        for view in map(views.__getitem__, shown)
+        for term, view in ((term, views[term]) for term in shown)
     ]

@@ -161,6 +161,12 @@ class View:
         return isinstance(self.main, Curve) and self.main.stretch.knee is not None
 
     @property
+    def share_at_zero(self) -> float:
+        """The share of the rows whose noise band reaches a target of zero, −∞ on a log scale."""
+        rows = self.column("rows")
+        return float(rows @ np.isneginf(self.column("noise_low")) / (rows.sum() or 1))
+
+    @property
     def panels(self) -> list[Curve | Separate]:
         """The parts of the drawing, from left to right."""
         return [self.main] if self.missing is None else [self.main, self.missing]
@@ -172,7 +178,7 @@ class View:
         get some more room, to show that they widen, and then leave the picture.
         """
         shape, rows = self.column("contribution"), self.column("rows")
-        edges = [edge for edge in edges if np.isfinite(edge).all()]
+        edges = [np.where(np.isfinite(edge), edge, shape) for edge in edges]
         usual = [weighted_quantiles(edge, rows, [0.05, 0.95]) for edge in edges]
         core, everything = np.concatenate([[0], shape, *usual]), np.concatenate([shape, *edges])
         width = np.ptp(core) or 1.0

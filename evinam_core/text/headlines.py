@@ -40,6 +40,14 @@ def unused(features: Sequence[str], strong: Callable[[str], str] = str) -> str:
     return f"The model makes no use of {names}{' together' * (len(features) > 1)}."
 
 
+def exposure(feature: str, target: str, strong: Callable[[str], str] = str) -> str:
+    """That a shape is the exposure's."""
+    return (
+        f"Twice the {strong(feature)} gives twice the predicted {strong(target)}. "
+        "An exposure's shape is fixed, not learned from the data."
+    )
+
+
 def shape_extremes(
     feature: str,
     subject: str,

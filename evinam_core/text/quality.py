@@ -1,7 +1,7 @@
 """A model's scores in plain words, for the pages, the command line and the report."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import pandas as pd
@@ -24,6 +24,7 @@ _SCORES = {
         False,
     ),
     "nll": ("Surprise (NLL)", "How unlikely it found the true values. Lower is better.", False),
+    "total_ratio": ("Predicted total", "As a share of the true total. 100% is right.", True),
     "accuracy": ("Right answers", "How often the likeliest class was the true one.", True),
     "brier": ("Error of the chances (Brier)", "From 0, which is perfect, to 2.", False),
     "auroc": ("Ranking (AUROC)", "1 separates the classes perfectly; 0.5 is chance.", False),
@@ -58,22 +59,29 @@ class Caveats(NamedTuple):
     few_rows: str
 
 
+def main_error(scores: "Scores") -> str:
+    """The error that a regressor's verdicts lead with.
+
+    Only a heavily skewed target has its total scored. There, the MAE would reward guessing too low.
+    """
+    return "rmse" if "total_ratio" in scores.model else "mae"
+
+
 def summary(
     scores: "Scores",
     target: str,
     strong: Callable[[str], str] = str,
     rows: str = "that it had not seen",
+    exposure: Hashable | None = None,
 ) -> str:
     """The result in a few sentences. ``strong`` marks up the target and the main figures."""
     ours, trivial = scores.model, scores.trivial
     opening = f"On {scores.rows:,} row{'s' * (scores.rows != 1)} {rows}, the model"
     if "mae" in ours:
-        return (
-            f"{opening} missed {strong(target)} by {strong(format_number(ours['mae']))} on "
-            f"average. Always guessing the average would have missed by "
-            f"{format_number(trivial['mae'])}. Its {format_percent(scores.confidence_level)} "
-            f"intervals held the true value {strong(format_percent(ours['coverage']))} of the time."
-        )
+        guess = "Always guessing the average"
+        if exposure is not None:
+            guess = f"Guessing from {strong(str(exposure))} alone"
+        return f"{opening} {_errors(scores, strong(target), guess, strong)} {_held(scores, strong)}"
     return (
         f"{opening} got {strong(target)} right {strong(format_percent(ours['accuracy']))} of the "
         f"time. Always guessing the most common class would have been right "
@@ -81,17 +89,43 @@ def summary(
     )
 
 
+def _errors(scores: "Scores", target: str, guess: str, strong: Callable[[str], str]) -> str:
+    name = main_error(scores)
+    ours, trivial = _written_apart(name, scores)
+    if name == "mae":
+        return (
+            f"missed {target} by {strong(ours)} on average. {guess} would have missed by {trivial}."
+        )
+    words = f"predicted {target} with an error (RMSE) of {strong(ours)}. {guess} gives {trivial}."
+    if not math.isnan(ratio := scores.model["total_ratio"]):
+        words += f" Its predictions add up to {strong(format_percent(ratio))} of the true total."
+    return words
+
+
+def _held(scores: "Scores", strong: Callable[[str], str]) -> str:
+    level, held = format_percent(scores.confidence_level), format_percent(scores.model["coverage"])
+    words = f"Its {level} intervals held the true value {strong(held)} of the time"
+    if expected := scores.model.get("expected_coverage"):
+        words += f" ({format_percent(expected)} is expected, as values often fall right on an end)"
+    return f"{words}."
+
+
 def leading(scores: "Scores") -> list[Leading]:
     """The three main scores."""
-    names = ("mae", "r2", "coverage") if "mae" in scores.model else ("accuracy", "brier", "auroc")
+    names = ("accuracy", "brier", "auroc")
+    if "mae" in scores.model:
+        names = (main_error(scores), "r2", "coverage")
+    promise = f"Promised: {format_percent(scores.confidence_level)}"
+    if expected := scores.model.get("expected_coverage"):
+        promise = f"Expected: {format_percent(expected)}"
     return [
         Leading(
             _SCORES[name][0],
-            _written(name, scores.model[name]),
-            f"Promised: {format_percent(scores.confidence_level)}"
+            _written_apart(name, scores)[0],
+            promise
             if name == "coverage"
-            else f"Ignoring the features: {_written(name, scores.trivial[name])}",
-            _SCORES[name][1],
+            else f"Ignoring the features: {_written_apart(name, scores)[1]}",
+            _meaning(name, scores),
         )
         for name in names
     ]
@@ -115,12 +149,21 @@ def all_scores(scores: "Scores") -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Score": _SCORES[name][0],
-            "This model": _written(name, value),
-            "Ignoring the features": _written(name, scores.trivial[name]),
-            "Meaning": _SCORES[name][1],
+            "This model": _written_apart(name, scores)[0],
+            "Ignoring the features": _written_apart(name, scores)[1],
+            "Meaning": _meaning(name, scores),
         }
-        for name, value in scores.model.items()
+        for name in scores.model
+        if name in _SCORES
     )
+
+
+def _meaning(name: str, scores: "Scores") -> str:
+    if name == "mae" and main_error(scores) != name:
+        return "A poor guide here: for so skewed a target, it rewards guessing too low."
+    if name == "coverage" and (expected := scores.model.get("expected_coverage")):
+        return f"Should be close to {format_percent(expected)}, since the ends count as inside."
+    return _SCORES[name][1]
 
 
 def side_by_side(
@@ -131,10 +174,10 @@ def side_by_side(
     ``strong`` marks up the best of each score that has a best.
     """
     numbers = score_table(models)
-    written = {}
+    written, unfair = {}, set(_unfair_scores(models))
     for name, values in numbers.items():
         best = None
-        if len(models) > 1 and name in _HIGHER_IS_BETTER | _LOWER_IS_BETTER:
+        if len(models) > 1 and name in (_HIGHER_IS_BETTER | _LOWER_IS_BETTER) - unfair:
             rivals = values.iloc[:-1]
             best = _written(name, rivals.max() if name in _HIGHER_IS_BETTER else rivals.min())
         texts = [_written(name, value) for value in values]
@@ -143,11 +186,29 @@ def side_by_side(
     return pd.DataFrame(written, index=numbers.index)
 
 
+def _unfair_scores(models: Mapping[str, "Scores"]) -> dict[str, str]:
+    """The scores that cannot rank these models, each with the reason."""
+    found = {}
+    if any(main_error(scores) == "rmse" for scores in models.values()):
+        found["mae"] = "For so skewed a target, the average miss rewards guessing too low."
+    if len({"expected_coverage" in scores.model for scores in models.values()}) > 1:
+        found["nll"] = (
+            "The NLL cannot compare models that treat zeros or whole numbers differently."
+        )
+    return found
+
+
+def side_by_side_caveats(models: Mapping[str, "Scores"]) -> str:
+    """Why some columns of `side_by_side` have no best. Empty if there are none."""
+    return " ".join(_unfair_scores(models).values())
+
+
 def score_table(models: Mapping[str, "Scores"]) -> pd.DataFrame:
     """The numbers of `side_by_side`: a row for each model, and a column for each score."""
     rows = {label: scores.model for label, scores in models.items()}
     rows["Ignoring the features"] = next(iter(models.values())).trivial
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+    return table[[name for name in table if name in _SCORES]]
 
 
 def tuned_settings(model: Tunable) -> str:
@@ -170,6 +231,8 @@ def written_settings(settings: Mapping[str, Any]) -> list[str]:
 def _setting(name: str, value: Any) -> str:
     if name == "link":
         return f"{value} link"
+    if name == "exposure":
+        return f"exposure {value}"
     if name == "monotone":
         ways = [f"{'rising' if sign > 0 else 'falling'} with {key}" for key, sign in value.items()]
         return listed(ways, most=len(ways))
@@ -178,6 +241,14 @@ def _setting(name: str, value: Any) -> str:
             return f"up to {value} pair{'s' * (value != 1)}"
         return listed([f"{first} × {second}" for first, second in value], most=len(value))
     return f"{name.replace('_', ' ')} {format_value(value, 3)}"
+
+
+def _written_apart(name: str, scores: "Scores") -> tuple[str, str]:
+    """The model's score and the trivial one. Where noise dominates, RMSEs need another digit."""
+    ours, trivial = scores.model[name], scores.trivial[name]
+    if name == "rmse" and _written(name, ours) == _written(name, trivial):
+        return format_number(ours, 4), format_number(trivial, 4)
+    return _written(name, ours), _written(name, trivial)
 
 
 def _written(name: str, value: float) -> str:

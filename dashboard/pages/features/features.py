@@ -23,8 +23,9 @@ left, right = st.container(key="features").columns([3, 7], gap="medium")
 with right.container(border=True, key="large-shape"):
     controls = st.container(horizontal=True, vertical_alignment="center")
     terms = list(importance.index)
+    first = next((each for each in terms if each != trained.glass_box.exposure_), terms[0])
     term = controls.selectbox(
-        "Feature", terms, label_visibility="collapsed", **kept(trained, "feature", terms[0])
+        "Feature", terms, label_visibility="collapsed", **kept(trained, "feature", first)
     )
     is_pair = term in trained.glass_box.pairs_
     (show_pair if is_pair else show_shape)(trained, term, target_class, controls)

@@ -55,6 +55,7 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
     banded = model.shape_scale != "probability"
     st.caption(
         "Most important first, on one vertical scale: a flat line is a feature that hardly matters."
+        + " The exposure has a scale of its own." * (model.exposure_ is not None)
         + f" Purple marks gaps in the model's knowledge (epistemic, {level:.0%})." * banded
         + " Pairs are heat maps on one scale of colours, blank without data." * bool(model.pairs_)
         + f" Curves show the central 99% of the rows, and categories their {THUMBNAIL_LEVELS}"
@@ -73,7 +74,7 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         # The first page's shapes set the scale for later pages too, so that pages compare.
         terms = list({*features[:PER_PAGE], *shown})
         bands = partial(bands_of, trained, target_class=target_class)
-        return thumbnails(small_views(model, terms, target_class, bands), shown)
+        return thumbnails(small_views(model, terms, target_class, bands), shown, model.exposure_)
 
     figures = trained.cache.get("gallery", (page, target_class, level), draw, most=4)
     names = [" ".join(lines) for lines in term_lines(features, _NAME)][(page - 1) * PER_PAGE :]
@@ -100,8 +101,9 @@ def _card(
     trained: Trained, feature: Hashable, name: str, rank: int, figure: Any, target_class: Any
 ) -> None:
     way = direction(trained.glass_box, feature, target_class)
+    held = "fixed" if feature == trained.glass_box.exposure_ else DIRECTIONS[way] * bool(way)
     st.button(
-        ui.strong(name) + f" :gray[{DIRECTIONS[way]}]" * bool(way),
+        ui.strong(name) + f" :gray[{held}]" * bool(held),
         key=f"open-{rank}",
         type="tertiary",
         help=None if name == str(feature) else ui.literal(feature),

@@ -72,6 +72,8 @@ def _uncertainties(trained: Trained) -> tuple[str, str]:
         else "the strip beneath tells how mixed the classes are among such rows; at 0, one class "
         "is certain. More rows would not lower it."
     )
+    if trained.scores and "expected_coverage" in trained.scores.model:
+        noise += " As rows often lie right on its edge, it holds somewhat more."
     if scale == "probability":
         return noise, "with learned evidence there is no such band. Bands offers its own share."
     if trained.glass_box.evidence == "learned":

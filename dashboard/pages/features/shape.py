@@ -1,6 +1,7 @@
 """The Features page's large shape, with its options and its explanation."""
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from dashboard.workspace.trained import Trained
 from evinam_core.model.results import Bands
 from evinam_core.plots.headlines import shape_headline
 from evinam_core.plots.scales import REGRESSION_SCALES
-from evinam_core.plots.shapes import MOST_DOTS, shape_figure
+from evinam_core.plots.shapes import MOST_DOTS, shape_figure, zero_note
 from evinam_core.plots.terms import is_ordered
 from evinam_core.plots.view import MOST_LEVELS, View, view_of
 from evinam_core.text.formatting import listed
@@ -31,7 +32,10 @@ from evinam_core.text.formatting import listed
 def bands_of(trained: Trained, feature: Hashable, target_class: Any, span: float = SPAN) -> Bands:
     """A feature's bands at the chosen level."""
     asked = (feature, target_class, trained.picks.confidence_level, span)
-    return trained.cache.get("bands", asked, lambda: trained.glass_box.bands(*asked), most=128)
+    model = trained.glass_box
+    # Past its training range, an exposure would be drawn at values below zero.
+    make = partial(model.bands, *asked, beyond=feature != model.exposure_)
+    return trained.cache.get("bands", asked, make, most=128)
 
 
 def open_feature(trained: Trained, feature: Hashable) -> None:
@@ -58,7 +62,8 @@ def show_shape(
 
     view = view_of(bands, tails=tails, ordered=is_ordered(trained.glass_box, feature))
     residuals = _residuals(trained, feature, target_class) if dots else None
-    st.markdown(shape_headline(view, trained.model.target_name_, ui.strong))
+    exposure = trained.glass_box.exposure_
+    st.markdown(shape_headline(view, trained.model.target_name_, ui.strong, exposure=exposure))
     _warn_of_collinearity(trained, feature)
     clicked = ui.chart(
         shape_figure(view, trained.model.target_name_, shares=shares, residuals=residuals),
@@ -151,9 +156,13 @@ def _residuals(trained: Trained, feature: Hashable, target_class: Any) -> pd.Dat
 
 def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | None) -> str:
     combine = "multiply" if view.bands.scale == "log" else "add up"
-    notes = [
-        f"A pattern in this data, not a proven cause. The bands assume that effects {combine}."
-    ]
+    notes = []
+    if view.bands.feature != trained.glass_box.exposure_:
+        notes.append(
+            f"A pattern in this data, not a proven cause. The bands assume that effects {combine}."
+        )
+    if not trained.picks.shares and (zeros := zero_note(view)):
+        notes.append(zeros)
     pairs = [
         label for label, pair in trained.glass_box.pairs_.items() if view.bands.feature in pair
     ]
@@ -170,6 +179,8 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
         held_out = len(trained.split.test)
         some = f"a random {len(residuals):,} of " if len(residuals) < held_out else ""
         notes.append(f"Dots are {some}the {held_out:,} held-out rows: click one to open it.")
+        if np.isneginf(residuals["residual"]).any():
+            notes.append("Those at −100% have a target of zero.")
         if view.bands.scale not in REGRESSION_SCALES:
             notes.append(
                 "Rows of this class lie above the shape and others below it, the further the "

@@ -107,7 +107,12 @@ def _once(trained: Trained, name: str, make: Callable[[], T]) -> T:
 
 def _show_predictions(trained: Trained) -> None:
     st.subheader("Predicted against actual")
-    st.markdown("The nearer a dot is to the diagonal, the better that row was predicted.")
+    skewed = comparison.main_error(trained) == "rmse"
+    st.markdown(
+        "A prediction is an average, so judge by the green line more than by single dots."
+        if skewed
+        else "The nearer a dot is to the diagonal, the better that row was predicted."
+    )
     rows = _once(trained, "outcomes", lambda: comparison.outcomes(trained))
     figure = _once(
         trained,
@@ -120,7 +125,8 @@ def _show_predictions(trained: Trained) -> None:
         "predicted-against-actual",
         data=lambda: rows.set_axis(pd.Index(rows.index + 1, name="row")),
         below=some * (len(rows) > plots.MOST_DOTS)
-        + "Where the green line leaves the diagonal, predictions are off on average.",
+        + "Where the green line leaves the diagonal, predictions are off on average."
+        + " A few large values can also move it by chance." * skewed,
     )
 
 
@@ -134,6 +140,8 @@ def _show_coverage(trained: Trained) -> None:
         "coverage",
         data=curve,
         below="Interval coverage: a 90% interval should hold 90% of the true values."
+        + " Here it should hold more, as values often fall right on an end, such as zero."
+        * calibration.expects_more(curve)
         + f" Measured on {rows:,} of {held_out:,} rows." * bool(rows < held_out)
         + _rows_note(trained),
     )
@@ -175,9 +183,11 @@ def _calibration_verdict(curve: pd.DataFrame, words: str) -> str:
             " A dot or two may stray by chance."
             * (not curve["observed"].between(curve["low"], curve["high"]).all())
         )
-    gaps = (miscalibrated["observed"] - miscalibrated["promised"]).abs()
+    gaps = (miscalibrated["observed"] - miscalibrated["expected"]).abs()
     worst = miscalibrated.iloc[0]
     facts = words.format(*(format_percent(worst[name]) for name in ("promised", "observed")))
+    if calibration.expects_more(curve):
+        facts += f" where {format_percent(worst['expected'])} was expected"
     lead = "Nearly" if gaps.max() < 0.05 else "Not everywhere"
     return f"**{lead}:** {ui.literal(facts)}, a gap beyond chance."
 

@@ -50,7 +50,9 @@ def _show_cost(current: Trained, models: dict[str, Trained], readable: dict[str,
             "box to see **what intelligibility costs here**."
         )
         return
-    ranked = sorted(models, key=lambda name: mean_miss(comparison.outcomes(models[name])))
+    power = 2 if comparison.main_error(current) == "rmse" else 1
+    rows = {name: comparison.outcomes(each) for name, each in models.items()}
+    ranked = sorted(models, key=lambda name: mean_miss(rows[name], power))
     ours = next(name for name in ranked if readable[name])
     theirs = next(name for name in ranked if not readable[name])
     found = _difference(current, models[ours], models[theirs])
@@ -70,6 +72,7 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
 
     scores = {name: each.scores for name, each in models.items() if each.scores is not None}
     grouped = current.dataset is not None and current.dataset.roles.groups is not None
+    misses = "squared misses" if comparison.main_error(current) == "rmse" else "misses"
     facts = pd.DataFrame(
         {
             "Against yours": {name: against_yours(each) for name, each in models.items()},
@@ -85,9 +88,9 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
     with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
         st.caption(
             "All were trained on the same rows, and tested on the same; the best scores are bold. "
-            f"*Against yours* compares {'right answers' if current.is_classifier else 'misses'} "
+            f"*Against yours* compares {'right answers' if current.is_classifier else misses} "
             f"{'group by group' if grouped else 'row by row'}. It allows for the luck of the "
-            "held-out rows, not for that of training.",
+            f"held-out rows, not for that of training. {quality.side_by_side_caveats(scores)}",
             width="stretch",
         )
         numbers = quality.score_table(scores).assign(seconds=seconds)

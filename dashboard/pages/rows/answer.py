@@ -127,6 +127,11 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
         with column:
             st.markdown(f"**{name}** :gray[({kind})]: **{format_number(sizes[kind], 2)}** {unit}")
             st.caption(meaning)
+            if kind == "aleatoric" and _has_zeros(trained, values):
+                st.caption(
+                    "It follows the size of the prediction, so no feature has its own share."
+                )
+                continue
             ui.chart(
                 figure,
                 kind,
@@ -134,6 +139,13 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
                 config=_STILL,
                 below="A bar to the left offsets the others." * bool(min(figure.data[0].x) < 0),
             )
+
+
+def _has_zeros(trained: Trained, values: pd.DataFrame) -> bool:
+    """Whether the model gives a target of zero a chance of its own."""
+    if trained.is_classifier:
+        return False
+    return "chance_above_zero" in trained.regressor.predict_distribution(values)
 
 
 def _share_numbers(shares: Shares) -> pd.Series:
@@ -156,6 +168,9 @@ def _show_interval(
     if before is not None:
         change = f"{format_number(prediction - before, signed=True)} by your edits"
     shown, shown_low, shown_high = format_together([prediction, low, high])
+    if whole := low.is_integer() and high.is_integer():
+        shown, shown_low, shown_high = map(format_number, (prediction, low, high))
+    about = "at least" if whole or low == 0 else "about"
     with st.container(horizontal=True):
         st.metric(
             ui.literal(f"Predicted {shorten(model.target_name_, 24)}"),
@@ -166,7 +181,7 @@ def _show_interval(
         st.metric(
             f"{level:.0%} interval",
             f"{shown_low} to {shown_high}",
-            help=f"Of rows like this one, about {level:.0%} should have a true value in this "
+            help=f"Of rows like this one, {about} {level:.0%} should have a true value in this "
             "range. It allows for both kinds of uncertainty.",
         )
         if truth is not None:
@@ -176,6 +191,14 @@ def _show_interval(
                 f"{'inside' if low <= truth <= high else 'outside'} the interval",
                 **_QUIET,
             )
+    notes = []
+    if _has_zeros(trained, values):
+        chance = format_percent(model.predictive(values).exceedance(0)[0])
+        notes.append(f"The chance of a value above zero is **{ui.literal(chance)}**.")
+    if not low <= prediction <= high:
+        notes.append("The prediction is an average, which rarer values pull outside the interval.")
+    if notes:
+        st.caption(" ".join(notes))
     true_value = None if truth is None else float(truth)
     numbers = {"prediction": prediction, "low": low, "high": high, "confidence_level": level}
     figure = interval_figure(

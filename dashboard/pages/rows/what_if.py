@@ -85,8 +85,15 @@ def _field(trained: Trained, row: int, column: Column, name: str, edits: Edits) 
         step = _step(cells, column)
         # Few enough digits that an exponent stays in sight; whole numbers keep all of theirs.
         digits = 15 if not own or own.is_integer() else 7 if abs(own) > 1e-6 else 3
+        least = 0.0 if column.name == trained.glass_box.exposure_ else None
         st.number_input(
-            label, value=None, step=step, format=f"%.{digits}g", placeholder=MISSING, **widget
+            label,
+            min_value=least,
+            value=None,
+            step=step,
+            format=f"%.{digits}g",
+            placeholder=MISSING,
+            **widget,
         )
     elif column.kind == "date":
         timed = isinstance(own, datetime.datetime)

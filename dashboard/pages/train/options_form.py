@@ -8,11 +8,12 @@ from dashboard.widgets import session, ui
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.loading import facts_of
 from dashboard.workspace.trained import Recipe, Trained
-from evinam_core.data.roles import allows_log_link
+from evinam_core.data.roles import allows_log_link, is_number
 from evinam_core.text.quality import written_settings
 
 MOST_PAIRS = 50
-_FIELDS = ("evidence", "tune", "seed", "pairs", "log")
+_FIELDS = ("evidence", "tune", "seed", "pairs", "link", "exposure")
+_LINKS = {"auto": "Automatic", "identity": "Amounts", "log": "Percentages"}
 EVIDENCE = {
     "counted": (
         "Counted (recommended)",
@@ -70,8 +71,11 @@ def chosen(dataset: Dataset, trained: Trained | None) -> dict[str, Any]:
     }
     if counted:
         settings |= {"interactions": options.pairs, "monotone": _monotone(trained)}
-    if options.log and allows_log_link(dataset.table, dataset.roles):
-        settings["link"] = "log"
+    if options.exposure is not None and options.exposure in _exposures(dataset, options.evidence):
+        held = {k: way for k, way in (_monotone(trained) or {}).items() if k != options.exposure}
+        settings |= {"exposure": options.exposure, "monotone": held or None}
+    elif allows_log_link(dataset.table, dataset.roles, options.evidence):
+        settings["link"] = options.link
     return settings
 
 
@@ -95,7 +99,8 @@ def _follow(dataset: Dataset, trained: Trained | None) -> None:
         recipe = trained.recipe if trained else Recipe()
         options.taken_from = shown
         options.pairs = recipe.settings.get("interactions", 0)
-        options.log = recipe.settings.get("link") == "log"
+        options.link = recipe.settings.get("link", "auto")
+        options.exposure = recipe.settings.get("exposure")
         if trained:
             options.evidence = trained.glass_box.evidence
             options.seed, options.tune = recipe.seed, recipe.tuned
@@ -118,16 +123,7 @@ def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> N
     if not counted:
         st.caption("Pairs need counted evidence.")
     if dataset.roles.task == "regression":
-        positive = allows_log_link(dataset.table, dataset.roles)
-        st.toggle(
-            "Effects as percentages (log link)",
-            help="Each feature multiplies the prediction instead of adding to it, which often "
-            "suits prices and counts. Every value of the target must be above 0.",
-            disabled=not positive,
-            **_bound("log"),
-        )
-        if not positive:
-            st.caption("Percentages need a target that is always above 0.")
+        _show_link(dataset, "counted" if counted else "learned")
     if monotone := _monotone(trained):
         shapes = ui.literal(written_settings({"monotone": monotone})[0])
         st.caption(
@@ -135,6 +131,45 @@ def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> N
             if counted
             else f"Will no longer be {shapes}: that needs counted evidence."
         )
+
+
+def _show_link(dataset: Dataset, evidence: str) -> None:
+    possible = allows_log_link(dataset.table, dataset.roles, evidence)
+    exposures = _exposures(dataset, evidence)
+    exposed = session.workspace().train_options.exposure in exposures
+    st.radio(
+        "Effects as",
+        _LINKS,
+        format_func=_LINKS.__getitem__,
+        horizontal=True,
+        help="Amounts add to the prediction, and percentages multiply it (the log link). With "
+        "counted evidence, Automatic usually takes percentages for counts and skewed amounts.",
+        disabled=exposed or not possible,
+        **_bound("link"),
+    )
+    if not possible:
+        needed = "is never negative" if evidence == "counted" else "is always above 0"
+        st.caption(f"Effects will be amounts: percentages need a target that {needed}.")
+    elif exposed:
+        st.caption("With an exposure, effects are percentages.")
+    if exposures:
+        st.selectbox(
+            "Exposure",
+            exposures,
+            index=None,
+            placeholder="None",
+            help="How long or how much each row was observed, such as years insured. Twice the "
+            "exposure then gives twice the prediction. It must be above 0 in every row.",
+            width=300,
+            **_bound("exposure"),
+        )
+
+
+def _exposures(dataset: Dataset, evidence: str) -> list[str]:
+    """The features that may be chosen as the exposure. Training checks their values."""
+    if evidence != "counted" or not allows_log_link(dataset.table, dataset.roles):
+        return []
+    return [name for name in dataset.roles.features if is_number(dataset.table[name])]
 
 
 def _monotone(trained: Trained | None) -> dict[str, int] | None:

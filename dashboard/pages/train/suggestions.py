@@ -1,4 +1,4 @@
-"""What pairs and the log link could do for the model on show, or what they have done."""
+"""The link of the model on show, and what pairs could do for it or have done."""
 
 from typing import Any
 
@@ -9,7 +9,9 @@ from dashboard.workspace import comparison, training
 from dashboard.workspace.jobs import Job
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Trained
-from evinam_core.text.formatting import format_number, format_percent
+from evinam_core.data.roles import allows_log_link
+from evinam_core.text import link
+from evinam_core.text.formatting import format_percent, format_values
 
 _IDEA = ":blue[:material/lightbulb:]"
 _DONE = ":green[:material/check:]"
@@ -21,6 +23,8 @@ def show(workspace: Workspace, trained: Trained) -> None:
 
     job, advice = training.advise(workspace, trained)
     settings = trained.recipe.settings
+    if not trained.is_classifier:
+        _show_link(workspace, trained, advice.on_log_link(ui.strong) if advice else "")
     if settings.get("interactions"):
         pairs = [ui.literal(label) for label in trained.glass_box.pairs_]
         text = "It was allowed pairs, but the data support none."
@@ -31,25 +35,41 @@ def show(workspace: Workspace, trained: Trained) -> None:
         _line(workspace, _DONE, text, "Remove pairs", interactions=0)
     elif advice is not None and advice.pairs_help:
         _line(workspace, _IDEA, advice.on_pairs(ui.strong), "Add pairs", interactions=PAIRS)
-    if settings.get("link") == "log":
-        text = "Its effects are **percentages** (the log link). "
-        text += _gain(workspace, trained, "link", "With them")
-        _line(workspace, _DONE, text, "Use amounts", link="identity")
-    elif advice is not None and advice.log_gain:
-        _line(workspace, _IDEA, advice.on_log_link(ui.strong), "Use percentages", link="log")
     if advice is not None and advice.pairs is not None and not advice.pairs_help:
         st.caption(advice.on_pairs())
     if job is not None:
         _await(job)
 
 
-def _line(workspace: Workspace, icon: str, text: str, label: str, **changed: Any) -> None:
+def _show_link(workspace: Workspace, trained: Trained, advice: str) -> None:
+    """The link with its reason, and a button for the other one if the model could have it."""
+    model, dataset = trained.glass_box, trained.dataset
+    assert dataset is not None
+    text, icon = link.choice(model, ui.strong), _DONE
+    other, label = (
+        ("identity", "Use amounts") if model.link_ == "log" else ("log", "Use percentages")
+    )
+    automatic = comparison.without(workspace, trained, "link")
+    if automatic is not None and automatic.glass_box.link_ == other:
+        text += " " + _gain(workspace, trained, "link", "With them")
+        other = "auto"
+    elif advice:
+        text, icon = f"{text} {advice}", _IDEA
+    free = model.exposure_ is None and allows_log_link(dataset.table, dataset.roles, model.evidence)
+    _line(workspace, icon, text, label if free else None, link=other)
+
+
+def _line(workspace: Workspace, icon: str, text: str, label: str | None, **changed: Any) -> None:
     with st.container(border=True):
+        if label is None:
+            st.markdown(f"{icon} {text}")
+            return
+        symbol = "swap_horiz" if "link" in changed else "add" if icon == _IDEA else "undo"
         words, action = st.columns([3, 1], vertical_alignment="center")
         words.markdown(f"{icon} {text}")
         action.container(horizontal_alignment="right").button(
             label,
-            icon=":material/add:" if icon == _IDEA else ":material/undo:",
+            icon=f":material/{symbol}:",
             type="secondary" if icon == _IDEA else "tertiary",
             help="Trains again on the same rows. This model is kept for the Quality page.",
             on_click=training.start_variant,
@@ -69,8 +89,8 @@ def _gain(workspace: Workspace, trained: Trained, setting: str, opening: str) ->
         old, new = (format_percent(1 - miss) for miss in found[:2])
         change = f"the right answers on the held-out rows went from {old} to **{new}**"
     else:
-        old, new = map(format_number, found[:2])
-        change = f"the average miss on the held-out rows went from {old} to **{new}**"
+        old, new = format_values(found[:2], 3)
+        change = f"the {found.measure} on the held-out rows went from {old} to **{new}**"
     verdict = "a gain beyond chance" if found.low > 0 else "a loss beyond chance"
     if found.within_chance:
         verdict = "too little was held out to rule out chance" if found.too_few else "within chance"

@@ -12,6 +12,7 @@ from dashboard.workspace.jobs import Job
 from dashboard.workspace.loading import facts_of
 from dashboard.workspace.trained import Trained
 from evinam_core.plots.training import loss_curve, loss_table
+from evinam_core.text import link
 from evinam_core.text.formatting import listed
 from evinam_core.text.quality import tuned_settings
 from evinam_core.text.rows import on_copies, on_weights
@@ -55,6 +56,8 @@ def show_result(trained: Trained) -> None:
         if trained.dataset is None:
             st.caption("As measured when it was trained. It may do worse on other data.")
         verdict.show(trained)
+    for caveat in link.caveats(trained.model):
+        st.info(caveat, icon=":material/info:")
     if trained.dataset is None and (reading := on_weights(trained.model)):
         st.caption(reading)
     if copies := on_copies(trained.model):
@@ -76,6 +79,8 @@ def show_result(trained: Trained) -> None:
         model_files.offer_to_save(trained)
     if trained.dataset is not None:
         suggestions.show(session.workspace(), trained)
+    elif choice := link.choice(trained.model, ui.strong):
+        st.markdown(choice)
     with st.expander("How training went (loss curve)", icon=":material/trending_down:"):
         show_loss(trained)
 

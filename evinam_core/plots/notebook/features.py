@@ -121,7 +121,8 @@ def shape(
         if X is not None or shares:
             raise InputError("A pair is a heat map, which shows neither rows nor shares.")
         return pair(model, feature, target_class=target_class, tails=tails)
-    bands, dots = model.bands(feature, target_class, confidence_level, span), None
+    beyond, dots = feature != model.exposure_, None  # An exposure cannot go on below zero.
+    bands = model.bands(feature, target_class, confidence_level, span, beyond=beyond)
     if (X is None) != (y is None):
         raise InputError("To draw rows as dots, pass both X and y.")
     if X is not None:
@@ -231,7 +232,9 @@ def gallery(
     views = terms.small_views(
         model, shown, target_class, lambda name: model.bands(name, target_class, confidence_level)
     )
-    figure = side_by_side(terms.thumbnails(views, shown), shown, min(len(shown), 3))
+    figure = side_by_side(
+        terms.thumbnails(views, shown, model.exposure_), shown, min(len(shown), 3)
+    )
     return alone(figure, effect_title(bands, model.target_name_))
 
 

@@ -2,6 +2,8 @@
 
 import datetime
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import jinja2
 import pandas as pd
@@ -14,7 +16,7 @@ from evinam_core.model.protocols import GlassBox, is_classifier
 from evinam_core.plots import style
 from evinam_core.plots.report.charts import charts_of, strong
 from evinam_core.plots.report.rows import section_on
-from evinam_core.text import quality
+from evinam_core.text import link, quality
 from evinam_core.text.formatting import format_value
 from evinam_core.text.rows import on_copies, on_weights
 
@@ -90,15 +92,16 @@ def report(
         screened=screened,
         table_name=table_name or "the table",
         trained_on=trained_on,
-        cautions=cautions,
+        cautions=[*cautions, *link.caveats(model)],
+        link=Markup(link.choice(model, strong)),
         today=datetime.date.today().isoformat(),
         quality=quality,
-        summary=_summary,
+        summary=partial(_summary, exposure=model.exposure_),
         style=style,
         plotly=Markup(get_plotlyjs()),
     )
 
 
-def _summary(scores: Scores, target: str, **words: str) -> Markup:
+def _summary(scores: Scores, target: str, **words: Any) -> Markup:
     # Safe as HTML: `strong` escapes the user's text, and the "<" in our "<0.1%" opens no tag.
     return Markup(quality.summary(scores, target, strong, **words))

@@ -15,7 +15,7 @@ from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.headlines import pair_headline, shape_headline
 from evinam_core.plots.pairs import levels_note, pair_figure
 from evinam_core.plots.scales import outcome
-from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shape_figure
+from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shape_figure, zero_note
 from evinam_core.plots.terms import (
     DIRECTIONS,
     direction,
@@ -110,16 +110,20 @@ def _large(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Char
             headline = pair_headline(grid, target, strong)
         else:
             view = view_of(model.bands(term, target_class), ordered=is_ordered(model, term))
-            chart = _chart(shape_figure(view, target), str(term), _note(model, view, MOST_LEVELS))
-            headline = shape_headline(view, target, strong)
+            note = f"{_note(model, view, MOST_LEVELS)} {zero_note(view)}".strip()
+            chart = _chart(shape_figure(view, target), str(term), note)
+            headline = shape_headline(view, target, strong, exposure=model.exposure_)
         yield replace(chart, headline=Markup(headline))
 
 
 def _small(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Chart]:
     bands = partial(model.bands, target_class=target_class, beyond=False)
     views = small_views(model, terms, target_class, bands)
-    for (term, view), figure in zip(views.items(), thumbnails(views, terms), strict=True):
+    for (term, view), figure in zip(
+        views.items(), thumbnails(views, terms, model.exposure_), strict=True
+    ):
         note = _note(model, view, THUMBNAIL_LEVELS) if isinstance(view, View) else ""
+        note += "The exposure: fixed, and on its own scale." * (term == model.exposure_)
         yield _chart(figure, str(term), note)
 
 

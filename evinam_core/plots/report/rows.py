@@ -86,4 +86,4 @@ def _scores(model: Model, X: pd.DataFrame, y: pd.Series | None) -> Scores | None
     if len(usual) < 2:
         return None
     with np.errstate(all="ignore"):  # A target that never varies has no spread to guess with.
-        return score_held_out(model, X, y, usual)
+        return score_held_out(model, X, y, usual, X_train=X)

@@ -23,8 +23,8 @@ def table_that(kind, seed=0):
     return table.assign(y=TARGETS[kind](*table.to_numpy().T, rng.normal(size=750)))
 
 
-def advice_on(table, rows=ROWS, **settings):
-    model = EviNAMRegressor(**settings).fit(table.iloc[rows, :3], table["y"].iloc[rows])
+def advice_on(table, rows=ROWS, link="identity", **settings):
+    model = EviNAMRegressor(link=link, **settings).fit(table.iloc[rows, :3], table["y"].iloc[rows])
     return advise(model, table, ROLES, rows)
 
 
@@ -41,17 +41,18 @@ def test_the_pair_that_matters_is_named():
 
 def test_the_log_link_is_advised_from_the_training_rows_alone():
     table = table_that("multiplies")
+    assert advice_on(table, link="auto").log_gain == 0
     gain = advice_on(table).log_gain
     assert gain > 0.2
     table.loc[600:, "y"] = 1.0
     assert advice_on(table).log_gain == gain
-    table.loc[700, "y"] = 0.0
+    table.loc[700, "y"] = -1.0
     assert advice_on(table).log_gain == 0
 
 
 def test_few_groups_or_a_wild_value_do_not_hide_the_log_link():
     table = table_that("multiplies").assign(shop=np.arange(750) % 25)
-    model = EviNAMRegressor().fit(table.iloc[ROWS, :3], table["y"].iloc[ROWS])
+    model = EviNAMRegressor(link="identity").fit(table.iloc[ROWS, :3], table["y"].iloc[ROWS])
     assert advise(model, table, replace(ROLES, groups="shop"), ROWS).log_gain > 0.2
     table.loc[hold_out(table.iloc[ROWS], ROLES).test[0], "a"] = 500.0
     assert advise(model, table, ROLES, ROWS).log_gain > 0.2

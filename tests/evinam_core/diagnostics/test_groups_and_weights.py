@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +10,7 @@ from evinam_core.diagnostics import calibration, slices
 from evinam_core.diagnostics.comparison import difference
 from evinam_core.diagnostics.confusion import confusion
 from evinam_core.diagnostics.outcomes import mean_miss, trend
+from tests.made_up import gaussian_model
 
 GROUPS = np.arange(40).repeat(15)
 X = pd.DataFrame({"of the group": GROUPS, "of the row": np.tile(np.arange(15), 40)})
@@ -26,9 +25,7 @@ def errors(seed):
 
 
 def coverage_alarm(seed, scale=1.0, **options):
-    model = SimpleNamespace(
-        predict_interval=lambda X, level: np.tile(stats.norm.interval(level, 0, scale), (600, 1))
-    )
+    model = gaussian_model(lambda X: np.zeros(len(X)), scale)
     return (
         len(
             calibration.miscalibrated(calibration.coverage_curve(model, X, errors(seed), **options))
@@ -72,7 +69,7 @@ def test_a_difference_has_statsmodels_clustered_error():
         cov_type="cluster", cov_kwds={"groups": GROUPS}, use_t=True
     )
     found = difference(gaps, np.zeros(600), GROUPS, weights)
-    np.testing.assert_allclose(found[2:], fit.conf_int()[0])
+    np.testing.assert_allclose(found[2:4], fit.conf_int()[0])
 
 
 def test_a_few_large_groups_can_settle_a_difference_but_four_cannot():

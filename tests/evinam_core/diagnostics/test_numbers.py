@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,16 +7,13 @@ from evinam_core.diagnostics import calibration
 from evinam_core.diagnostics.comparison import Difference, cost_of_intelligibility, difference
 from evinam_core.diagnostics.outcomes import outcomes, trend
 from evinam_core.plots.quality import MOST_DOTS, predicted_against_actual
+from tests.made_up import gaussian_model
 
 
 def gaussian(scale, rows=30_000):
     """A model that claims noise of this scale, and rows whose noise has scale 1."""
     x, noise = np.random.default_rng(0).normal(size=(2, rows))
-    model = SimpleNamespace(
-        task="regression",
-        predict=lambda X: X["x"].to_numpy(),
-        predict_interval=lambda X, level: np.c_[stats.norm.interval(level, X["x"], scale)],
-    )
+    model = gaussian_model(lambda X: X["x"], scale)
     return model, pd.DataFrame({"x": x}), pd.Series(x + noise)
 
 
@@ -41,9 +36,9 @@ def test_a_perfect_model_of_noisy_rows_has_its_trend_on_the_diagonal():
 def test_a_difference_is_scipys_paired_interval_and_copies_add_no_evidence():
     first, second = np.random.default_rng(0).exponential(size=(2, 50))
     expected = stats.ttest_rel(first, second).confidence_interval()
-    np.testing.assert_allclose(difference(first, second)[2:], expected)
+    np.testing.assert_allclose(difference(first, second)[2:4], expected)
     copied = difference(first.repeat(5), second.repeat(5), np.arange(50).repeat(5))
-    np.testing.assert_allclose(copied[2:], expected)
+    np.testing.assert_allclose(copied[2:4], expected)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,12 @@ def model(*columns, seen=(0, 5000), **more):
     shape = pd.DataFrame({"value": seen})
     task = "classification" if "classes_" in more else "regression"
     return SimpleNamespace(
-        columns_=columns, target_name_="price", task=task, shape=lambda _: shape, **more
+        columns_=columns,
+        target_name_="price",
+        task=task,
+        exposure_=None,
+        shape=lambda _: shape,
+        **more,
     )
 
 

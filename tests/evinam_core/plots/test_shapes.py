@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evinam_core import EviNAMRegressor
 from evinam_core.model.results import Bands
 from evinam_core.plots.shapes import shape_figure, shared_limits, thumbnail_figure
 from evinam_core.plots.view import view_of
@@ -177,3 +178,14 @@ def test_users_text_is_never_markup():
     drawn = str(shape_figure(view_of(shape), odd, residuals=dots).to_dict())
     assert "<a" not in drawn
     assert "%{y}" not in drawn
+
+
+def test_a_noise_band_that_reaches_zero_ends_at_the_foot_of_the_axis():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.uniform(0, 1, 1500)})
+    view = view_of(EviNAMRegressor().fit(X, rng.poisson(np.exp(4 * X["x"]))).bands("x"))
+    figure = shape_figure(view, "y")
+    band, foot = np.asarray(figure.data[0].y), figure.layout.yaxis.tickvals[0]
+    assert np.isfinite(band).all()
+    assert np.sum(band == foot) == np.isneginf(view.column("noise_low")).sum() > 0
+    assert figure.layout.yaxis.ticktext[0] == "−100%"

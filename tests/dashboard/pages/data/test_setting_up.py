@@ -95,7 +95,7 @@ def test_weights_and_groups_reach_the_fit_the_scores_and_the_pages(open_page, wo
 
 def test_advice_is_taken_in_one_click_and_kept_by_training_again(open_page, workspace):
     workspace.set_dataset(Dataset("Sales", sales(), ROLES))
-    workspace.trained = plain = training.train(workspace.dataset, random_state=3)
+    workspace.trained = plain = training.train(workspace.dataset, random_state=3, link="identity")
     app = advised(open_page("train"), workspace)
     assert "size × age" in said(app)
     click(app, "Add pairs")
@@ -107,7 +107,8 @@ def test_advice_is_taken_in_one_click_and_kept_by_training_again(open_page, work
 
     click(app, "Remove pairs")
     finish(app, workspace)
-    click(advised(app, workspace), "Use percentages")
+    assert "Percentages fit better" in said(advised(app, workspace))
+    click(app, "Use percentages")
     finish(app, workspace)
     training.start_variant(workspace, monotone={"size": 1})
     finish(app, workspace)
@@ -118,8 +119,8 @@ def test_advice_is_taken_in_one_click_and_kept_by_training_again(open_page, work
 
     quality = open_page("quality")
     assert set(comparison.on_same_split(workspace, workspace.trained)) == {
-        "EviNAM",
-        "EviNAM, up to 10 pairs",
+        "EviNAM, identity link",
+        "EviNAM, up to 10 pairs, identity link",
         "EviNAM, log link",
         "EviNAM, log link, rising with size",
     }
@@ -157,7 +158,7 @@ def test_options_that_the_library_refuses_cannot_be_reached(open_page, workspace
     )
     workspace.trained = training.train(workspace.dataset, interactions=2, monotone={"size": 1})
     app = open_page("train")
-    assert app.toggle("train-log").disabled
+    assert app.radio("train-link").disabled
     assert (
         app.radio("train-evidence").set_value("learned").run().number_input("train-pairs").disabled
     )
@@ -175,7 +176,7 @@ def fit(tmp_path):
 
 
 def test_fit_advises_and_saves_how_rows_were_held_out(fit, tmp_path):
-    words = fit("--groups", "Shop", "--weights", "share").stdout
+    words = fit("--groups", "Shop", "--weights", "share", "--link", "identity").stdout
     model = evinam_core.load(tmp_path / "m")
     assert list(model.feature_names_in_) == ["size", "age", "year"]
     assert "8 of the 40 in 'shop'" in model.held_out_.how
@@ -198,7 +199,10 @@ def test_fit_takes_pairs_directions_and_the_link(fit, tmp_path):
         ("--pair size,age --interactions 2", "not both"),
         ("--interactions 2 --evidence learned", "need counted evidence"),
         ("--rising size --falling Size", "both --rising and --falling"),
-        ("--target age --link log", "always above 0"),
+        ("--target age --link log", "never negative"),
+        ("--exposure age", "exposure 'age' is zero, negative or missing"),
+        ("--exposure years", "no feature 'years' for --exposure"),
+        ("--exposure share --link identity", "Leave out --link identity"),
         ("--weights age", "is negative"),
         ("--groups town", "no column 'town' for --groups"),
     ],
