@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from dashboard.cli import options
-from dashboard.cli.fit_columns import blanked, choose_roles, names_in, point_out
+from dashboard.cli.fit_columns import (
+    blanked,
+    choose_roles,
+    names_in,
+    point_out,
+    with_noticed_groups,
+)
 from dashboard.cli.fit_effects import Effects, report_effects
 from dashboard.cli.terminal import importing, progress, remark, say, writing
 
@@ -49,8 +55,10 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
 @click.option(
     "--groups",
     metavar="COLUMN",
-    help="Rows that share its value, such as one patient's, are held out together.",
+    help="Rows that share its value, such as one patient's, are held out together.  "
+    "[default: an id that repeats]",
 )
+@click.option("--no-groups", is_flag=True, help="Do not take an id that repeats for the groups.")
 @click.option("--time", metavar="COLUMN", help="Hold out the latest rows by this column.")
 @click.option("--weights", metavar="COLUMN", help="How much each row counts; 0 leaves it out.")
 @click.option(
@@ -116,6 +124,7 @@ def fit(
     blank_isolated: tuple[str, ...],
     task: "Task | None",
     groups: str | None,
+    no_groups: bool,
     time: str | None,
     weights: str | None,
     weighting: "Weighting | Literal['auto']",
@@ -142,6 +151,8 @@ def fit(
         raise click.UsageError(
             "Counted evidence has nothing to tune. Leave out --tune, or add --evidence learned."
         )
+    if no_groups and groups is not None:
+        raise click.UsageError("Give --groups or --no-groups, not both.")
     if weighting != "auto" and weights is None:
         raise click.UsageError("--weighting says how to read the weights. Add --weights COLUMN.")
     effects = Effects(
@@ -166,6 +177,8 @@ def fit(
         roles = choose_roles(
             read.table, target, task, ignored, groups=groups, time=time, weights=weights, ids=ids
         )
+        if groups is None and not no_groups:
+            roles = with_noticed_groups(read.table, roles)
         roles = replace(roles, weighting=weighting)
         settings = effects.settings(read.table, roles, evidence)
         rows = blanked(read.table, names_in(blank_isolated))

@@ -1,6 +1,7 @@
 """Which columns ``evinam fit`` uses, and what it says about them before training."""
 
 import csv
+import shlex
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,26 @@ def point_out(table: "pd.DataFrame", roles: "Roles", row_numbers: "np.ndarray") 
         remark(f"{line} {advice}" for line in lines[:_MOST_CONCERNS])
         if len(lines) > _MOST_CONCERNS:
             remark([f"There are {len(lines) - _MOST_CONCERNS:,} more of that kind."])
+
+
+def with_noticed_groups(table: "pd.DataFrame", roles: "Roles") -> "Roles":
+    """Make an id that repeats the groups. Says what was assumed, and how to change it."""
+    from evinam_core.data.repeats import find_repeated_id
+
+    found = find_repeated_id(table, besides=[roles.target, roles.weights, roles.time])
+    if found is None:
+        return roles
+    if found.sure:
+        roles = found.as_groups(roles)
+        say(f"{found.describe()} {found.effect(roles)} Undo that with --no-groups.")
+    elif roles.time is None:
+        remark(
+            [
+                f"{found.describe()} The scores assume that you will predict for these same ones. "
+                f"For new ones, add --groups {shlex.quote(found.column)}."
+            ]
+        )
+    return roles
 
 
 def choose_roles(

@@ -9,6 +9,7 @@ from evinam_core.data.checks.isolated import Isolated
 from evinam_core.data.concerns import Concerns
 from evinam_core.data.openml_sets import About
 from evinam_core.data.read.options import ReadOptions, SetAside
+from evinam_core.data.repeats import RepeatedId
 from evinam_core.data.roles import Weighting
 from evinam_core.data.samples import Sample
 
@@ -30,6 +31,7 @@ class Facts:
     why the current roles cannot be trained on, and ``held_out`` what a split by group or time
     takes. ``isolated`` holds the result for each column searched so far, and ``blanked`` the cells
     treated as missing, with their column as it was. ``weighting`` is how the weights are read.
+    ``repeated`` is a column that looks like a repeated id, until the user says that it is none.
     """
 
     left_out: dict[str, str]
@@ -47,6 +49,7 @@ class Facts:
     could_be_counts: bool = False
     held_out: str = ""
     classes_left_out: tuple[str, ...] = ()
+    repeated: RepeatedId | None = None
     concerns: Concerns = field(default_factory=Concerns)
     isolated: dict[str, Isolated | None] = field(default_factory=dict)
     blanked: dict[str, tuple[Isolated, pd.Series]] = field(default_factory=dict)

@@ -10,7 +10,8 @@ from evinam_core.data import openml_sets
 from evinam_core.data.checks.isolated import Isolated, find_isolated
 from evinam_core.data.concerns import Concerns, find_concerns
 from evinam_core.data.read.options import ReadOptions
-from evinam_core.data.roles import Roles, columns_to_leave_out, kind_of, suggest_roles
+from evinam_core.data.repeats import RepeatedId, find_repeated_id
+from evinam_core.data.roles import IDENTIFIER, Roles, columns_to_leave_out, kind_of, suggest_roles
 from evinam_core.data.samples import SAMPLES, Sample
 from evinam_core.data.split import classes_left_out, hold_out, trainable_rows, weighting_of
 from evinam_core.data.summary import summarise
@@ -36,15 +37,15 @@ def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) ->
     left_out = columns_to_leave_out(table)
     if isinstance(origin, Upload):
         title, description, credit = origin.name, "", ""
-        roles = suggest_roles(table, left_out=left_out)
+        roles, repeated = _proposed(table, None, left_out)
     elif isinstance(origin, Sample):
         title, description, credit = origin.title, origin.description, origin.credit
-        roles = origin.roles(table)
+        roles, repeated = origin.roles(table), None
     else:
         title, description, credit = origin.name, origin.description, origin.credit
         left_out |= origin.left_out()
         target = next((name for name in origin.targets if name in table.columns), None)
-        roles = suggest_roles(table, target, left_out=left_out)
+        roles, repeated = _proposed(table, target, left_out)
     if before is not None and before.table.columns.equals(table.columns):
         roles = _carried_over(before, table, left_out)
     facts = Facts(
@@ -56,6 +57,7 @@ def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) ->
         sheets=reading.sheets,
         notes=reading.notes,
         set_aside=reading.set_aside,
+        repeated=repeated,
     )
     return Dataset(title, table, roles, description, credit, _checked(facts, table, roles))
 
@@ -63,6 +65,21 @@ def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) ->
 def with_roles(dataset: Dataset, roles: Roles) -> Dataset:
     """The same table with other roles."""
     return replace(dataset, roles=roles, facts=_checked(facts_of(dataset), dataset.table, roles))
+
+
+def with_repeated_id(dataset: Dataset, as_groups: bool) -> Dataset:
+    """Make the column that looks like a repeated id the groups, or else a feature for good."""
+    facts, roles = facts_of(dataset), dataset.roles
+    if (repeated := facts.repeated) is None:
+        return dataset
+    if as_groups:
+        return with_roles(dataset, repeated.as_groups(roles))
+    if roles.groups == repeated.column:
+        back = {repeated.column, *(name for name in repeated.within if name not in facts.left_out)}
+        chosen = {*roles.features, *back} - {roles.target, roles.weights}
+        features = tuple(name for name in dataset.table if name in chosen)
+        roles = replace(roles, groups=None, features=features)
+    return with_roles(replace(dataset, facts=replace(facts, repeated=None)), roles)
 
 
 def with_cells(
@@ -86,6 +103,18 @@ def _read(origin: Origin, options: ReadOptions) -> Reading:
     if isinstance(origin, Sample):
         return read_frame(origin.load(), options)
     return openml_sets.download(origin.id, options)
+
+
+def _proposed(
+    table: pd.DataFrame, target: str | None, left_out: dict[str, str]
+) -> tuple[Roles, RepeatedId | None]:
+    """Roles in which a repeated id gives the groups, and is not taken for the target."""
+    repeated = find_repeated_id(table, besides=[target])
+    if repeated is None or not repeated.sure:
+        return suggest_roles(table, target, left_out=left_out), repeated
+    ids = dict.fromkeys((repeated.column, *repeated.within), IDENTIFIER)
+    target = suggest_roles(table, target, left_out=left_out | ids).target
+    return repeated.as_groups(suggest_roles(table, target, left_out=left_out)), repeated
 
 
 def _carried_over(before: Dataset, table: pd.DataFrame, left_out: dict[str, str]) -> Roles:

@@ -104,15 +104,16 @@ def _beyond_chance(table: pd.DataFrame) -> np.ndarray:
     fine = finest.max() + 1 >= max(_FEWEST_FOR_A_PATTERN, 0.9 * len(sizes))
     fine = fine & (np.bincount(finest)[finest] <= 3 * sizes[groups])
     # Where rows with equal features can differ in the target, those that agree are real too.
-    by_chance = _pairs(codes) / (n * (n - 1))
-    always_agree = _pairs(groups) / _pairs(same_features) > 1 - 0.1 * (1 - by_chance)
+    by_chance = equal_pairs(codes) / (n * (n - 1))
+    always_agree = equal_pairs(groups) / equal_pairs(same_features) > 1 - 0.1 * (1 - by_chance)
     # `expected` counts a row's repeats if the columns were independent. Correlated ratings on short
     # scales repeat far more often than that, so it is trusted only if some column has many values.
     unlikely = (expected <= 1) & (finest.max() >= _MANY_VALUES)
     return fine | always_agree & unlikely
 
 
-def _pairs(groups: np.ndarray) -> float:
+def equal_pairs(groups: np.ndarray) -> float:
+    """How many ordered pairs of rows share a group."""
     sizes = np.bincount(groups).astype(float)
     return float(np.sum(sizes * (sizes - 1)))
 

@@ -23,8 +23,8 @@ _TARGET_NAMES = {"target", "class", "label", "outcome", "response", "y"}
 _CLASS_WORDS = {"class", "label", "category", "species", "type", "digit", "cluster"}
 _ID_WORDS = {"id", "uid", "uuid", "key", "no", "nr", "number", "#", "row", "rownames", "phone"}
 # A count from 1 to n under one of these names is a time axis or a planned experiment.
-_AXIS_WORDS = {"x", "t", "time", "year", "quarter", "month", "week", "day", "hour", "minute"}
-_AXIS_WORDS |= {"second", "period", "step", "age", "dose", "depth", "distance", "rank", "size"}
+AXIS_WORDS = {"x", "t", "time", "year", "quarter", "month", "week", "day", "hour", "minute"}
+AXIS_WORDS |= {"second", "period", "step", "age", "dose", "depth", "distance", "rank", "size"}
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def infer_task(target: pd.Series) -> Task:
         return "classification"
     distinct = target.nunique()
     coded = distinct <= 100 and not _CLASS_WORDS.isdisjoint(words_of(target.name)[-1:])
-    return "classification" if distinct == 2 or (coded and _whole(target)) else "regression"
+    return "classification" if distinct == 2 or (coded and is_whole(target)) else "regression"
 
 
 def columns_to_leave_out(table: pd.DataFrame) -> dict[str, str]:
@@ -133,7 +133,7 @@ def columns_to_leave_out(table: pd.DataFrame) -> dict[str, str]:
     >>> columns_to_leave_out(pd.DataFrame({"site": ["A", "A"], "depth": [1.5, 2.5]}))
     {'site': 'It has the same value in every row.'}
     """
-    table = _without_copies(table)
+    table = without_copies(table)
     reasons = {name: _reason(table[name]) for name in table.columns}
     return {name: reason for name, reason in reasons.items() if reason}
 
@@ -158,7 +158,7 @@ def kind_of(column: pd.Series) -> Literal["number", "date", "category"]:
     return "number" if is_number(column) else "category"
 
 
-def _without_copies(table: pd.DataFrame) -> pd.DataFrame:
+def without_copies(table: pd.DataFrame) -> pd.DataFrame:
     """Each row once, if many were entered again: their identifiers would pass for categories."""
     groups, distinct = np.zeros(len(table), dtype=np.int64), 0
     for _, groups in equal_rows(table):
@@ -192,10 +192,10 @@ def _reason(column: pd.Series) -> str | None:
 
 def _numbers_the_rows(values: pd.Series) -> bool:
     """Distinct whole numbers are common in measurements, so it takes a name or a full run too."""
-    if len(values) < 5 or not _whole(values):
+    if len(values) < 5 or not is_whole(values):
         return False
     name, words = str(values.name).lower(), words_of(values.name)
-    if not _AXIS_WORDS.isdisjoint(word.removesuffix("s") for word in words):
+    if not AXIS_WORDS.isdisjoint(word.removesuffix("s") for word in words):
         return False
     low, high = float(values.min()), float(values.max())
     named = (
@@ -229,7 +229,8 @@ def _likely_target(table: pd.DataFrame, left_out: dict[str, str]) -> str:
     return (usable or list(table.columns))[-1]
 
 
-def _whole(values: pd.Series) -> bool:
+def is_whole(values: pd.Series) -> bool:
+    """Whether a column of numbers has only whole ones."""
     numbers = values.dropna().to_numpy(dtype=float)
     return bool(np.isfinite(numbers).all() and (numbers == np.floor(numbers)).all())
 

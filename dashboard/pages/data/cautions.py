@@ -10,7 +10,7 @@ import streamlit as st
 from dashboard.widgets import session, ui
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts
-from dashboard.workspace.loading import facts_of, with_cells, with_roles
+from dashboard.workspace.loading import facts_of, with_cells, with_repeated_id, with_roles
 from evinam_core.data.checks.isolated import Isolated
 from evinam_core.data.concerns import Alike, Giveaway
 from evinam_core.text.formatting import listed, shorten
@@ -49,6 +49,34 @@ def show(facts: Facts) -> None:
             text = f"Treated as missing in {name!r}: {listed(found.values, most=3)} ({cells})."
             with _line(":green[:material/check:]", text):
                 _button("Undo", name, facts, partial(_restored, name))
+
+
+def show_repeated_id(dataset: Dataset, facts: Facts) -> None:
+    """Say that a column was taken for the groups, or ask whether it should be."""
+    found, roles = facts.repeated, dataset.roles
+    if found is None:
+        return
+    group, keep = (partial(with_repeated_id, as_groups=answer) for answer in (True, False))
+    if roles.groups == found.column:
+        text = f"{found.describe()} {found.effect(roles)}"
+        with st.container(border=True), _line(":blue[:material/workspaces:]", text):
+            _button("Use it as a feature instead", found.column, facts, keep)
+    elif (
+        roles.groups is None
+        and roles.time is None
+        and found.column
+        not in (
+            roles.target,
+            roles.weights,
+        )
+    ):
+        text = f"{found.describe()} Will you predict for new ones, or for these same ones?"
+        advice = "The scores can be far too good for new ones, unless whole groups are held out."
+        with st.container(border=True):
+            _line(":orange[:material/help:]", text, advice)
+            with st.container(horizontal=True, horizontal_alignment="right"):
+                _button("New ones: hold out whole groups", found.column, facts, group)
+                _button("The same ones: change nothing", found.column, facts, keep)
 
 
 def _line(icon: str, text: str, advice: str = "") -> Any:

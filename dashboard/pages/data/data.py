@@ -51,6 +51,7 @@ def show_dataset(dataset: Dataset, facts: Facts) -> None:
     reading.warn_of_losses(facts)
     with st.container(border=True):
         role_pickers.show(dataset, facts)
+        cautions.show_repeated_id(dataset, facts)
         cautions.show(facts)
         if facts.problem:
             st.warning(ui.literal(facts.problem), icon=":material/warning:")
