@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from evinam_core.data import cycles
 from evinam_core.data.order import evident_order
 from evinam_core.errors import InputError
 
@@ -37,9 +38,12 @@ class Column:
     """One feature's name and type. ``encode`` and ``decode`` go to float64 and back."""
 
     name: Hashable
-    kind: Literal["number", "date", "category"]
+    kind: Literal["number", "date", "category", "clock", "season"]
+    """A clock is a time of day. A season is a day of the year, and only ever a part of a date."""
     levels: tuple[str, ...] = ()
     ordered: bool = False
+    zone: str | None = None
+    """The time zone of a date, by whose clocks its weekday and hour are read."""
 
     @classmethod
     def of(cls, values: pd.Series) -> "Column":
@@ -48,9 +52,11 @@ class Column:
         if types.is_complex_dtype(values) or held == "complex":
             raise InputError(f"Complex data not supported: see the column {values.name!r}.")
         if types.is_datetime64_any_dtype(values) or held in _DATES:
-            return cls(values.name, "date")
+            return cls(values.name, "date", zone=cycles.zone_of(values))
         if held in _NUMBERS or _is_quantity(values):
             return cls(values.name, "number")
+        if cycles.is_clock(values):
+            return cls(values.name, "clock")
         codes, labels = _factorise(values)
         counts = np.bincount(codes[codes >= 0], minlength=len(labels))
         # A label seen once in such a column would only memorise its row.
@@ -64,10 +70,25 @@ class Column:
     @property
     def can_be_monotone(self) -> bool:
         """Whether its values have an order in which a shape can be told to rise."""
-        return self.kind != "category" or self.ordered or len(self.levels) == 2
+        return self.kind in ("number", "date") or self.ordered or len(self.levels) == 2
+
+    @property
+    def period(self) -> float | None:
+        """If its values lie on a circle, the encoded value at which they start again."""
+        return cycles.PERIODS.get(self.kind)
+
+    def part(self, cycle: cycles.Cycle) -> "Column":
+        """The column that stands for one of a date's cycles."""
+        name = f"{self.name} ({cycle})"
+        if cycle == "weekday":
+            return Column(name, "category", cycles.WEEKDAYS, ordered=True)
+        return Column(name, "season" if cycle == "season" else "clock")
 
     def encode(self, values: pd.Series) -> np.ndarray:
-        """Numbers as they are, dates as seconds since 1970, labels as positions in ``levels``."""
+        """Numbers as they are, dates as seconds since 1970, labels as positions in ``levels``.
+
+        A clock is seconds since midnight, and a season is days since the start of a leap year.
+        """
         if self.kind == "category":
             codes, labels = _factorise(values)
             return np.array([*map(self._position, labels), np.nan])[codes]
@@ -75,22 +96,26 @@ class Column:
             return np.full(len(values), np.nan)
         if isinstance(values.dtype, pd.CategoricalDtype):
             values = values.astype(object)
-        parsed = _seconds(values) if self.kind == "date" else _numbers(values)
+        parsed = _PARSERS[self.kind](values)
         if (unread := parsed.isna().to_numpy() & values.notna().to_numpy()).any():
             raise InputError(
-                f"The column {self.name!r} held {self.kind}s in training, "
+                f"The column {self.name!r} held {_PLURALS[self.kind]} in training, "
                 f"but here it holds {str(values[unread].iloc[0])!r}."
             )
         numbers = parsed.to_numpy(dtype=np.float64, na_value=np.nan)
         return np.where(np.isinf(numbers), np.nan, numbers) if np.isinf(numbers).any() else numbers
 
     def decode(self, numbers: np.ndarray) -> pd.Series:
-        """The user's values for encoded ones."""
+        """The user's values for encoded ones. A season is a date in 2000, a clock a timedelta."""
         if self.kind == "category":
             labels = [self.levels[int(code)] if code >= 0 else None for code in numbers]
             return pd.Series(labels, dtype=object)
         if self.kind == "date":
             return pd.Series(np.round(numbers * 1e3).astype("datetime64[ms]"))
+        if self.kind == "season":
+            return pd.Series(cycles.LEAP_YEAR + pd.to_timedelta(numbers, "D"))
+        if self.kind == "clock":
+            return pd.Series(pd.to_timedelta(numbers, "s"))
         return pd.Series(numbers, dtype=np.float64)
 
     @cached_property
@@ -179,3 +204,11 @@ def _seconds(values: pd.Series) -> pd.Series:
     if values.dt.tz is not None:
         values = values.dt.tz_convert(None)
     return (values.dt.as_unit("ms") - _EPOCH).dt.total_seconds()
+
+
+def _season(values: pd.Series) -> pd.Series:
+    return pd.Series(cycles.cycle_values("season", _seconds(values).to_numpy(float)))
+
+
+_PARSERS = {"number": _numbers, "date": _seconds, "clock": cycles.clock_seconds, "season": _season}
+_PLURALS = {"number": "numbers", "date": "dates", "clock": "times of day", "season": "dates"}

@@ -1,12 +1,13 @@
 """Which rows are unlike the training rows, and why, in the user's names and numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from evinam_core.domain.model import Domain
-from evinam_core.domain.rules import Rule
+from evinam_core.domain.rules import Rule, is_later
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 from evinam_core.text.formatting import format_value, format_values
@@ -23,7 +24,28 @@ def check_domain(
     false_alarm_rate: float,
 ) -> pd.DataFrame:
     """``cells`` holds the features as the user gave them, and ``values`` the same encoded."""
-    terms, combinations = fitted.layout.terms, domain.combinations
+    later = np.zeros(len(cells), dtype=bool)
+    for term, column in zip(fitted.layout.features, values, strict=True):
+        later |= is_later(term, column)
+    if domain.undated is None or not later.any():
+        return _check(fitted, domain, values, cells, false_alarm_rate)
+    # Training cannot show what goes with a later date, so those rows are judged on the rest.
+    parts = [
+        _check(fitted, each, [column[rows] for column in values], cells[rows], false_alarm_rate)
+        for each, rows in ((domain, ~later), (replace(domain, combinations=domain.undated), later))
+        if rows.any()
+    ]
+    return pd.concat(parts).iloc[np.argsort(np.argsort(later, kind="stable"))]
+
+
+def _check(
+    fitted: Fitted,
+    domain: Domain,
+    values: Sequence[np.ndarray],
+    cells: pd.DataFrame,
+    false_alarm_rate: float,
+) -> pd.DataFrame:
+    terms, combinations = fitted.layout.features, domain.combinations
     raw, blamed = fitted.evaluate(values, combinations.score)
     log_share = combinations.null.log_share(raw)
     score, share = _RULE_SCORE * np.tanh(-log_share / np.log(10) / _RULE_SCORE), np.exp(log_share)

@@ -156,6 +156,8 @@ class Combinations:
     """The dimensions of the embedding that ``mixture`` covers."""
     mixture: GaussianMixture | None
     null: NullDistribution
+    ignored: tuple[int, ...] = ()
+    """The terms that take no part."""
 
     def score(self, rows: Rows) -> tuple[Tensor, Tensor]:
         """Each row's score, and the term most to blame for it."""
@@ -167,6 +169,7 @@ class Combinations:
         score = (joint - independent.sum(0)) / 2 + edges.sum(0)
         if self.mixture is not None:
             score += self.mixture.log_ratio(points[self.continuous])
+        blame[list(self.ignored)] = -torch.inf
         return score, 1 + blame[1:].max(0).indices
 
     def partner(self, rows: Rows, blamed: Tensor) -> Tensor:
@@ -174,4 +177,5 @@ class Combinations:
         clashes, edges = self.gaussian.clashes(rows, blamed), self.tree.of(rows)
         for here, there in (self.tree.edges, self.tree.edges.flip(0)):
             clashes.index_add_(0, there, edges * (here[:, None] == blamed))
+        clashes[list(self.ignored)] = -torch.inf
         return 1 + clashes.scatter(0, blamed[None], -torch.inf)[1:].max(0).indices

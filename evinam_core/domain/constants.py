@@ -4,6 +4,8 @@
 
 # How far from the training values a value may be, in their standard deviations. Benchmarks.
 MARGIN = 0.85
+# In seconds. A later date is normal, unless it is a century on, which is a slip in typing the year.
+LATEST_DATE = 100 * 365.25 * 86_400
 # A gap is real if it is this many standard deviations wide, and would hold this many values at the
 # spacing of so many neighbours on each side. Exponential spacings are that long 6 times in a
 # million.

@@ -27,27 +27,32 @@ from evinam_core.training.sampling import sample_mask
 
 
 def fit_domain(design: Design, problem: Problem) -> Domain:
-    rules = tuple(map(Rule.of, design.layout.terms, problem.values))
-    return Domain(rules, _fit_combinations(design, problem.generator))
+    terms = dict(enumerate(design.layout.terms, start=1))
+    rules = tuple(map(Rule.of, design.layout.features, problem.values))
+    cycles = tuple(index for index, term in terms.items() if term.part)
+    dates = tuple(index for index, term in terms.items() if term.column.kind == "date")
+    combinations = _fit_combinations(design, problem.generator, cycles)
+    undated = _fit_combinations(design, problem.generator, cycles + dates) if dates else None
+    return Domain(rules, combinations, undated)
 
 
-def _fit_combinations(design: Design, generator: torch.Generator) -> Combinations:
+def _fit_combinations(
+    design: Design, generator: torch.Generator, ignored: tuple[int, ...]
+) -> Combinations:
     most = min(budgets.DOMAIN_ROWS, max(budgets.DOMAIN_CELLS // len(design.layout.spans), 1000))
     sample = design.select(sample_mask(design.n_rows, most, generator, design.device), design.dtype)
     rows = Rows.join(sample.rows())
-    gaussian, gaussian_scores = _fit_gaussian(_embedding(design), rows)
+    gaussian, gaussian_scores = _fit_gaussian(_embedding(design, ignored), rows)
     n_bins = int(np.clip(sample.n_rows**0.4, 4, 32))
     bins = pool(design.layout, design.counts.cpu().numpy(), n_bins, constants.LEVELS_IN_TREE)
     pairs = _pairs_to_try(gaussian, len(design.layout.spans))
+    pairs = pairs[:, ~torch.isin(pairs, pairs.new_tensor(ignored)).any(0)]
     tree, tree_scores = _fit_tree(torch.from_numpy(bins).to(design.device), pairs, rows)
     scores, mixture = gaussian_scores + tree_scores, None
 
-    distinct = [
-        design.layout.terms[index - 1].n_distinct for index in gaussian.embedding.curves.tolist()
-    ]
-    continuous = (torch.tensor(distinct, device=design.device) > constants.FEW_VALUES).nonzero()[
-        :, 0
-    ]
+    curves = gaussian.embedding.curves
+    distinct = curves.new_tensor([design.layout.terms[j - 1].n_distinct for j in curves.tolist()])
+    continuous = (distinct > constants.FEW_VALUES).nonzero()[:, 0]
     if (
         len(scores) >= constants.FEWEST_ROWS_FOR_MIXTURE
         and 2 <= len(continuous) <= budgets.MIXTURE_DIMENSIONS
@@ -58,11 +63,11 @@ def _fit_combinations(design: Design, generator: torch.Generator) -> Combination
         mixture = GaussianMixture.of(points[:, ~kept], generator)
         scores = scores[kept] + mixture.log_ratio(points[:, kept])
     return Combinations(
-        gaussian, tree, continuous, mixture, NullDistribution.of(scores.cpu().numpy())
+        gaussian, tree, continuous, mixture, NullDistribution.of(scores.cpu().numpy()), ignored
     )
 
 
-def _embedding(design: Design) -> Embedding:
+def _embedding(design: Design, ignored: tuple[int, ...]) -> Embedding:
     layout, counts = design.layout, design.counts.cpu().numpy()
     n_levels = max(
         budgets.DOMAIN_INDICATORS // max(sum(term.is_category for term in layout.terms), 1), 1
@@ -71,6 +76,8 @@ def _embedding(design: Design) -> Embedding:
     # A second dimension for each of thousands of columns would take four times the memory.
     marks_missing = len(layout.terms) <= budgets.DOMAIN_MARKED_COLUMNS
     for index, (term, span) in enumerate(zip(layout.terms, layout.spans[1:], strict=True), start=1):
+        if index in ignored:
+            continue
         rows_at, marked = counts[span], np.arange(len(term.knots), term.size - 1)
         if len(term.knots) > 1 and not marks_missing:
             marked = marked[:0]

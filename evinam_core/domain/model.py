@@ -15,6 +15,8 @@ class Domain:
 
     rules: tuple[Rule, ...]
     combinations: Combinations
+    undated: Combinations | None = None
+    """The score without any dates, for rows that are later than training."""
 
     def expecting_new(self, positions: Collection[int]) -> "Domain":
         """The same, but the features at these positions may take any value that is not missing."""

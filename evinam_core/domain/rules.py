@@ -49,6 +49,8 @@ class Rule:
         padding = np.column_stack(
             [np.append(-margin, -margins[splits]), np.append(margins[splits], margin)]
         )
+        if term.column.kind == "date":
+            padding[-1, 1] = max(margin, constants.LATEST_DATE)
         apart = np.concatenate([[True], widths > margins, [True]])
         alone = int((apart[:-1] & apart[1:] & (counts == 1)).sum())
         return cls(seen, seen + padding, False, (lone_missing + n_outliers + alone) / len(values))
@@ -64,6 +66,13 @@ class Rule:
         elif not self.open_ended:
             severity[values < 0 if term.is_category else ~missing] = constants.MARGIN
         return severity
+
+
+def is_later(term: Term, values: np.ndarray) -> np.ndarray:
+    """Mark the dates that come after all of training's. Other kinds of value never do."""
+    if term.drift is None:
+        return np.zeros(len(values), dtype=bool)
+    return values > term.knots[-1]
 
 
 def _real_gaps(distinct: np.ndarray, spread: float) -> np.ndarray:

@@ -9,6 +9,7 @@ from scipy import special
 
 from evinam_core.domain import constants
 from evinam_core.domain.model import Domain
+from evinam_core.domain.rules import is_later
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 from evinam_core.model.pooling import mid_ranks, pool
@@ -34,7 +35,7 @@ def column_shifts(
 
     results = []
     for term, rule, span, column in zip(
-        layout.terms, domain.rules, layout.spans[1:], values, strict=True
+        layout.features, domain.rules, layout.spans[1:], values, strict=False
     ):
         both = np.stack([before[span], after[span]])
         if rule.open_ended:
@@ -48,10 +49,14 @@ def column_shifts(
         p_value = special.chdtrc(
             max(table.shape[1] - 1, 1), ((table - expected) ** 2 / expected).sum()
         )
+        if is_later(term, column).any():
+            p_value = 1.0  # Time goes on, which is no change in the data.
         results.append((shift, p_value, _describe(term, both, column)))
 
     frame = pd.DataFrame(
-        results, pd.Index(fitted.names, name="feature"), ["shift", "p_value", "description"]
+        results,
+        pd.Index(fitted.names[: len(values)], name="feature"),
+        ["shift", "p_value", "description"],
     )
     significant = frame["p_value"] < constants.SHIFT_FALSE_ALARM_RATE / len(frame)
     shifted = (

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from evinam_core.data.columns import Column
+from evinam_core.data.cycles import Cycle
 from evinam_core.domain.fit import fit_domain
 from evinam_core.estimators.domain_check import DomainCheckMixin
 from evinam_core.estimators.explaining import ExplainingMixin
@@ -12,6 +13,7 @@ from evinam_core.estimators.saving import SavingMixin
 from evinam_core.estimators.structure import read_structure
 from evinam_core.estimators.tabular import SearchSpace
 from evinam_core.model.activations import ActivationName
+from evinam_core.training.dates import with_cycles
 from evinam_core.training.fit import fit
 from evinam_core.training.learned.fit import Settings
 from evinam_core.training.problem import Problem
@@ -54,7 +56,22 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
     @property
     def columns_(self) -> tuple[Column, ...]:
         """The features' names, types and levels."""
+        return tuple(term.column for term in self.fitted_.layout.features)
+
+    @property
+    def terms_(self) -> tuple[Column, ...]:
+        """Everything that has a shape: the features, and then the cycles of any dates."""
         return tuple(term.column for term in self.fitted_.layout.terms)
+
+    @property
+    def cycles_(self) -> dict[Hashable, tuple[Hashable, Cycle]]:
+        """For each cycle, by its name: its date, and whether it is the season, weekday or hour."""
+        names, terms = self.fitted_.names, self.fitted_.layout.terms
+        return {
+            term.column.name: (names[part.date - 1], part.cycle)
+            for term in terms
+            if (part := term.part)
+        }
 
     @property
     def link_(self) -> str:
@@ -92,8 +109,9 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         return {"learning_rate": (0.005, 0.15), "regularisation": (1e-4, 0.3)}
 
     def _fit(self, problem: Problem) -> None:
-        structure = read_structure(self.get_params(), problem)
-        fitted, design = fit(problem, self._settings(), structure)
+        expanded = with_cycles(problem) if self.evidence == "counted" else problem
+        structure = read_structure(self.get_params(), expanded)
+        fitted, design = fit(expanded, self._settings(), structure)
         self.fitted_, self.domain_ = fitted, fit_domain(design, problem)
 
     def _settings(self) -> Settings | None:

@@ -52,6 +52,10 @@ class EviNAMClassifier(Classifier, EviNAM):
         What the shapes are measured in, with counted and with learned evidence.
     columns_ : tuple of Column
         The features' names, types and levels.
+    terms_ : tuple of Column
+        Everything that has a shape: the features, and then the cycles of any dates.
+    cycles_ : dict
+        For each cycle, by its name: its date, and ``"season"``, ``"weekday"`` or ``"hour"``.
     n_features_in_ : int
     feature_names_in_ : array of str
         Only if training had a DataFrame whose columns are named by strings.

@@ -254,6 +254,40 @@ class ExplainingMixin(TableEstimator):
         outputs = everything if target_class is None else [self._output(target_class)[0]]
         return shapes.importance(self.fitted_, outputs)
 
+    def term_values(self, X: Any) -> pd.DataFrame:
+        """Each row's value of everything that has a shape: the features, and the dates' cycles.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+
+        Returns
+        -------
+        DataFrame
+            A column for each of ``terms_``. A season is a date in the year 2000, and a time of
+            day is the time since midnight.
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=100)})
+        >>> y = 5 * (X["day"].dt.day_of_week > 4) + np.random.default_rng(0).normal(size=100)
+        >>> EviNAMRegressor().fit(X, y).term_values(X[:1])
+                 day day (weekday)
+        0 2024-01-01        Monday
+        """
+        cells, layout = self._features(X), self.fitted_.layout
+        values = layout.with_cycles(encode(self.columns_, cells))
+        shown = [
+            term.column.decode(own).set_axis(cells.index)
+            if term.part or term.column.period
+            else cells.iloc[:, position]
+            for position, (term, own) in enumerate(zip(layout.terms, values, strict=True))
+        ]
+        names = pd.Index(self.fitted_.names, dtype=object, tupleize_cols=False)
+        return pd.concat(shown, axis=1).set_axis(names, axis=1)
+
     def partial_residuals(
         self, X: Any, y: Any, feature: Hashable, target_class: Any = None
     ) -> pd.Series:
@@ -287,7 +321,8 @@ class ExplainingMixin(TableEstimator):
         (values, rows), output = self._encode(X), self._output(target_class)[0]
         index = self.fitted_.index(feature)
         errors = self._errors(X, inputs.as_target(y, len(rows)))[:, output]
-        partial = shapes.partial_residuals(self.fitted_, index, values[index - 1], errors, output)
+        own = self.fitted_.layout.with_cycles(values)[index - 1]
+        partial = shapes.partial_residuals(self.fitted_, index, own, errors, output)
         return pd.Series(partial, index=rows, name="partial_residual")
 
     def _working_residuals(self, X: Any, y: pd.Series) -> np.ndarray:

@@ -73,6 +73,10 @@ class EviNAMRegressor(Regressor, EviNAM):
         What the shapes are measured in: the target's units, or their log.
     columns_ : tuple of Column
         The features' names, types and levels.
+    terms_ : tuple of Column
+        Everything that has a shape: the features, and then the cycles of any dates.
+    cycles_ : dict
+        For each cycle, by its name: its date, and ``"season"``, ``"weekday"`` or ``"hour"``.
     n_features_in_ : int
     feature_names_in_ : array of str
         Only if training had a DataFrame whose columns are named by strings.

@@ -84,6 +84,9 @@ def _monotone(given: Any, problem: Problem) -> dict[int, int]:
         index = _position(name, problem, "monotone")
         if direction not in (-1, 0, 1):
             raise InputError(f"monotone takes 1, -1 or 0 for {name!r}, not {direction!r}.")
+        is_cycle = index > len(problem.columns) - len(problem.parts or ())
+        if direction and (is_cycle or problem.columns[index - 1].period):
+            raise InputError(f"{name!r} cannot be monotone, because it comes round again.")
         if direction and not problem.columns[index - 1].can_be_monotone:
             raise InputError(f"{name!r} cannot be monotone, because its levels have no order.")
         if direction:

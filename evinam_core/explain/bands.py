@@ -30,7 +30,11 @@ def bands(
     frame["place"] = np.where(frame.index < len(term.knots), "data", "missing")
     if (style := style_of(term)) == "curve":
         frame = _smoothed(frame, term, span)
-        frame = _with_margins(fitted, index, output, frame) if beyond else frame
+        frame = (
+            _with_margins(fitted, index, output, frame)
+            if beyond and not term.column.period
+            else frame
+        )
     elif style == "points":
         frame = frame[frame["count"] > 0].reset_index(drop=True)
 
@@ -66,12 +70,17 @@ def _smoothed(frame: pd.DataFrame, term: Term, span: float) -> pd.DataFrame:
     share = frame.loc[knots, "count"].to_numpy() / frame.loc[knots, "count"].sum()
     upper = np.cumsum(share)
     nearest = np.searchsorted(upper, _RANKS).clip(max=len(knots) - 1)
+    places, laps = upper - share / 2, [0]
+    if term.column.period:
+        # A cycle is smoothed between two more laps of itself, so that its ends meet.
+        places[[0, -1]], laps = 0, [-1, 0, 1]
     for name in ("aleatoric", "epistemic", "aleatoric_share", "epistemic_share"):
         raw = frame.loc[knots, name].to_numpy()
         if np.isnan(raw).any():
             continue
         # Robustness iterations would estimate something smaller than the mean.
-        smooth = lowess(raw[nearest], _RANKS, frac=max(span, 0.02), it=0, xvals=upper - share / 2)
+        seen, fraction = np.tile(raw[nearest], len(laps)), max(span, 0.02) / len(laps)
+        smooth = lowess(seen, np.add.outer(laps, _RANKS).ravel(), frac=fraction, it=0, xvals=places)
         # Smoothing may raise the epistemic band but not lower it, or it would hide gaps and tails.
         least = raw if name.startswith("epistemic") else raw.min()
         frame.loc[knots, name] = np.maximum(smooth, least)

@@ -28,6 +28,7 @@ JOINT_LEVELS_TIED = 1_200
 # Beyond the first number, curves are mostly straight lines, and only the second number are joint.
 MANY_CURVES, JOINT_CURVES = 600, 500
 LINK_TRIAL_COEFFICIENTS = 300
+CYCLE_KNOTS = 800
 COUPLED_COEFFICIENTS = 1_200
 # Groups are independent, so beyond these several can be left out as one.
 JACKKNIFE_GROUPS, JACKKNIFE_CELLS = 500, 5_000_000

@@ -28,6 +28,17 @@ FEWEST_KNOTS, MOST_KNOTS = 10, 128
 MOST_CURVES = 100
 CURVE_Z_SCORE = 3.0
 
+# --- Dates ---
+
+# A cycle is tried if the dates span this many of it, and kept if its log Bayes factor passes this,
+# where Kass and Raftery (1995) call evidence strong. With less, it cannot be told from a trend.
+FEWEST_CYCLES, CYCLE_LOG_BAYES_FACTOR = 1.5, 3.0
+# A cycle has a knot at least this often, and one for every so many rows. Judgement.
+FEWEST_CYCLE_KNOTS, ROWS_PER_CYCLE_KNOT = 12, 8
+# A trend's knots are at least this many of its longest cycle apart, so that it cannot imitate that
+# cycle, and it has no more than so many. Benchmarks of dated series.
+TREND_STEP, MOST_TREND_KNOTS = 1.0, 30
+
 # --- Beyond the training data ---
 
 # An unseen level, or a first missing value, counts as this many standard deviations beyond the
@@ -79,7 +90,7 @@ LEAST_ALPHA = 1.03
 # group (the bound of Fay and Graubard, 2001).
 MOST_LEVERAGE = 0.98
 MOST_GROUP_LEVERAGE = 0.75
-# For the noise and the calibration, a group's errors count as at most this many independent ones.
+# For the noise and the calibration, a group's errors count as at least this many independent ones.
 # Simulations with few groups.
 ERRORS_PER_GROUP = 2
 

@@ -4,14 +4,22 @@ A term's table has one row per knot: first the values or levels, then one for "m
 training had any, and last one for whatever training never saw, which holds the term's mean.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from evinam_core.data.checks.isolated import inlier_range
 from evinam_core.data.columns import Column
+from evinam_core.data.cycles import Cycle
 from evinam_core.model import constants, support
+
+
+@dataclass(frozen=True)
+class DatePart:
+    date: int
+    """The position of the date's own term, its trend, in ``layout.spans``."""
+    cycle: Cycle
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,10 @@ class Term:
     n_distinct: int
     monotone: int = 0
     """1 if the shape may only rise, −1 if it may only fall."""
+    part: DatePart | None = None
+    """Set if the term is a cycle of a date, and no column of the table."""
+    drift: np.ndarray | None = None
+    """(m, 2), for a date's trend: seconds beyond its range, and the distance that they count as."""
 
     @property
     def is_category(self) -> bool:
@@ -69,6 +81,20 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
             len(knots),
         )
 
+    if period := column.period:
+        knots, circle = _around(distinct, period, n_knots), np.array([[0, period]])
+        return Term(
+            column,
+            knots,
+            has_missing,
+            period / 4,
+            (period, period),
+            circle,
+            constants.UNSEEN_DISTANCE,
+            (0.0, period),
+            len(distinct),
+        )
+
     below = np.cumsum(counts) / len(present)
     low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
     knots = _at_quantiles(distinct, below, n_knots)
@@ -93,6 +119,32 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
         central,
         len(distinct),
     )
+
+
+def _around(distinct: np.ndarray, period: float, n_knots: int) -> np.ndarray:
+    """Knots on a circle. The last is the first again, and the prior gives both one value."""
+    if len(distinct) > n_knots:
+        # Whole days or minutes, and evenly spaced.
+        unit = 60 if period > 1000 else 1
+        return np.unique(np.linspace(0, period / unit, n_knots + 1).round()) * unit
+    even = np.linspace(0, period, constants.FEWEST_CYCLE_KNOTS + 1)
+    apart = np.abs(even[:, None] - distinct).min(1) > even[1] / 2 + period / 100
+    return np.unique([0, *distinct, *np.floor(even[apart]), period])
+
+
+def slowed(term: Term, values: np.ndarray, shortest_step: float) -> Term:
+    """A date's term with few, evenly spread knots, ``shortest_step`` apart or more."""
+    distinct = np.unique(values[~np.isnan(values)])
+    least, most = inlier_range(distinct)
+    n_knots = min(int((most - least) / shortest_step) + 1, constants.MOST_TREND_KNOTS)
+    if max(n_knots, 2) >= len(term.knots):
+        return term
+    # Outlying dates and wide gaps keep their knots, so that the band can show them.
+    inliers = distinct[(distinct >= least) & (distinct <= most)]
+    even = np.quantile(inliers, np.linspace(0, 1, max(n_knots, 2)), method="nearest")
+    empty = ~np.isin(term.knots, inliers)
+    kept = term.knots[np.convolve(empty, [1, 1, 1], "same") > 0]
+    return replace(term, knots=np.union1d(even, kept))
 
 
 def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.ndarray:

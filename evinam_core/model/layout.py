@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from evinam_core.data.cycles import cycle_values
 from evinam_core.model import budgets
 from evinam_core.model.knots import Term
 from evinam_core.model.support import distance_from
@@ -129,6 +130,20 @@ class Layout:
             owners[span] = index
         return torch.from_numpy(owners).to(device)
 
+    @property
+    def features(self) -> tuple[Term, ...]:
+        """The terms that are columns of the table. The cycles of dates come after them."""
+        return tuple(term for term in self.terms if term.part is None)
+
+    def with_cycles(self, values: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The features' encoded columns, followed by the cycles' unless they are there already."""
+        parts = [term.part for term in self.terms[len(values) :] if term.part]
+        cycles = (
+            cycle_values(part.cycle, values[part.date - 1], self.terms[part.date - 1].column.zone)
+            for part in parts
+        )
+        return [*values, *cycles]
+
     def blocks(self, values: Sequence[np.ndarray], device: torch.device) -> Iterator[Rows]:
         """Locate encoded columns a block of rows at a time, which bounds every step's memory."""
         step = max(budgets.CELLS_PER_BLOCK // len(self.spans), 2048)
@@ -136,7 +151,7 @@ class Layout:
             yield self.locate([column[start : start + step] for column in values], device)
 
     def locate(self, values: Sequence[np.ndarray], device: torch.device) -> Rows:
-        shape = (len(self.spans), len(values[0]))
+        values, shape = self.with_cycles(values), (len(self.spans), len(values[0]))
         lower, fraction, distance = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
         for index, column in enumerate(values, start=1):
             lower[index], fraction[index], distance[index] = self._place(index, column)
@@ -181,10 +196,13 @@ class Layout:
             position = np.interp(values, term.knots, np.arange(n_knots, dtype=np.float64))
             distance = distance_from(term.occupied, values)
             beyond = distance > 0
-            # Near the data this is the distance itself. Far away it grows slowly, so that one
-            # absurd value gives a very wide interval and not an astronomical one.
-            unit = np.where(values[beyond] < term.central[0], *term.units)
-            distance[beyond] = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
+            if term.drift is None:
+                # Near the data this is the distance itself. Far away it grows slowly, so that one
+                # absurd value gives a very wide interval and not an astronomical one.
+                unit = np.where(values[beyond] < term.central[0], *term.units)
+                distance[beyond] = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
+            else:
+                distance[beyond] = np.interp(distance[beyond], *term.drift.T)
             if self.distance_cap:
                 distance = self.distance_cap * np.tanh(distance / self.distance_cap)
             unseen = np.zeros_like(missing)

@@ -1,7 +1,7 @@
 """Whether a well-formed file holds a model that works, so that a fault shows when it is opened."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
+from evinam_core.domain.combinations import Combinations
 from evinam_core.domain.model import Domain
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.families.hurdle import HurdleFamily
@@ -39,6 +40,8 @@ _NEVER_NEGATIVE = {
     "extrapolation_variance",
 }
 _TRIAL_ROWS = 16
+_Shaped = tuple[str, Any, tuple[int, ...]]
+"""An array's name, the array, and the shape that it must have."""
 
 
 def check_tables(saved: SavedModel) -> None:
@@ -66,7 +69,7 @@ def check_tables(saved: SavedModel) -> None:
 
     layout = fitted.layout
     distinct = 0 < len(set(fitted.names)) == len(layout.terms) == len(layout.joint)
-    distinct = distinct and len(saved.domain.rules) == len(layout.terms)
+    distinct = distinct and len(saved.domain.rules) == len(layout.features) and _dates_fit(layout)
     require(distinct, "its list of features is inconsistent")
     if exposure := layout.exposure:
         known = 0 < exposure.term <= len(layout.terms) and exposure.typical > 0
@@ -82,18 +85,19 @@ def check_tables(saved: SavedModel) -> None:
         sound = _is_sound(term, fitted.counts[span].numpy())
         require(sound, f"the knots of {term.column.name!r} are inconsistent")
     require(
-        _screens_soundly(saved.domain, layout), "the tables of its domain check are inconsistent"
+        all(_screens_soundly(saved.domain, each, layout) for each in _scores_of(saved.domain)),
+        "the tables of its domain check are inconsistent",
     )
 
 
 def try_out(model: GlassBox, fitted: Fitted) -> None:
     """Put rows made of the knots to the model, for the faults that no rule above foresees."""
     columns = {}
-    for position, term in enumerate(fitted.layout.terms):
+    for position, term in enumerate(fitted.layout.features):
         values = np.append(term.knots, np.nan)
         picks = np.linspace(0, len(values) - 1, _TRIAL_ROWS).astype(int)
         columns[position] = term.column.decode(values[picks])
-    names = fitted.names
+    names = fitted.names[: len(columns)]
     X = pd.DataFrame(columns).set_axis(pd.Index(names, dtype=object, tupleize_cols=False), axis=1)
     with np.errstate(all="ignore"):
         answers: tuple[Any, ...] = (
@@ -126,17 +130,11 @@ def _numbers(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
             yield from _numbers(field, getattr(value, field))
 
 
-def _shapes(saved: SavedModel) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
+def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
     """Each table with the shape that it must have."""
     fitted, tables, layout = saved.fitted, saved.fitted.tables, saved.fitted.layout
     K, J = layout.size, len(layout.terms)
     C = 0 if saved.classes is None else saved.classes.size
-    combinations = saved.domain.combinations
-    gaussian, tree = combinations.gaussian, combinations.tree
-    embedding, null = gaussian.embedding, combinations.null
-    D, E = embedding.curves.numel() + embedding.indicator_terms.numel(), tree.edges.shape[-1]
-    mixture, size = combinations.mixture, combinations.continuous.numel()
-    M = mixture.log_weights.numel() if mixture else 0
     wanted = {
         "classes": (C,),
         "counts": (K,),
@@ -154,23 +152,11 @@ def _shapes(saved: SavedModel) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         "diagonal": (K,),
         "lines": (K,),
         "band_scales": (1 + J, 2),
-        "normal_scores": (K,),
-        "indicator_knots": (len(embedding.indicator_terms),),
-        "mean": (D,),
-        "continuous": (size,),
-        "covariance": (D, D),
-        "bins": (K,),
-        "edges": (2, E),
-        "log_ratios": (E, *[int(tree.bins.max()) + 1] * 2),
-        "whitening": (M, size, size + 1),
-        "log_weights": (M,),
-        "log_shares": (len(null.scores),),
     }
     predicting = (saved, fitted, fitted.family, tables, getattr(tables, "covariance", None))
-    for record in (*predicting, combinations, gaussian, embedding, tree, mixture, null):
-        for name, shape in wanted.items():
-            if isinstance(array := getattr(record, name, None), Tensor | np.ndarray):
-                yield name, array, shape
+    yield from _arrays(predicting, wanted)
+    for combinations in _scores_of(saved.domain):
+        yield from _combination_shapes(combinations, K)
     if isinstance(tables, CountedNIG):
         for name in ("knots", "factors"):
             yield (
@@ -190,6 +176,39 @@ def _shapes(saved: SavedModel) -> Iterator[tuple[str, Any, tuple[int, ...]]]:
         yield from ((name, getattr(pair, name), (size,)) for name in ("counts", "weights"))
 
 
+def _combination_shapes(combinations: Combinations, K: int) -> Iterator[_Shaped]:
+    gaussian, tree = combinations.gaussian, combinations.tree
+    embedding, null = gaussian.embedding, combinations.null
+    D, E = embedding.curves.numel() + embedding.indicator_terms.numel(), tree.edges.shape[-1]
+    mixture, size = combinations.mixture, combinations.continuous.numel()
+    M = mixture.log_weights.numel() if mixture else 0
+    wanted = {
+        "normal_scores": (K,),
+        "indicator_knots": (len(embedding.indicator_terms),),
+        "mean": (D,),
+        "continuous": (size,),
+        "covariance": (D, D),
+        "bins": (K,),
+        "edges": (2, E),
+        "log_ratios": (E, *[int(tree.bins.max()) + 1] * 2),
+        "whitening": (M, size, size + 1),
+        "log_weights": (M,),
+        "log_shares": (len(null.scores),),
+    }
+    return _arrays((combinations, gaussian, embedding, tree, mixture, null), wanted)
+
+
+def _arrays(records: Iterable[Any], wanted: Mapping[str, tuple[int, ...]]) -> Iterator[_Shaped]:
+    for record in records:
+        for name, shape in wanted.items():
+            if isinstance(array := getattr(record, name, None), Tensor | np.ndarray):
+                yield name, array, shape
+
+
+def _scores_of(domain: Domain) -> list[Combinations]:
+    return [each for each in (domain.combinations, domain.undated) if each]
+
+
 def _is_sound(term: Term, counts: np.ndarray) -> bool:
     knots, occupied = term.knots, term.occupied
     if knots.ndim != 1 or not _are_intervals(occupied) or min(term.spread, *term.units) <= 0:
@@ -205,6 +224,19 @@ def _is_sound(term: Term, counts: np.ndarray) -> bool:
     )
 
 
+def _dates_fit(layout: Layout) -> bool:
+    """Cycles come last, each of a date; and a drift is a curve that rises from nothing."""
+    features = layout.features
+    dates = [index for index, term in enumerate(features, 1) if term.column.kind == "date"]
+    drifts = [term.drift for term in layout.terms if term.drift is not None]
+    return all(
+        term.part and term.part.date in dates for term in layout.terms[len(features) :]
+    ) and all(
+        drift.shape[1:] == (2,) and not drift[0].any() and (np.diff(drift, axis=0) >= 0).all()
+        for drift in drifts
+    )
+
+
 def _fits(axis: Axis, layout: Layout) -> bool:
     if not 0 < axis.term < len(layout.spans) or axis.start != layout.spans[axis.term].start:
         return False
@@ -212,10 +244,11 @@ def _fits(axis: Axis, layout: Layout) -> bool:
     return positions.shape == (size,) and bool(1 <= positions.max() == positions[-1] < size)
 
 
-def _screens_soundly(domain: Domain, layout: Layout) -> bool:
-    combinations, terms = domain.combinations, layout.terms
+def _screens_soundly(domain: Domain, combinations: Combinations, layout: Layout) -> bool:
+    terms = layout.terms
     embedding = combinations.gaussian.embedding
-    positions = (
+    positions: tuple[tuple[Any, int], ...] = (
+        (np.array(combinations.ignored), len(terms) + 1),
         (embedding.owners, len(terms) + 1),
         (combinations.tree.edges, len(terms) + 1),
         (embedding.indicator_knots, layout.size),
@@ -228,7 +261,7 @@ def _screens_soundly(domain: Domain, layout: Layout) -> bool:
             _are_intervals(rule.seen)
             and rule.allowed.shape == rule.seen.shape
             and bool(len(rule.seen)) == bool(len(term.occupied))
-            for rule, term in zip(domain.rules, terms, strict=True)
+            for rule, term in zip(domain.rules, layout.features, strict=True)
         )
     )
 

@@ -23,7 +23,7 @@ from evinam_core.model.families.log_student import LogStudentFamily
 from evinam_core.model.families.nig import CountedNIG, LearnedNIG
 from evinam_core.model.families.student import StudentFamily
 from evinam_core.model.fitted import Fitted
-from evinam_core.model.knots import Term
+from evinam_core.model.knots import DatePart, Term
 from evinam_core.model.layout import Exposure, Layout
 from evinam_core.model.noise_trend import NoiseTrend
 from evinam_core.model.pairs import Axis, Pair, PairGrid
@@ -64,6 +64,7 @@ TAGS: dict[type, str] = {
     Layout: "layout",
     Exposure: "exposure",
     Term: "term",
+    DatePart: "date-part",
     Column: "column",
     NoiseTrend: "noise-trend",
     Covariance: "covariance",

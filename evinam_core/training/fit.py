@@ -19,7 +19,9 @@ from evinam_core.training.counted.hurdle import fit_hurdle
 from evinam_core.training.counted.pairs.selection import Interactions, NoPairError
 from evinam_core.training.counted.prior import make_prior
 from evinam_core.training.counted.quasi import fit_quasi
+from evinam_core.training.dates import examine_dates
 from evinam_core.training.design import Design
+from evinam_core.training.drift import with_drift
 from evinam_core.training.knot_budget import lay_out
 from evinam_core.training.learned import fit as learned
 from evinam_core.training.link_choice import LOG_REASONS, choose_link, is_count, is_whole
@@ -47,6 +49,14 @@ def fit(
     problem: Problem, settings: learned.Settings | None, structure: Structure = _PLAIN
 ) -> tuple[Fitted, Design]:
     """The model, and its training rows. Evidence is learned if there are ``settings`` for that."""
+    if problem.parts is not None:
+        pairs = [] if isinstance(structure.interactions, int) else structure.interactions
+        problem, positions = examine_dates(
+            problem, {j for pair in pairs for j in pair}, structure.monotone
+        )
+        if pairs:
+            pairs = [(1 + positions.index(a), 1 + positions.index(b)) for a, b in pairs]
+            structure = replace(structure, interactions=pairs)
     start = problem.generator.get_state()
     try:
         return _fit(problem, settings, structure)
@@ -71,7 +81,7 @@ def _fit(
     else:
         fitted = _fit_number(design, problem, settings, structure)
     problem.monitor.check(float(fitted.aleatoric.sum()))
-    return fitted, design
+    return replace(fitted, tables=with_drift(fitted.tables)), design
 
 
 def _design(problem: Problem, settings: learned.Settings | None, structure: Structure) -> Design:

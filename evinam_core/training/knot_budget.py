@@ -1,11 +1,13 @@
 """How many knots each feature gets, and which terms share the joint solve."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
+from evinam_core.data.cycles import LENGTHS
 from evinam_core.model import budgets, constants
-from evinam_core.model.knots import make_term
+from evinam_core.model.knots import DatePart, Term, make_term, slowed
 from evinam_core.model.layout import Layout
 from evinam_core.training.problem import Problem
 
@@ -26,8 +28,42 @@ def lay_out(problem: Problem, most_knots: int | None, monotone: Collection[int] 
             joint[curves] = _best(relevance, budgets.JOINT_CURVES)
             joint[[index for index in curves if 1 + index in monotone]] = True
     n_knots = n_knots.clip(max=min(most_knots or constants.MOST_KNOTS, 4 + len(y) // 4))
-    terms = tuple(map(make_term, columns, values, n_knots.tolist()))
-    return Layout(terms, tuple(joint.tolist()))
+    cyclic = [index for index, column in enumerate(columns) if column.period]
+    for index in cyclic if most_knots is None else ():
+        n_knots[index] = _cycle_knots(problem, columns[index].kind, len(cyclic))
+    terms = list(map(make_term, columns, values, n_knots.tolist()))
+    if problem.parts is not None:
+        terms = _with_dates(terms, problem.parts, values)
+    return Layout(tuple(terms), tuple(joint.tolist()))
+
+
+def _cycle_knots(problem: Problem, kind: str, n_cycles: int) -> int:
+    """Given rows enough, one a day or a quarter of an hour: holidays and rush hours are short."""
+    rows_each = constants.ROWS_PER_CYCLE_KNOT * (4 if problem.n_classes else 1)
+    most = 366 if kind == "season" else 96
+    return int(
+        np.clip(
+            min(len(problem.y) / rows_each, budgets.CYCLE_KNOTS) / n_cycles,
+            2 * constants.FEWEST_CYCLE_KNOTS,
+            most,
+        )
+    )
+
+
+def _with_dates(
+    terms: list[Term], parts: tuple[DatePart, ...], values: list[np.ndarray]
+) -> list[Term]:
+    """Mark the cycles, and slow each date's trend until it cannot imitate them."""
+    first = len(terms) - len(parts)
+    for index, term in enumerate(terms[:first]):
+        if term.column.kind == "date" and len(term.knots) > 2:
+            longest = max(
+                (LENGTHS[part.cycle] for part in parts if part.date == 1 + index), default=1.0
+            )
+            terms[index] = slowed(term, values[index], constants.TREND_STEP * longest)
+    return terms[:first] + [
+        replace(term, part=part) for term, part in zip(terms[first:], parts, strict=True)
+    ]
 
 
 def _joint_terms(problem: Problem) -> np.ndarray:

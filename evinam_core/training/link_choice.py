@@ -25,7 +25,7 @@ def choose_link(design: Design, problem: Problem, prior: Prior) -> LinkReason:
         return "signed"
     if design.mean(design.offset.new_tensor(y == 0)) >= constants.MANY_ZEROS:
         return "counts" if is_count(y) else "zeros"
-    if not (is_count(y) or _is_skewed(y)):
+    if not (is_count(y) or is_skewed(y)):
         return "even"
     if _adding_fits_better(design, problem, prior):
         return "adds"
@@ -50,7 +50,7 @@ def is_count(y: np.ndarray) -> bool:
     return bool(np.mean(y == 0) >= constants.MANY_ZEROS or (skewed and spread_out))
 
 
-def _is_skewed(y: np.ndarray) -> bool:
+def is_skewed(y: np.ndarray) -> bool:
     low, middle, high = np.quantile(y, [0.05, 0.5, 0.95])
     return bool(high - middle > constants.SKEWED_TAIL_RATIO * (middle - low))
 

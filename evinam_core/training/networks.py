@@ -31,19 +31,21 @@ class FeatureNetworks(nn.Module):
         super().__init__()
         rows_at = counts.cpu().numpy()
         curves = [
-            (span.start, term.knots)
+            (span.start, term.knots, term.column.period)
             for term, span in zip(layout.terms, layout.spans[1:], strict=True)
             if not term.is_category and len(term.knots) > 2
         ]
-        longest = max((len(knots) for _, knots in curves), default=0)
+        longest = max((len(knots) for _, knots, _ in curves), default=0)
         inputs = np.zeros((len(curves), longest, 1 + constants.NETWORK_COSINES))
         # Knots that no network serves read a row of zeros placed after the networks' outputs.
         slots = np.full(layout.size, len(curves) * longest)
         # Adam moves every weight equally fast; those of knots with few rows are slowed.
         step_scale = 3 * rows_at / (rows_at + 100)
-        for index, (start, knots) in enumerate(curves):
+        for index, (start, knots, period) in enumerate(curves):
             span = slice(start, start + len(knots))
-            inputs[index, : len(knots)] = _inputs(knots, rows_at[span])
+            inputs[index, : len(knots)] = (
+                _waves(knots / period) if period else _inputs(knots, rows_at[span])
+            )
             slots[span], step_scale[span] = index * longest + np.arange(len(knots)), 0.0
         self.register_buffer("inputs", torch.from_numpy(inputs).float())
         self.register_buffer("slots", torch.from_numpy(slots))
@@ -65,6 +67,15 @@ class FeatureNetworks(nn.Module):
         outputs = torch.bmm(hidden, self.second).flatten(0, 1) * (2 / hidden.shape[2] ** 0.5)
         outputs = nn.functional.pad(outputs, (0, 0, 0, 1))
         return torch.addcmul(outputs.index_select(0, self.slots), self.step_scale, self.free)
+
+
+def _waves(turns: np.ndarray) -> np.ndarray:
+    """The inputs of a cycle: sines and cosines weighted by 1/frequency, so that its ends meet."""
+    columns = np.arange(1 + constants.NETWORK_COSINES)
+    frequency = 1 + columns // 2
+    return (
+        np.cos(2 * np.pi * (turns[:, None] % 1) * frequency - np.pi / 2 * (columns % 2)) / frequency
+    )
 
 
 def _inputs(knots: np.ndarray, counts: np.ndarray) -> np.ndarray:

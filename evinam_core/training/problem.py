@@ -10,6 +10,7 @@ from evinam_core.data.columns import Column
 from evinam_core.data.limits import FEWEST_TRAINING_ROWS
 from evinam_core.errors import InputError
 from evinam_core.metrics import effective_rows
+from evinam_core.model.knots import DatePart
 from evinam_core.progress import Monitor
 
 
@@ -30,6 +31,8 @@ class Problem:
     """Each row's group, numbered from 0 in a random order."""
     sizes: Tensor | None = None
     """If there were copies, how many of the table's rows each row stands for."""
+    parts: tuple[DatePart, ...] | None = None
+    """If dates are read as trends and cycles: the cycles, which are the last of the columns."""
 
     @property
     def row_counts(self) -> Tensor:

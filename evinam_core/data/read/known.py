@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ def type_as(
     ``seen`` gives values that span a column's training range, to check a guessed decimal mark.
     """
     ready, text = {}, {}
+    kinds: dict[str, Literal["number", "date"]] = {}
     for name, column in columns.items():
         cells = source.cells(name)
         if isinstance(cells, pd.Series):
@@ -46,11 +48,10 @@ def type_as(
                 ready[name] = cells.astype(np.int64)
                 continue
             cells = stored.as_text(cells)
-        if column.kind == "category":
-            ready[name] = _labels(cells, column)
+        if column.kind == "number" or column.kind == "date":
+            text[name], kinds[name] = cells, column.kind
         else:
-            text[name] = cells
-    kinds = {name: columns[name].kind for name in text}
+            ready[name] = _labels(cells, column)
     beside = [cells[:_WITNESS_ROWS] for name, cells in source.text.items() if name not in columns]
     typed = type_columns(text, source.row_numbers, options, kinds, beside if text else ())
     for entry in typed.set_aside:

@@ -33,9 +33,13 @@ def log_odds(logits: Tensor, rates: Tensor) -> Tensor:
     return (logits - (logits @ rates)[:, None]) / (1 - rates)
 
 
-def _excess_distance(rows: Rows) -> Tensor:
-    """Squared distance past where fading starts, (1 + J, n). Evidence is scaled by exp(−sum)."""
-    return (rows.distance - constants.FADING_STARTS).clamp_min(0).square()
+def _excess_distance(layout: Layout, rows: Rows) -> Tensor:
+    """Squared distance past where fading starts, (1 + J, n). Evidence is scaled by exp(−sum).
+
+    Time goes on, so a date loses no evidence. Its distance only adds variance.
+    """
+    fades = rows.distance.new_tensor([0, *(term.drift is None for term in layout.terms)])
+    return (rows.distance - constants.FADING_STARTS).clamp_min(0).square() * fades[:, None]
 
 
 def _portions(amounts: Tensor) -> Tensor:
@@ -114,7 +118,7 @@ class CountedDirichlet:
     def _fading(self, rows: Rows) -> Tensor:
         """Fading to the class rates would turn a monotone shape round, so that holds its edge."""
         free = [True, *(not term.monotone for term in self.layout.terms)]
-        return _excess_distance(rows) * rows.fraction.new_tensor(free)[:, None]
+        return _excess_distance(self.layout, rows) * rows.fraction.new_tensor(free)[:, None]
 
     def _tempered(self, rows: Rows, p: Tensor) -> Tensor:
         kept = torch.exp(-self._fading(rows).sum(0))[:, None]
@@ -129,7 +133,7 @@ class CountedDirichlet:
         )
         variance = with_variances(variance, self.pairs, rows)
         odds = variance * impurity(p).clamp_min(1e-12) * n_classes / (n_classes - 1)
-        excess = with_zeros(_excess_distance(rows), odds)
+        excess = with_zeros(_excess_distance(self.layout, rows), odds)
         lost = -torch.expm1(-excess.sum(0))
         return lost * _portions(excess) + (1 - lost) * odds / (1 + odds.sum(0))
 
@@ -153,7 +157,7 @@ class LearnedDirichlet:
 
     def distribution(self, rows: Rows) -> Dirichlet:
         alpha = rows.total(self.evidence)
-        kept = 1 + (alpha - 1) * torch.exp(-_excess_distance(rows).sum(0))[:, None]
+        kept = 1 + (alpha - 1) * torch.exp(-_excess_distance(self.layout, rows).sum(0))[:, None]
         strength = kept.sum(1, keepdim=True)
         aleatoric = impurity(alpha / alpha.sum(1, keepdim=True))
         return Dirichlet(kept / strength, aleatoric, alpha.shape[1] / strength[:, 0])
@@ -164,9 +168,9 @@ class LearnedDirichlet:
         strength = alpha.sum(1)
         whole, inside = self.distribution(rows), alpha.shape[1] / strength
         epistemic = inside * evidence.sum(2) / strength
-        epistemic += (whole.epistemic - inside) * _portions(_excess_distance(rows))
+        epistemic += (whole.epistemic - inside) * _portions(_excess_distance(self.layout, rows))
         p, parts = alpha / strength[:, None], rows.read(self._moves) / strength[:, None]
-        fading = _excess_distance(rows)
+        fading = _excess_distance(self.layout, rows)
         return _split(fading, output, self._base, parts, p, whole.probabilities, epistemic)
 
     def shapes(self) -> Tensor:

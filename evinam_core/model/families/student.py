@@ -95,7 +95,7 @@ class StudentFamily(NumberFamily):
         """Squared error. With the weights of the t's EM algorithm, its minimum is the t's."""
 
         def loss(sums: Tensor) -> tuple[float, Tensor]:
-            residual = sums - y[:, None]
+            residual = sums - y.view(len(y), -1)
             slope = weights[:, None] * residual
             return 0.5 * float((slope * residual).sum()), slope
 

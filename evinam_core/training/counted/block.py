@@ -137,6 +137,11 @@ class Block:
         fit[self.coupled] = (self._factor.T @ coupled).square().sum(1)
         return float(fit.sum() - n_free * cost.sum()) / 2
 
+    def log_bayes_factors(self, coefficients: Tensor) -> Tensor:
+        """(P,): for each coefficient against its being zero, by the Savage-Dickey ratio."""
+        fit = coefficients.square().sum(1) / (self.variance * self.design_effect)
+        return (fit + coefficients.shape[1] * (self.variance * self.precision).log()) / 2
+
     def widen(self, moves: Tensor) -> None:
         """Raise Σ to the cluster jackknife's covariance, in each direction where that is larger.
 

@@ -138,7 +138,7 @@ def _screen(
     for _ in range(constants.SCREENING_UPDATES):
         _update_smoothing(posterior)
     squares, variance = posterior.coefficients[:, 0].square(), block.variance * block.design_effect
-    nats = (squares / variance - (block.information / block.precision).log1p()) / 2
+    nats = block.log_bayes_factors(posterior.coefficients)
     evidence = torch.zeros_like(block.components[:, 0]).index_add_(0, block.penalty_groups, nats)
     dropped = evidence < constants.CORRECTION_LOG_BAYES_FACTOR
     dropped[0] = False

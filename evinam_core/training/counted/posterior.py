@@ -106,6 +106,15 @@ class Posterior:
         """Moulton's factor for each of the single shapes' coefficients. 1 without groups."""
         return next((each.design_effect for each in self._groups_left_out()), 1.0)
 
+    def jackknife_design_effect(self) -> Tensor:
+        """Each single coefficient's variance as groups are left out, over that for separate rows.
+
+        It is noisier than Moulton's factor, but sees errors that are alike in part of a group.
+        """
+        block, moves = self.singles, self._groups_left_out()[0].moves
+        independent = block.variance.square() * block.information
+        return (moves.square().sum(1) / independent).nan_to_num(1, 1)
+
     def allow_for_groups(self) -> None:
         """The last step, if rows come in groups: the covariance no longer serves for solving."""
         for block, left_out in zip(self.blocks, self._groups_left_out(), strict=False):

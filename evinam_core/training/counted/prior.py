@@ -136,13 +136,31 @@ def level_basis(n_levels: int) -> tuple[np.ndarray, list[np.ndarray]]:
     return basis, [_level_profiles(contrasts.shape[1])]
 
 
+def _fourier(n_steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """On a circle of knots, sines and cosines make all differences diagonal, and the ends meet.
+
+    The three profiles are one plain wave, a smooth curve and a random walk.
+    """
+    frequencies = 1 + np.arange(n_steps - 1) // 2
+    turns = np.outer(np.arange(n_steps + 1) % n_steps, frequencies) / n_steps
+    curves = np.cos(2 * np.pi * turns - np.pi / 2 * (np.arange(n_steps - 1) % 2))
+    powers = np.array([2 * constants.ROUGHNESS_POWER, 2])
+    profiles = np.column_stack([frequencies == 1, frequencies[:, None] ** -powers])
+    return curves, 2 * profiles / profiles.sum(0).clip(min=1e-300)
+
+
 def curve_basis(term: Term, share: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """A line, plus a smooth curve, plus a random walk; and a free offset for missing values."""
     n_knots = len(term.knots)
     n_steps = max(n_knots - 1, 0)
     basis = np.zeros((term.size, n_steps + (term.has_missing and n_knots > 0)))
     parts = []
-    if n_steps:
+    if n_steps and term.column.period:
+        curves, profiles = _fourier(n_steps)
+        basis[:n_knots, : n_steps - 1] = curves
+        basis = np.delete(basis, n_steps - 1, axis=1)
+        n_steps, parts = n_steps - 1, [profiles]
+    elif n_steps:
         # In terms of the steps between knots, first differences are the identity, so the
         # eigenvectors of the second differences make both diagonal.
         width = np.diff(term.knots)

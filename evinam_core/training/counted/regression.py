@@ -77,7 +77,7 @@ def fit_regression(
             residual = residual - shift[:, 0] / 2
         # Leverage does not know that the variance components were fitted to these rows too.
         left = max(design.n_effective - posterior.degrees_of_freedom, 1)
-        left = min(left, _independent_errors(problem))
+        left = min(left, _independent_errors(residual, problem.groups))
         residual *= math.sqrt(1 + posterior.components_df / left)
         if last:
             break
@@ -163,7 +163,10 @@ def _left_out(
     variance, values = fitted.epistemic.square(), target.values[sample] + sampled.offset
     if shift is not None:
         residual = values - fitted.gamma - target.scale * shift[sample, 0]
-        return Errors(sampled, residual, fitted.width, fitted.alpha, _independent_errors(problem))
+        groups = None if problem.groups is None else problem.groups[sample]
+        return Errors(
+            sampled, residual, fitted.width, fitted.alpha, _independent_errors(residual, groups)
+        )
     kept = 1 - (weights[sample] * variance / target.scale**2).clamp_max(constants.MOST_LEVERAGE)
     residual = (values - fitted.gamma) / kept
     return Errors(
@@ -171,10 +174,17 @@ def _left_out(
     )
 
 
-def _independent_errors(problem: Problem) -> float:
-    """How many separate rows' errors those of all groups are worth, at most."""
-    groups = problem.groups
-    return math.inf if groups is None else constants.ERRORS_PER_GROUP * (1 + int(groups.max()))
+def _independent_errors(residual: Tensor, groups: Tensor | None) -> float:
+    """How many separate rows' errors those of all groups are worth, by their design effect."""
+    if groups is None:
+        return math.inf
+    errors = residual.clamp(
+        *residual[:: len(residual) // 10_000 + 1].quantile(residual.new_tensor([0.01, 0.99]))
+    )
+    errors = errors - errors.mean()
+    totals = torch.bincount(groups, errors)
+    design_effect = float(totals.square().sum() / errors.square().sum().clamp_min(1e-300))
+    return max(len(errors) / max(design_effect, 1), constants.ERRORS_PER_GROUP * len(totals))
 
 
 def _leverage(posterior: Posterior, weights: Tensor) -> Tensor:

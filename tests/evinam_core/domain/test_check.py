@@ -93,8 +93,8 @@ def test_a_row_gets_the_same_verdict_alone_and_flags_follow_the_p_value(any_mode
     pd.testing.assert_frame_equal(alone, together)
     assert together["flagged"].equals(together["p_value"] <= 0.3)
     assert together.sort_values("score")["p_value"].is_monotonic_decreasing
-    late = model.check_domain(rows.assign(sold=pd.Timestamp("2030-05-01")))["reason"].iloc[-1]
-    assert late.startswith("sold is 2030-05-01, later than the training range of 2020-01-01 to")
+    late = model.check_domain(rows.assign(sold=pd.Timestamp("2130-05-01")))["reason"].iloc[-1]
+    assert late.startswith("sold is 2130-05-01, later than the training range of 2020-01-01 to")
     with pytest.raises(InputError, match="false_alarm_rate"):
         model.check_domain(rows, 5)
 

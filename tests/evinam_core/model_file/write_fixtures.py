@@ -58,11 +58,12 @@ def main():
         if regression and structured:
             y, settings["link"] = np.exp(y / 10), "log"
         if variant in ("counts", "amounts"):
+            weekend = X["sold"].dt.day_of_week > 4
             X["years"] = np.random.default_rng(0).uniform(0.2, 2, len(X))
-            y = np.random.default_rng(1).poisson(X["years"] * np.exp(y / 4 - 1))
+            y = np.random.default_rng(1).poisson(X["years"] * np.exp(y / 4 - 1 + weekend))
             y = y if variant == "counts" else y * np.random.default_rng(2).gamma(2, 1, len(y))
             settings = {"exposure": "years"}
-        features = [*FEATURES, "years"] if "exposure" in settings else FEATURES
+        features = [*FEATURES, "years", "sold"] if "exposure" in settings else FEATURES
         model = (EviNAMRegressor if regression else EviNAMClassifier)(**settings)
         model.set_params(device="cpu").fit(X[features][:700], y[:700])
         model.held_out_ = score_held_out(model, X[700:], y[700:], y[:700])

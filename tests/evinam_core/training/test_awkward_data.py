@@ -95,9 +95,10 @@ def test_the_columns_units_and_order_do_not_matter(any_model):
     model, X, y = any_model
 
     def converted(rows):
-        seconds = (rows["sold"] - pd.Timestamp(0)).dt.total_seconds()
         changed = rows.assign(
-            wave=rows["wave"] * 1e-9, size=rows["size"] * 1.8e6 + 32, sold=seconds * 1e9
+            wave=rows["wave"] * 1e-9,
+            size=rows["size"] * 1.8e6 + 32,
+            sold=rows["sold"].dt.as_unit("s"),
         )
         return changed.iloc[:, ::-1]
 

@@ -57,6 +57,7 @@ class PairBlock(Block):
 
     def __init__(self, design: Design, grid: PairGrid, variance: float, monitor: Monitor) -> None:
         self.grid = grid
+        self._layout = design.layout
         parts = (grid.interpolation(rows) for rows in design.rows())
         rows = Sparse(
             grid.size, ((index.int(), weight.to(design.dtype)) for index, weight in parts)
@@ -120,7 +121,8 @@ class PairBlock(Block):
 
     def _purified(self, basis: Tensor, products: Tensor) -> Tensor:
         """The functional ANOVA interaction: less its least-squares fit by the two main effects."""
-        first, second = (torch.eye(a.size).to(basis) for a in (self.grid.first, self.grid.second))
+        axes = (self.grid.first, self.grid.second)
+        first, second = (_main_effects(self._layout, axis).to(basis) for axis in axes)
         singles = torch.cat(
             [first.repeat_interleave(len(second), 0), second.repeat(len(first), 1)], dim=1
         )
@@ -128,6 +130,14 @@ class PairBlock(Block):
         matrix = pulled @ singles + _RIDGE * torch.eye(len(pulled)).to(basis)
         basis = basis - singles @ torch.linalg.solve(matrix, pulled @ basis)
         return (basis - self._weights @ basis / self._weights.sum()) * self._seen[:, None]
+
+
+def _main_effects(layout: Layout, axis: Axis) -> Tensor:
+    """A column for each place on the axis. The two ends of a cycle are one place."""
+    places, term = torch.eye(axis.size), layout.terms[axis.term - 1]
+    if term.column.period and len(term.knots):
+        places[int(axis.positions[len(term.knots) - 1])] = places[0]
+    return places
 
 
 def _axis_basis(layout: Layout, axis: Axis, mass: Tensor) -> tuple[Tensor, Tensor]:

@@ -106,7 +106,10 @@ class Search:
                 : budgets.PAIR_SEARCH_FEATURES
             ]
         )
-        pairs = list(itertools.combinations(free, 2))
+        # A trend with its own season is any shape of the date at all, which cannot be carried on.
+        parts = enumerate((term.part for term in self._layout.terms), start=1)
+        whole_dates = {(part.date, j) for j, part in parts if part and part.cycle == "season"}
+        pairs = [pair for pair in itertools.combinations(free, 2) if pair not in whole_dates]
         n_rows = max(
             budgets.PAIR_SEARCH_CELLS // (max(len(pairs), 1) * self._parts.shape[1]), 2_000
         )
