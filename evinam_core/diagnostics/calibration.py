@@ -15,7 +15,8 @@ import pandas as pd
 from scipy import stats
 
 from evinam_core import metrics
-from evinam_core.diagnostics import constants, intraclass
+from evinam_core.data import intraclass
+from evinam_core.diagnostics import constants
 from evinam_core.diagnostics.expected_coverage import expected_coverage
 from evinam_core.diagnostics.outcomes import weights_of
 from evinam_core.model.protocols import (

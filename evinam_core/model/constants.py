@@ -87,9 +87,9 @@ NOISE_WEIGHT_POWER = 1.25
 # α must exceed 1 for the Student-t to have a variance.
 LEAST_ALPHA = 1.03
 # Left-out errors divide by 1 − leverage, so that is kept from zero: for a row, and for a whole
-# group (the bound of Fay and Graubard, 2001).
+# group. Features that describe the groups often give one more than Fay and Graubard's (2001) 0.75.
 MOST_LEVERAGE = 0.98
-MOST_GROUP_LEVERAGE = 0.75
+MOST_GROUP_LEVERAGE = 0.95
 # For the noise and the calibration, a group's errors count as at least this many independent ones.
 # Simulations with few groups.
 ERRORS_PER_GROUP = 2

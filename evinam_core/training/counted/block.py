@@ -107,7 +107,7 @@ class Block:
         the expected one. A coefficient's penalty is multiplied by its ``design_effect``. Returns
         the move of the coefficients to their new mode, which is exact for a quadratic loss.
         """
-        before, n_values = self.precision, n * n_free
+        before, n_values = self.precision, n * n_free / self._shape_design_effect(design_effect)
         observed = coefficients.square().sum(1) * (before / self.design_effect) ** 2
         # With many terms for the rows, some fit by chance. The threshold then rises toward the
         # 2 log(terms) of the risk inflation criterion (Foster and George, 1994).
@@ -118,15 +118,22 @@ class Block:
             parts = self.profiles * per_coefficient[:, None]
             return torch.zeros_like(self.components).index_add_(0, self.penalty_groups, parts)
 
-        damping = constants.SMOOTHING_DAMPING * min(1, (n_values / n_terms / 10) ** 2)
+        damping = constants.SMOOTHING_DAMPING * ((n_values / n_terms / 10) ** 2).clamp_max(1)
         numerator, denominator = (
-            self.components * by_group(part) + damping
-            for part in (observed, multiplicity * n_free * expected)
+            self.components * part + damping
+            for part in (by_group(observed), multiplicity * n_free * by_group(expected))
         )
         self.components *= torch.where(self.free, (numerator / denominator).clamp(1e-2, 1e2), 1)
         self.design_effect = self.design_effect if design_effect is None else design_effect
         self.factorise()
         return self.solve((before - self.precision)[:, None] * coefficients)
+
+    def _shape_design_effect(self, design_effect: Tensor | None) -> Tensor:
+        """(shapes, 1): a feature that describes the groups rests on their number, not the rows'."""
+        largest = torch.ones_like(self.components[:, 0])
+        if design_effect is not None:
+            largest.scatter_reduce_(0, self.penalty_groups, design_effect.to(largest), "amax")
+        return largest[:, None]
 
     def evidence(self, coefficients: Tensor, n_free: float) -> float:
         """The log Bayes factor for this block against none, with the other blocks held fixed."""

@@ -36,7 +36,9 @@ def leave_out(block: Block, groups: Tensor, slope: Tensor, weights: Tensor) -> L
     ).clamp_max(constants.MOST_GROUP_LEVERAGE)
     moves = moves / kept.repeat_interleave(n_outputs) / max(n_outputs - 1, 1) ** 0.5
     shift = shift / kept[groups, None]
-    design_effect = _moulton(block, by_group, groups, slope + weights[:, None] * shift / 2, weights)
+    # From the left-out errors: a fit that follows the groups would hide how much they differ, and
+    # so be shrunk less and follow them further.
+    design_effect = _moulton(block, by_group, groups, slope + weights[:, None] * shift, weights)
     return LeftOut(moves, shift, design_effect)
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy import special
+from scipy import special, stats
 
+from evinam_core.data.intraclass import design_effect
 from evinam_core.model import budgets, constants
 from evinam_core.model.families.amounts import AmountFamily, AmountHurdle
 from evinam_core.model.families.counts import CountFamily, CountHurdle
@@ -40,6 +41,8 @@ class _Sample(NamedTuple):
     extra: np.ndarray
     """What the features add to the log-odds of a target above zero."""
     weights: np.ndarray
+    design_effect: float
+    """How many of these rows, given their groups, tell as much as one separate row."""
 
 
 def fit_hurdle(
@@ -55,7 +58,9 @@ def fit_hurdle(
         rows = np.flatnonzero(among & (weights > 0))
         rows = rows[sample_mask(len(rows), budgets.HURDLE_ROWS, problem.generator, _CPU).numpy()]
         extra = design.spread(family.zero_table[:, None])[:, 0].cpu().numpy()
-        return _Sample(y[rows], total[rows], extra[rows], weights[rows])
+        groups = None if problem.groups is None else problem.groups.cpu().numpy()[rows]
+        effect = design_effect(stats.rankdata(y[rows] * np.exp(-total[rows])), groups)
+        return _Sample(y[rows], total[rows], extra[rows], weights[rows], effect)
 
     # Backfitting: the mean and the features take turns at explaining the zeros.
     for _ in range(constants.HURDLE_ROUNDS):
@@ -123,9 +128,8 @@ def _local_fit(
     Each row counts toward the two knots beside it (Tibshirani and Hastie, 1987).
     """
     total, weights = rows.total, rows.weights
-    n_knots = int(
-        np.clip(n_informative // constants.ROWS_PER_HURDLE_KNOT, 1, constants.MOST_HURDLE_KNOTS)
-    )
+    supported = n_informative / rows.design_effect // constants.ROWS_PER_HURDLE_KNOT
+    n_knots = int(np.clip(supported, 1, constants.MOST_HURDLE_KNOTS))
     knots = np.unique(
         np.quantile(total, (np.arange(n_knots) + 0.5) / n_knots, method="inverted_cdf")
     )

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from evinam_core.data.intraclass import design_effect
 from evinam_core.model import constants
 from evinam_core.model.families.nig import student_nll
 from evinam_core.model.noise_trend import NoiseTrend, locate
@@ -45,6 +46,7 @@ class NoiseModel:
         """``design`` and ``target`` are those of the problem's rows that ``sample`` marks."""
         self._rows, self._monitor, generator = design, problem.monitor, problem.generator
         groups = None if problem.groups is None else problem.groups[sample]
+        self._groups = None if groups is None else groups.cpu().numpy()
         held = validation_mask(target, generator, groups)
         parts = torch.stack([~held, held]) * design.weights
         self._parts = (parts / parts.sum(1, keepdim=True)).float()
@@ -62,10 +64,7 @@ class NoiseModel:
 
     def resume(self) -> None:
         """Learn again, even if the last residuals taught nothing."""
-        self._learning, self._calls = (
-            self._rows.n_effective >= constants.FEWEST_ROWS_FOR_NOISE_NETWORKS,
-            0,
-        )
+        self._learning, self._calls = True, 0
 
     @property
     @torch.no_grad()
@@ -107,7 +106,10 @@ class NoiseModel:
     def follow(self, residual: Tensor, gamma: Tensor, most_steps: int) -> None:
         """Fit new residuals, starting from the shares that the last ones gave."""
         self.rescale(residual, gamma)
-        if not self._learning:
+        # Where a group's errors are alike in size, its rows are no separate evidence about noise.
+        sizes = residual.abs().argsort().argsort().double().cpu().numpy()
+        n = self._rows.n_effective / design_effect(sizes, self._groups)
+        if not self._learning or n < constants.FEWEST_ROWS_FOR_NOISE_NETWORKS:
             return
         standard = (residual / self._scale).clamp(-1e8, 1e8).float()
         alpha = standard.new_tensor(self.alpha)
@@ -118,7 +120,7 @@ class NoiseModel:
             return train, float(validation.detach())
 
         # A gain of less than about half a nat over the held-out rows is chance.
-        tolerance = max(3e-4, 3 / self._rows.n_effective)
+        tolerance = max(3e-4, 3 / n)
         schedule = Schedule(
             constants.NOISE_LEARNING_RATE,
             most_steps,

@@ -44,6 +44,7 @@ def fit_quasi(
     kept = design.weights * ~outliers
     unit = float(kept @ y / (kept @ design.offset.exp()))
     y, sums, k = y / unit, design.offset, 1.0
+    moved: Tensor | None = None
     posterior = Posterior(design, 1, constants.LOG_MEAN_VARIANCE, problem, prior)
     # Nearly all that is known of a rare event's size comes from the rows that had one.
     posterior.n_informative = left = n = max(design.n_effective * design.mean(y > 0), 1)
@@ -58,9 +59,11 @@ def fit_quasi(
 
     for round_ in range(pairing.start + constants.MOST_ROUNDS):
         mean = sums.exp()
+        # The noise lies midway between the errors with a row's group and without it.
+        midway = mean if moved is None else (sums + moved[:, 0] / 2).clamp_max(MOST_LOG).exp()
         if round_ > 1:
-            k = _overdispersion(y, mean, kept)
-        dispersion = _dispersion(y, mean, k, kept) * n / left
+            k = _overdispersion(y, midway, kept)
+        dispersion = _dispersion(y, midway, k, kept) * n / left
         weights = kept * design.n_effective / design.n_rows / dispersion
         pairing.before_round(round_, errors)
         last = (
@@ -75,9 +78,9 @@ def fit_quasi(
         sums = (posterior.sums[:, 0] + design.offset).clamp(-MOST_LOG, MOST_LOG)
         left = max(n - posterior.degrees_of_freedom - posterior.components_df, n / 5, 1)
         monitor.report(1 - 0.65 ** (round_ + 1), float(kept @ (y - sums.exp()).abs() / kept.sum()))
+        moved = posterior.shift_without_own_group()
         if last:
             break
-    moved = posterior.shift_without_own_group()
     posterior.allow_for_groups()
 
     table, prior = centred(design, posterior.table)[:, 0], posterior.singles.prior

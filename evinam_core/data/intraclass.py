@@ -34,6 +34,18 @@ def effective_sample_size(weights: np.ndarray, groups: np.ndarray, icc: float) -
     return float(weights.sum() ** 2 / (np.sum(weights**2) + icc * _pairs(weights, groups)))
 
 
+def design_effect(values: np.ndarray, groups: np.ndarray | None) -> float:
+    """The variance of the mean of ``values``, over what it would be for independent rows.
+
+    >>> design_effect(np.array([5.0, 5, 5, 2, 2, 2]), np.arange(6) // 3)
+    3.0
+    """
+    if groups is None:
+        return 1.0
+    icc = correlation(*correlation_terms(values - values.mean(), groups))
+    return len(values) / effective_sample_size(np.ones(len(values)), groups, icc)
+
+
 def _pairs(weights: np.ndarray, groups: np.ndarray) -> float:
     """The ordered pairs of rows that share a group, each counted as the product of its weights."""
     return float(np.sum(np.bincount(groups, weights) ** 2) - np.sum(weights**2))
