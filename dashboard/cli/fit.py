@@ -259,4 +259,5 @@ def _train(
     with progress("Training on all rows") as move:
         model.fit(rows.X, rows.y, progress=lambda point: move(point.fraction), **rows.fit_options)
     model.held_out_, model.n_rows_without_target_ = scores, split.without_target
+    model.groups_name_ = roles.groups
     return model, advice

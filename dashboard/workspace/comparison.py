@@ -8,8 +8,10 @@ import pandas as pd
 
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Trained
+from evinam_core.data.columns import Column
 from evinam_core.data.copies import first_of_each
 from evinam_core.data.examples import Examples
+from evinam_core.data.roles import kind_of
 from evinam_core.data.split import held_out_side
 from evinam_core.diagnostics import outcomes as row_outcomes
 from evinam_core.text import quality
@@ -65,6 +67,37 @@ def copies(trained: Trained) -> np.ndarray:
     return trained.cache.get("copies", None, lambda: held_out(trained).copies())
 
 
+def blocks_of_time(trained: Trained) -> np.ndarray | None:
+    """Each held-out row's block of time, if the model's errors run on."""
+    from evinam_core.diagnostics import serial
+
+    def compute() -> np.ndarray | None:
+        assert trained.dataset is not None and trained.split is not None
+        table, roles = trained.dataset.table, trained.dataset.roles
+        dates = [name for name in roles.features if kind_of(table[name]) == "date"]
+        names = tuple(dict.fromkeys(dates if roles.time is None else [roles.time, *dates]))
+        if not names:
+            return None
+        rows = held_out_side(table, replace(roles, features=names), trained.split)
+        times = [Column.of(table[name]).encode(rows.X[name]) for name in names]
+        return serial.blocks_of_time(times, outcomes(trained), rows.groups)
+
+    return trained.cache.get("blocks of time", None, compute)
+
+
+def clusters_called(trained: Trained) -> str:
+    """What the tests on the held-out rows take as independent, in the plural."""
+    if blocks_of_time(trained) is not None:
+        return "stretches of time"
+    return "rows" if trained.dataset is None or trained.dataset.roles.groups is None else "groups"
+
+
+def _clustered(trained: Trained) -> Examples:
+    """The `held_out` rows, with any `blocks_of_time` as their groups."""
+    rows, blocks = held_out(trained), blocks_of_time(trained)
+    return rows if blocks is None else rows._replace(groups=blocks)
+
+
 def main_error(trained: Trained) -> str:
     """The score that a regressor's verdicts go by: "mae" or "rmse"."""
     return "mae" if trained.scores is None else quality.main_error(trained.scores)
@@ -74,7 +107,7 @@ def compare(current: Trained, first: Trained, second: Trained) -> "Difference":
     """Two models' misses on the held-out rows of ``current``, allowing for groups and copies."""
     from evinam_core.diagnostics.comparison import difference, difference_in_rmse
 
-    rows, clusters = held_out(current), copies(current)
+    rows, clusters = _clustered(current), copies(current)
     if rows.groups is not None:
         clusters = rows.groups[np.unique(clusters, return_index=True)[1][clusters]]
     misses = [outcomes(each)["miss"].to_numpy() for each in (first, second)]
@@ -84,7 +117,7 @@ def compare(current: Trained, first: Trained, second: Trained) -> "Difference":
 
 def distinct(trained: Trained) -> tuple[Examples, pd.DataFrame]:
     """The `held_out` rows and their `outcomes`, each merged with its copies."""
-    rows = held_out(trained).merged(copies(trained))
+    rows = _clustered(trained).merged(copies(trained))
     found = outcomes(trained)[first_of_each(copies(trained))]
     return rows, found if rows.weights is None else found.assign(weight=rows.weights)
 

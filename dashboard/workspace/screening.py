@@ -19,6 +19,7 @@ from dashboard.workspace.loading import facts_of
 from dashboard.workspace.picks import Picks
 from dashboard.workspace.review import ONE_IN, Marks, NewTable, Review
 from dashboard.workspace.trained import Trained
+from evinam_core.data.examples import groups_in
 from evinam_core.data.roles import Roles
 from evinam_core.data.tables import read_with_notes
 from evinam_core.diagnostics.hand_off import hand_off_curve, uncertainties_and_errors
@@ -107,7 +108,8 @@ def held_out(trained: Trained) -> ReviewTable:
     def screen() -> ReviewTable:
         hashes = pd.util.hash_pandas_object(dataset.table, index=False).to_numpy()
         key = hashlib.sha256(hashes.tobytes()).hexdigest()[:16]
-        return _screen(trained, dataset.table.iloc[np.sort(split.test)], key, written, ())
+        rows = dataset.table.iloc[np.sort(split.test)]
+        return _screen(trained, rows, groups_in(rows, dataset.roles.groups), key, written, ())
 
     return trained.cache.get("held out", None, screen)
 
@@ -147,12 +149,14 @@ def _read(trained: Trained, upload: NewTable) -> ReviewTable:
     roles = Roles(model.target_name_, features, model.task, names)
     dataset = Dataset(upload.name, table, roles)
     source = Trained(model, dataset, picks=trained.picks.of_upload.get(upload.key, Picks()))
-    return _screen(source, table, upload.key, lambda: written, notes)
+    groups = groups_in(written, model.groups_name_)
+    return _screen(source, table, groups, upload.key, lambda: written, notes)
 
 
 def _screen(
     source: Trained,
     rows: pd.DataFrame,
+    groups: np.ndarray | None,
     key: str,
     written: Callable[[], pd.DataFrame],
     notes: tuple[str, ...],
@@ -160,7 +164,7 @@ def _screen(
     model, dataset = source.glass_box, source.dataset
     assert dataset is not None
     values, truth = rows[list(dataset.roles.features)], rows[dataset.roles.target]
-    screening = Screened(model, values, score_rows(model, values, _MOST_LENIENT))
+    screening = Screened(model, values, score_rows(model, values, _MOST_LENIENT), groups)
     targets, hand_off = int(truth.notna().sum()), None
     if targets >= _FEWEST_TARGETS:
         hand_off = hand_off_curve(*uncertainties_and_errors(model, values, truth))

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from evinam_core.data.columns import match_columns
 from evinam_core.data.copies import copy_groups, first_of_each
 from evinam_core.data.roles import Roles, Weighting
+from evinam_core.errors import InputError
 
 
 class Examples(NamedTuple):
@@ -70,6 +72,18 @@ def with_target_last(X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
 def id_numbers(ids: pd.Series | pd.Index) -> np.ndarray:
     """Number the ids. Rows without one share −1, since nothing tells them apart."""
     return pd.factorize(ids)[0]
+
+
+def groups_in(table: pd.DataFrame, name: str | None) -> np.ndarray | None:
+    """The `group_numbers` of the column that goes by this name, if the table has one."""
+    if name is None:
+        return None
+    try:
+        labels = table.iloc[:, match_columns([name], list(table.columns))[0]]
+    except InputError:
+        return None
+    # Cells kept as they were written have empty text for a blank.
+    return group_numbers(labels.mask(labels.isin([""])))
 
 
 def group_numbers(labels: pd.Series) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special, stats
 
-from evinam_core.data.columns import Column
 from evinam_core.data import intraclass
+from evinam_core.data.columns import Column
 from evinam_core.diagnostics import constants
 from evinam_core.text.formatting import format_values
 

@@ -83,6 +83,7 @@ def fit_and_score(
     else:
         model.fit(train.X, train.y, **options)
     seconds = time.perf_counter() - started
+    model.groups_name_ = roles.groups
     if follows_roles:
         model.weighting_ = weighting
     scores = score_held_out(

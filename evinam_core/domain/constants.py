@@ -39,6 +39,8 @@ FEW_VALUES = 12
 ROWS_PER_DIMENSION = 8
 MOST_COMPONENTS = 16
 EM_STEPS = 8
+# Given groups, the null scores come from cross-validation over so many sets of groups. Judgement.
+GROUP_FOLDS = 5
 
 # --- Shifts of whole columns ---
 
@@ -47,6 +49,8 @@ EM_STEPS = 8
 SHIFT_BINS = 8
 SHIFT_FALSE_ALARM_RATE = 0.01
 FEWEST_ROWS_FOR_SHIFT = 20
+# Rows in groups must be worth this many separate ones, or the chi-square approximation fails.
+FEWEST_GROUPS_FOR_SHIFT = 10
 # In a large table any difference is significant, so the total variation distance must also pass
 # this. Judgement.
 SMALLEST_SHIFT = 0.1

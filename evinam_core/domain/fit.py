@@ -1,5 +1,7 @@
 """Fit the domain check: the columns' ranges and dependence, and how ordinary new rows score."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from scipy import special
@@ -7,7 +9,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 from torch import Tensor
 
-from evinam_core.domain import constants
+from evinam_core.data.limits import MIN_ROWS
+from evinam_core.domain import clustering, constants
 from evinam_core.domain.combinations import (
     ChowLiuTree,
     Combinations,
@@ -31,20 +34,65 @@ def fit_domain(design: Design, problem: Problem) -> Domain:
     rules = tuple(map(Rule.of, design.layout.features, problem.values))
     cycles = tuple(index for index, term in terms.items() if term.part)
     dates = tuple(index for index, term in terms.items() if term.column.kind == "date")
-    combinations = _fit_combinations(design, problem.generator, cycles)
-    undated = _fit_combinations(design, problem.generator, cycles + dates) if dates else None
-    return Domain(rules, combinations, undated)
+    combinations = _fit_combinations(design, problem, cycles)
+    undated = _fit_combinations(design, problem, cycles + dates) if dates else None
+    return Domain(rules, combinations, undated, _fit_clustering(design, problem))
 
 
-def _fit_combinations(
-    design: Design, generator: torch.Generator, ignored: tuple[int, ...]
-) -> Combinations:
+def _fit_clustering(design: Design, problem: Problem) -> clustering.Clustering | None:
+    if problem.groups is None:
+        return None
+    groups, features = problem.groups.cpu().numpy(), design.layout.features
+    correlations = tuple(
+        clustering.correlation(term, values, groups)
+        for term, values in zip(features, problem.values, strict=False)
+    )
+    return clustering.Clustering(correlations, clustering.group_size(groups))
+
+
+def _fit_combinations(design: Design, problem: Problem, ignored: tuple[int, ...]) -> Combinations:
     most = min(budgets.DOMAIN_ROWS, max(budgets.DOMAIN_CELLS // len(design.layout.spans), 1000))
-    sample = design.select(sample_mask(design.n_rows, most, generator, design.device), design.dtype)
-    rows = Rows.join(sample.rows())
-    gaussian, gaussian_scores = _fit_gaussian(_embedding(design, ignored), rows)
-    n_bins = int(np.clip(sample.n_rows**0.4, 4, 32))
+    chosen = sample_mask(design.n_rows, most, problem.generator, design.device)
+    embedding, n = _embedding(design, ignored), int(chosen.sum())
+    n_bins = int(np.clip(n**0.4, 4, 32))
     bins = pool(design.layout, design.counts.cpu().numpy(), n_bins, constants.LEVELS_IN_TREE)
+    mixed = n >= constants.FEWEST_ROWS_FOR_MIXTURE
+
+    def rows_at(mask: Tensor) -> Rows:
+        return Rows.join(design.select(mask, design.dtype).rows())
+
+    def fit(mask: Tensor) -> Combinations:
+        return _fit_to(rows_at(mask), design, embedding, bins, mixed, problem.generator, ignored)
+
+    combinations = fit(chosen)
+    if problem.groups is None:
+        return combinations
+    # A row left out alone is vouched for by the rest of its group, as a new group's rows are not.
+    folds = [
+        chosen & (problem.groups % constants.GROUP_FOLDS == at)
+        for at in range(constants.GROUP_FOLDS)
+    ]
+    scores = [
+        fit(chosen & ~fold).score(rows_at(fold))[0]
+        for fold in folds
+        if 0 < fold.sum() <= n / 2 and n - fold.sum() >= MIN_ROWS
+    ]
+    if sum(map(len, scores)) < n / 2:
+        return combinations
+    return replace(combinations, null=NullDistribution.of(torch.cat(scores).cpu().numpy()))
+
+
+def _fit_to(
+    rows: Rows,
+    design: Design,
+    embedding: Embedding,
+    bins: np.ndarray,
+    mixed: bool,
+    generator: torch.Generator,
+    ignored: tuple[int, ...],
+) -> Combinations:
+    """The models of dependence, with the scores of these ``rows``, each left out, as the null."""
+    gaussian, gaussian_scores = _fit_gaussian(embedding, rows)
     pairs = _pairs_to_try(gaussian, len(design.layout.spans))
     pairs = pairs[:, ~torch.isin(pairs, pairs.new_tensor(ignored)).any(0)]
     tree, tree_scores = _fit_tree(torch.from_numpy(bins).to(design.device), pairs, rows)
@@ -53,10 +101,7 @@ def _fit_combinations(
     curves = gaussian.embedding.curves
     distinct = curves.new_tensor([design.layout.terms[j - 1].n_distinct for j in curves.tolist()])
     continuous = (distinct > constants.FEW_VALUES).nonzero()[:, 0]
-    if (
-        len(scores) >= constants.FEWEST_ROWS_FOR_MIXTURE
-        and 2 <= len(continuous) <= budgets.MIXTURE_DIMENSIONS
-    ):
+    if mixed and 2 <= len(continuous) <= budgets.MIXTURE_DIMENSIONS:
         # EM has no formula for leaving one row out, so a third are kept back for the null scores.
         points = gaussian.embedding.of(rows)[continuous]
         kept = sample_mask(len(scores), len(scores) // 3, generator, design.device)

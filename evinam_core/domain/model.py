@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evinam_core.domain.clustering import Clustering
 from evinam_core.domain.combinations import Combinations
 from evinam_core.domain.rules import Rule
 
@@ -17,6 +18,8 @@ class Domain:
     combinations: Combinations
     undated: Combinations | None = None
     """The score without any dates, for rows that are later than training."""
+    clustering: Clustering | None = None
+    """If the training rows came in groups."""
 
     def expecting_new(self, positions: Collection[int]) -> "Domain":
         """The same, but the features at these positions may take any value that is not missing."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from evinam_core.data.write.chunks import row_chunks
@@ -24,11 +25,13 @@ class Screened:
 
     ``values`` has the model's features and ``verdicts`` at least the columns `VERDICT`, row for
     row. Call the class itself where `score_rows` has already given the verdicts, and else `of`.
+    ``groups`` numbers the rows that belong together, for the tests of shifts and of chance.
     """
 
     model: GlassBox
     values: pd.DataFrame
     verdicts: pd.DataFrame
+    groups: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -36,22 +39,23 @@ class Screened:
         model: GlassBox,
         table: pd.DataFrame,
         progress: Callable[[float], None] = lambda done: None,
+        groups: np.ndarray | None = None,
     ) -> "Screened":
         """Check ``table`` a chunk of rows at a time. Rows are then indexed by their position."""
         values, parts = features_of(model, table).reset_index(drop=True), []
         for rows in row_chunks(*values.shape):
             parts.append(model.check_domain(values.iloc[rows], _LOWEST_RATE)[VERDICT])
             progress(rows.stop / max(rows.stop, len(values)))
-        return cls(model, values, pd.concat(parts))
+        return cls(model, values, pd.concat(parts), groups)
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking.of(self.verdicts)
+        return Ranking.of(self.verdicts, groups=self.groups)
 
     @cached_property
     def shifts(self) -> pd.DataFrame:
         """The model's ``column_shifts`` for these rows."""
-        return self.model.column_shifts(self.values)
+        return self.model.column_shifts(self.values, self.groups)
 
     @cached_property
     def flooding(self) -> list[Hashable]:

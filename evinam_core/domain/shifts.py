@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from scipy import special
 
-from evinam_core.domain import constants
+from evinam_core.domain import clustering, constants
 from evinam_core.domain.model import Domain
 from evinam_core.domain.rules import is_later
 from evinam_core.model.fitted import Fitted
@@ -19,8 +19,13 @@ _FEW_DAYS = pd.Timedelta(days=7)
 
 
 def column_shifts(
-    fitted: Fitted, domain: Domain, values: Sequence[np.ndarray], n_copies: int
+    fitted: Fitted,
+    domain: Domain,
+    values: Sequence[np.ndarray],
+    n_copies: int,
+    groups: np.ndarray | None,
 ) -> pd.DataFrame:
+    """A chi-square test for each feature, with each side's counts divided by its design effect."""
     layout, before = fitted.layout, fitted.counts.cpu().numpy()
     # Copies make the training rows' spread no more certain.
     before = before * (1 - n_copies / before[0])
@@ -33,9 +38,9 @@ def column_shifts(
         pool(layout, before, constants.SHIFT_BINS, constants.SHIFT_BINS),
     )
 
-    results = []
-    for term, rule, span, column in zip(
-        layout.features, domain.rules, layout.spans[1:], values, strict=False
+    results, enough = [], []
+    for index, (term, rule, span, column) in enumerate(
+        zip(layout.features, domain.rules, layout.spans[1:], values, strict=False)
     ):
         both = np.stack([before[span], after[span]])
         if rule.open_ended:
@@ -45,6 +50,9 @@ def column_shifts(
         table = np.stack([np.bincount(bins[span], side) for side in both])
         table = table[:, table.sum(0) > 0]
         shift = np.abs(np.diff(table / table.sum(1, keepdims=True), axis=0)).sum() / 2
+        effects = _design_effects(domain, index, term, column, groups)
+        table = table / effects[:, None]
+        enough.append(len(column) / effects[1] >= constants.FEWEST_GROUPS_FOR_SHIFT)
         expected = np.outer(table.sum(1), table.sum(0)) / table.sum()
         p_value = special.chdtrc(
             max(table.shape[1] - 1, 1), ((table - expected) ** 2 / expected).sum()
@@ -61,11 +69,26 @@ def column_shifts(
     significant = frame["p_value"] < constants.SHIFT_FALSE_ALARM_RATE / len(frame)
     shifted = (
         significant
+        & np.array(enough)
         & (frame["shift"] > constants.SMALLEST_SHIFT)
         & (len(values[0]) >= constants.FEWEST_ROWS_FOR_SHIFT)
     )
     frame.insert(2, "shifted", shifted)
     return frame.sort_values(["shifted", "shift"], ascending=False)
+
+
+def _design_effects(
+    domain: Domain, index: int, term: Term, values: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
+    """Of a feature in training and in the new rows, whose groups may be too few to show theirs."""
+    trained, effects = domain.clustering, np.ones(2)
+    if trained is not None:
+        effects[0] = trained.design_effect(index)
+    if groups is not None:
+        known = 0 if trained is None else trained.correlations[index]
+        correlation = max(known, clustering.correlation(term, values, groups))
+        effects[1] += correlation * (clustering.group_size(groups) - 1)
+    return effects
 
 
 def _describe(term: Term, counts: np.ndarray, values: np.ndarray) -> str:

@@ -66,6 +66,8 @@ class EviNAMClassifier(Classifier, EviNAM):
         The rows that training left out for that reason.
     n_copies_ : int
         The rows treated as copies of others: they count in every average, but add no evidence.
+    groups_name_ : str or None
+        The name of the groups, if they were a named Series. ``column_shifts`` looks for it.
     weighting_ : {"counts", "relative"} or None
         How the weights were read, if there were any.
     pairs_ : dict

@@ -7,6 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from evinam_core.data.columns import encode
+from evinam_core.data.examples import groups_in
 from evinam_core.domain import check, shifts
 from evinam_core.domain.model import Domain
 from evinam_core.estimators import inputs
@@ -58,13 +59,16 @@ class DomainCheckMixin(TableEstimator):
         found = check.check_domain(self.fitted_, self.domain_, values, cells, false_alarm_rate)
         return found if with_partner else found.drop(columns="partner")
 
-    def column_shifts(self, X: Any) -> pd.DataFrame:
+    def column_shifts(self, X: Any, groups: Any = None) -> pd.DataFrame:
         """Compare each feature's spread in ``X`` with its spread in training, most changed first.
 
         Parameters
         ----------
         X : DataFrame or array of shape (rows, features)
             A DataFrame's columns are matched by name, and others in it are ignored.
+        groups : array of shape (rows,), optional
+            Labels the rows that belong together, which are less evidence of a shift than separate
+            rows. By default it is the column ``groups_name_``, if ``X`` has it.
 
         Returns
         -------
@@ -84,7 +88,10 @@ class DomainCheckMixin(TableEstimator):
         [False, True]
         """
         values, _ = self._encode(X)
-        return shifts.column_shifts(self.fitted_, self.domain_, values, self.n_copies_)
+        if groups is None and isinstance(X, pd.DataFrame):
+            groups = groups_in(X, self.groups_name_)
+        groups = inputs.as_groups(groups, len(values[0]))
+        return shifts.column_shifts(self.fitted_, self.domain_, values, self.n_copies_, groups)
 
     def expecting_new(self, features: Collection[Hashable]) -> Self:
         """A twin that does not flag a row merely for a new value of these ``features``.

@@ -84,6 +84,7 @@ class SavingMixin(TableEstimator):
             domain=self.domain_,
             n_copies=self.n_copies_,
             weighting=self.weighting_,
+            groups_name=self.groups_name_,
         )
 
     @classmethod
@@ -95,6 +96,7 @@ class SavingMixin(TableEstimator):
             model.target_name_, model.by_name_ = saved.target_name, saved.by_name
             model.n_rows_without_target_ = saved.n_rows_without_target
             model.n_copies_, model.weighting_ = saved.n_copies, saved.weighting
+            model.groups_name_ = saved.groups_name
             model.loss_curve_, model.held_out_ = saved.loss_curve, saved.held_out
             if saved.classes is not None:
                 model.classes_ = saved.classes

@@ -86,6 +86,7 @@ class TableEstimator(BaseEstimator):
             raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
         y = inputs.as_target(y, len(frame))
         rows, weights, weighting = inputs.weighted_rows(frame, y, sample_weight, self.weighting)
+        groups_name = groups.name if isinstance(groups, pd.Series) else None
         groups, ids = inputs.as_groups(groups, len(frame)), inputs.as_ids(ids, frame)
         target, known, classes = self._read_target(y if weighting is None else y.iloc[rows])
         n_classes = 0 if classes is None else len(classes)
@@ -117,6 +118,7 @@ class TableEstimator(BaseEstimator):
         self.n_rows_without_target_ = int((~known).sum())
         self.weighting_: Weighting | None = weighting
         self.n_copies_ = len(rows) - len(sizes)
+        self.groups_name_ = groups_name if isinstance(groups_name, str) else None
         self.by_name_ = isinstance(X, pd.DataFrame)
         if classes is not None:
             self.classes_ = classes

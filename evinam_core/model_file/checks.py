@@ -245,6 +245,12 @@ def _fits(axis: Axis, layout: Layout) -> bool:
 
 
 def _screens_soundly(domain: Domain, combinations: Combinations, layout: Layout) -> bool:
+    if (found := domain.clustering) is not None and not (
+        len(found.correlations) == len(domain.rules)
+        and all(0 <= each <= 1 for each in found.correlations)
+        and found.group_size >= 1
+    ):
+        return False
     terms = layout.terms
     embedding = combinations.gaussian.embedding
     positions: tuple[tuple[Any, int], ...] = (

@@ -8,6 +8,7 @@ import numpy as np
 from evinam_core.data.columns import Column
 from evinam_core.data.roles import Weighting
 from evinam_core.domain import combinations
+from evinam_core.domain.clustering import Clustering
 from evinam_core.domain.mixture import GaussianMixture
 from evinam_core.domain.model import Domain
 from evinam_core.domain.rules import Rule
@@ -44,6 +45,7 @@ class SavedModel:
     domain: Domain
     n_copies: int = 0
     weighting: Weighting | None = None
+    groups_name: str | None = None
 
 
 TAGS: dict[type, str] = {
@@ -73,6 +75,7 @@ TAGS: dict[type, str] = {
     Axis: "axis",
     Domain: "domain",
     Rule: "rule",
+    Clustering: "clustering",
     combinations.Combinations: "combinations",
     combinations.GaussianCopula: "copula",
     combinations.Embedding: "embedding",

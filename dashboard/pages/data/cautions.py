@@ -73,7 +73,7 @@ def show_repeated_id(dataset: Dataset, facts: Facts) -> None:
         text = f"{found.describe()} Will you predict for new ones, or for these same ones?"
         advice = "The scores can be far too good for new ones, unless whole groups are held out."
         with st.container(border=True):
-            _line(":orange[:material/help:]", text, advice)
+            st.markdown(f":orange[:material/help:] {ui.literal(text)} :gray[{advice}]")
             with st.container(horizontal=True, horizontal_alignment="right"):
                 _button("New ones: hold out whole groups", found.column, facts, group)
                 _button("The same ones: change nothing", found.column, facts, keep)

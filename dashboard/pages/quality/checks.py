@@ -19,6 +19,10 @@ from evinam_core.text import quality
 from evinam_core.text.formatting import format_percent, format_values, listed
 
 T = TypeVar("T")
+_NOT_INDEPENDENT = {
+    "groups": " One group's rows are not taken as independent.",
+    "stretches of time": " Errors run on in time, so nearby rows are not taken as independent.",
+}
 _WIDE_MATRIX = 10
 _MOST_MIX_UPS = 3
 
@@ -73,7 +77,7 @@ def show_slices(trained: Trained) -> None:
     st.subheader("Where is it weakest?")
     found, overall, rows = _once(trained, "slices", find)
     if found.empty:
-        pieces = "rows" if _roles(trained).groups is None else "groups"
+        pieces = comparison.clusters_called(trained)
         st.markdown(
             "No range or level of any one feature stands out from chance. "
             + f"With so few held-out {pieces}, only a glaring weakness would." * (rows < 300)
@@ -166,7 +170,7 @@ def _rows_note(trained: Trained) -> str:
     copies, roles = comparison.copies(trained), _roles(trained)
     return (
         " Copies of a row add no evidence." * bool(copies.max() + 1 < len(copies))
-        + " One group's rows are not taken as independent." * (roles.groups is not None)
+        + _NOT_INDEPENDENT.get(comparison.clusters_called(trained), "")
         + " Rows are weighted." * (roles.weights is not None)
     )
 

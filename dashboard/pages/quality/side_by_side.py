@@ -71,7 +71,6 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
         return ":blue-badge[better]" if found.high < 0 else ":red-badge[worse]"
 
     scores = {name: each.scores for name, each in models.items() if each.scores is not None}
-    grouped = current.dataset is not None and current.dataset.roles.groups is not None
     misses = "squared misses" if comparison.main_error(current) == "rmse" else "misses"
     facts = pd.DataFrame(
         {
@@ -89,8 +88,8 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
         st.caption(
             "All were trained on the same rows, and tested on the same; the best scores are bold. "
             f"*Against yours* compares {'right answers' if current.is_classifier else misses} "
-            f"{'group by group' if grouped else 'row by row'}. It allows for the luck of the "
-            f"held-out rows, not for that of training. {quality.side_by_side_caveats(scores)}",
+            f"over the held-out {comparison.clusters_called(current)}. It allows for their luck, "
+            f"not for that of training. {quality.side_by_side_caveats(scores)}",
             width="stretch",
         )
         numbers = quality.score_table(scores).assign(seconds=seconds)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evinam_core.data.examples import groups_in
 from evinam_core.diagnostics.scoring import score_held_out
 from evinam_core.domain.screened import Screened
 from evinam_core.domain.screening import (
@@ -46,7 +47,7 @@ class TableSection:
 
 def section_on(model: GlassBox, table: NewRows, false_alarm_rate: float) -> TableSection:
     """Screen a table for the report."""
-    screened = Screened.of(model, table.typed)
+    screened = Screened.of(model, table.typed, groups=groups_in(table.written, model.groups_name_))
     blamed = screened.blamed(false_alarm_rate)
     names, listed = naming_column(model, table.written), []
     if len(blamed):

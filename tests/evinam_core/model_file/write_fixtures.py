@@ -8,6 +8,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor
 from evinam_core.diagnostics.scoring import score_held_out
@@ -65,7 +66,8 @@ def main():
             settings = {"exposure": "years"}
         features = [*FEATURES, "years", "sold"] if "exposure" in settings else FEATURES
         model = (EviNAMRegressor if regression else EviNAMClassifier)(**settings)
-        model.set_params(device="cpu").fit(X[features][:700], y[:700])
+        groups = pd.Series(np.arange(700) // 2, name="owner") if variant == "amounts" else None
+        model.set_params(device="cpu").fit(X[features][:700], y[:700], groups=groups)
         model.held_out_ = score_held_out(model, X[700:], y[700:], y[:700])
         model.save(path_of(kind))
         path_of(kind, ".json").write_text(json.dumps(answers(model)) + "\n")

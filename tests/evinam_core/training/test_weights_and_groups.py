@@ -83,6 +83,32 @@ def test_intervals_are_those_for_a_new_group():
     assert 0.84 < np.mean(held) < 0.95 and max(held) < 0.99
 
 
+@pytest.mark.parametrize("kind", ["number", "count", "amount"])
+def test_intervals_hold_with_few_groups_that_many_features_describe(kind):
+    def draw(rng, n_groups, size):
+        groups = np.repeat(np.arange(n_groups), size)
+        X = pd.DataFrame(rng.normal(size=(n_groups, 8))[groups]).assign(
+            x=rng.normal(size=len(groups))
+        )
+        X.columns = X.columns.astype(str)
+        noise = (rng.normal(size=n_groups)[groups] + rng.normal(size=len(X))) / 2**0.5
+        y = 0.6 * X.iloc[:, ::2].sum(axis=1) + noise
+        if kind == "count":
+            y = rng.poisson(np.exp(1.5 + 0.7 * y))
+        elif kind == "amount":
+            y = np.exp(0.6 * y) * (rng.random(len(X)) > 0.1)
+        return X, y, groups
+
+    held = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        (X, y, groups), (new, truth, _) = draw(rng, 20, 20), draw(rng, 1000, 1)
+        model = EviNAMRegressor(link="identity" if kind == "number" else "log", random_state=seed)
+        low, high = model.fit(X, y, groups=groups).predict_interval(new).T
+        held.append(np.mean((low <= truth) & (truth <= high)))
+    assert 0.87 <= np.mean(held) <= 0.93
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_boosted_trees_train_when_one_group_holds_a_whole_class(seed):
     groups = np.repeat(np.arange(5), 20)

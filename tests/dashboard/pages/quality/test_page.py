@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -8,10 +9,12 @@ import evinam_core
 from dashboard.cli import main
 from dashboard.widgets import ui
 from dashboard.workspace import comparison, state, training
+from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.jobs import Job
 from dashboard.workspace.memory import held_bytes
 from dashboard.workspace.trained import Recipe, Trained
 from evinam_core.baselines import METHODS, tune
+from evinam_core.data.roles import Roles
 from evinam_core.diagnostics import trial
 from evinam_core.text.formatting import format_number
 from tests.dashboard.charts import FEATURES, charts, fitted, houses, install, text_of, widget
@@ -192,3 +195,15 @@ def test_the_command_tunes_learned_evidence_only(tmp_path, tuned_on):
     model = evinam_core.load(tmp_path / "m")
     assert f"learning rate {format_number(model.learning_rate)}" in done.stdout
     assert model.held_out_.rows == 20
+
+
+@pytest.mark.parametrize("memory", [1, 15])
+def test_errors_that_run_on_count_as_fewer_rows(open_page, workspace, memory):
+    x, noise = np.random.default_rng(0).normal(size=(2, 2000))
+    y = x + np.convolve(noise, np.ones(memory), "same")
+    table = pd.DataFrame({"day": np.arange(2000), "x": x, "y": y})
+    dataset = Dataset("Days", table, Roles("y", ("x",), "regression", time="day"))
+    trained = install(workspace, training.train(dataset))
+    assert ("Errors run on in time" in text_of(open_page("quality"))) == (memory > 1)
+    worth = comparison.calibration_curve(trained)["independent_rows"]
+    assert worth.max() < 200 if memory > 1 else worth.min() == 400
