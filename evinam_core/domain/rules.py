@@ -70,7 +70,7 @@ class Rule:
 
 def is_later(term: Term, values: np.ndarray) -> np.ndarray:
     """Mark the dates that come after all of training's. Other kinds of value never do."""
-    if term.drift is None:
+    if term.column.kind != "date" or term.edges is None:
         return np.zeros(len(values), dtype=bool)
     return values > term.knots[-1]
 

@@ -34,7 +34,7 @@ class ExplainingMixin(TableEstimator):
         """The two features of each pairwise term, by its label."""
         return {label: self.fitted_.features_of(pair) for label, pair in self.fitted_.pairs.items()}
 
-    def explain(self, X: Any, target_class: Any = None) -> Explanation:
+    def explain(self, X: Any, target_class: Any = None, *, relative_to: Any = None) -> Explanation:
         """Split each row's prediction, and both of its uncertainties, over the features.
 
         A classifier explains the probability of ``target_class``.
@@ -45,6 +45,10 @@ class ExplainingMixin(TableEstimator):
             A DataFrame's columns are matched by name, and others in it are ignored.
         target_class : label, optional
             For a classifier: by default the second of two classes, and otherwise the first.
+        relative_to : Series, dict, or one row of a DataFrame or array, optional
+            Explain the difference from this row, whose prediction is then the ``base``. A value
+            that equals this row's gets exactly zero. A pair gets a part only if both of its
+            features differ. The uncertainties are still each row's own.
 
         Returns
         -------
@@ -60,9 +64,12 @@ class ExplainingMixin(TableEstimator):
         >>> why = model.explain(X)
         >>> np.allclose(why.base + why.contributions.sum(axis=1), model.predict(X))
         True
+        >>> model.explain(X[:1], relative_to={"dose": -3}).contributions["dose"].item()
+        0.0
         """
-        values, index = self._encode(X)
-        return contributions.explain(self.fitted_, values, index, *self._output(target_class))
+        (values, index), (output, target_class) = self._encode(X), self._output(target_class)
+        reference = None if relative_to is None else self._encode(inputs.as_row(relative_to))[0]
+        return contributions.explain(self.fitted_, values, index, output, target_class, reference)
 
     def shape(self, feature: Hashable, target_class: Any = None) -> pd.DataFrame:
         """One feature's effect at each of its knots or levels, on ``shape_scale``.
@@ -80,7 +87,8 @@ class ExplainingMixin(TableEstimator):
             A row for each ``value``, a missing one last. ``aleatoric`` is the mean over the
             training rows near the value, ``epistemic`` the standard deviation of the
             ``contribution``, and ``count`` the number of those rows. The two ``_share`` columns
-            are the feature's own parts, as in the paper's Figure 2.
+            are the feature's own parts, as in the paper's Figure 2. A classifier's ``chance`` is
+            the class's mean chance over the training rows, had they all this value.
 
         Examples
         --------
@@ -95,8 +103,9 @@ class ExplainingMixin(TableEstimator):
         is_pair = isinstance(feature, tuple | list) or feature in self.pairs_
         if is_pair and feature not in self.fitted_.names:
             return self.surface(feature, target_class).frame
-        return shapes.shape(
-            self.fitted_, self.fitted_.index(feature), self._output(target_class)[0]
+        index, output = self.fitted_.index(feature), self._output(target_class)[0]
+        return shapes.shape(self.fitted_, index, output).drop(
+            columns="chance_slope", errors="ignore"
         )
 
     def surface(self, pair: Any, target_class: Any = None) -> Surface:

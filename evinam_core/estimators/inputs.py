@@ -1,5 +1,6 @@
 """Checks on what callers hand to the estimators: rows, targets and levels."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,19 @@ def as_frame(X: Any) -> pd.DataFrame:
     if 0 in X.shape:
         raise InputError(f"The table has {len(X)} rows and {X.shape[1]} columns. It needs both.")
     return X
+
+
+def as_row(row: Any) -> Any:
+    """One row as a table: from a Series, a dict, a list of cells, or a table of one row."""
+    if isinstance(row, pd.Series | Mapping):
+        cells = dict(row.items())
+        return pd.DataFrame(
+            [list(cells.values())], columns=pd.Index(list(cells), tupleize_cols=False)
+        )
+    table = [list(row)] if np.ndim(np.array(row, dtype=object)) == 1 else row
+    if (count := len(as_frame(table))) != 1:
+        raise InputError(f"relative_to must be one row, not {count:,}.")
+    return table
 
 
 def as_target(y: Any, n_rows: int) -> pd.Series:

@@ -27,12 +27,13 @@ def bands(
     beyond: bool,
 ) -> Bands:
     term, frame = fitted.layout.terms[index - 1], shape(fitted, index, output)
+    is_exposure = fitted.layout.exposure is not None and fitted.layout.exposure.term == index
     frame["place"] = np.where(frame.index < len(term.knots), "data", "missing")
     if (style := style_of(term)) == "curve":
         frame = _smoothed(frame, term, span)
         frame = (
             _with_margins(fitted, index, output, frame)
-            if beyond and not term.column.period
+            if beyond and not term.column.period and not is_exposure
             else frame
         )
     elif style == "points":
@@ -47,8 +48,18 @@ def bands(
         noise_low=middle + below,
         noise_high=middle + above,
     )
+    if "chance" in frame:
+        frame = _with_chance_band(frame, half_width)
     scale, central = fitted.scale, central_range(term)
     return Bands(term.column.name, frame, style, scale, central, confidence_level, target_class)
+
+
+def _with_chance_band(frame: pd.DataFrame, half_width: pd.Series) -> pd.DataFrame:
+    """The band of the log-odds, carried to the mean chance by the delta method on its logit."""
+    chance = frame["chance"].clip(1e-12, 1 - 1e-12)
+    on_logit = half_width * (frame.pop("chance_slope") / (chance * (1 - chance))).clip(upper=1)
+    low, high = (special.expit(special.logit(chance) + side * on_logit) for side in (-1, 1))
+    return frame.assign(chance_low=low, chance_high=high)
 
 
 def _noise_band(fitted: Fitted, index: int, frame: pd.DataFrame, level: float) -> np.ndarray:

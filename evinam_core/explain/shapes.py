@@ -8,10 +8,11 @@ import pandas as pd
 import torch
 
 from evinam_core.model import constants
-from evinam_core.model.families.dirichlet import CountedDirichlet
+from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.families.nig import CountedNIG
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
+from evinam_core.model.layout import Rows
 from evinam_core.model.results import Style
 
 
@@ -59,7 +60,17 @@ def shape_at(fitted: Fitted, index: int, values: np.ndarray, output: int) -> pd.
             "aleatoric_share": aleatoric_share,
             "epistemic_share": epistemic_share,
         }
+        | _chances(fitted, rows, index, output)
     )
+
+
+def _chances(fitted: Fitted, rows: Rows, index: int, output: int) -> dict[str, np.ndarray]:
+    """A classifier's average what-if. It needs the training rows, so an old file lacks it."""
+    tables = fitted.tables
+    if not isinstance(tables, CountedDirichlet | LearnedDirichlet) or tables.what_if is None:
+        return {}
+    chance, slope = (part.cpu().numpy() for part in tables.chance_curve(rows, index, output))
+    return {"chance": chance, "chance_slope": slope}
 
 
 def shape(fitted: Fitted, index: int, output: int) -> pd.DataFrame:

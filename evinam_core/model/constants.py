@@ -54,6 +54,17 @@ LOGIT_EXTRAPOLATION_VARIANCE = 4.0
 # exponentiated, would give intervals of any size at all.
 LOG_DISTANCE_CAP = 1.0
 
+# A shape's slope at an edge is its secant over this share of the range. Judgement.
+EDGE_SHARE = 0.1
+# Beyond the edge, its standard deviation grows by this many times that slope, since a steep shape
+# may steepen further. It keeps a cubic inside the 90% band for a quarter of its range.
+EDGE_DRIFT = 1.5
+# In ranges of the feature. Beyond this, neither a shape nor its drift goes on growing.
+FARTHEST_EXTRAPOLATION = 2.0
+# The middle of a gap adds this many times an ordinary row's variance, and counts as this share of
+# its distance from the rows, since it has rows on both sides. Judgement.
+GAP_VARIANCE, GAP_DISTANCE = 6.0, 0.25
+
 # --- The smoothness prior, and its variance components ---
 
 # The starting proportions of a line (or a level's effect), a smooth curve and a random walk. The
@@ -71,6 +82,9 @@ COUPLING_THRESHOLD = 0.03
 # Degrees of freedom added above and below the line of the Fellner-Schall ratio, so that a component
 # with little data behind it moves slowly. Benchmarks.
 SMOOTHING_DAMPING = 0.3
+# The variance components are themselves uncertain. With these many rows for each term, bands allow
+# for this much signal in every part of a shape, and otherwise less. Simulations of 30 to 100 rows.
+UNRULED_ROWS, UNRULED_DF = (3, 15), 8.0
 # In nats. The search for the posterior's mode stops when a step would gain less, which is a third
 # of a posterior standard deviation.
 NEWTON_TOLERANCE = 0.05

@@ -23,6 +23,27 @@ class DatePart:
 
 
 @dataclass(frozen=True)
+class Edges:
+    """What becomes of a shape beyond its outermost knots, at some distances from them."""
+
+    steps: np.ndarray
+    """(m,): ascending distances from 0, in the feature's units. Past the last, nothing changes."""
+    moves: np.ndarray
+    """(2, m): how far the shape carries on, below the range and above it."""
+    drift: np.ndarray
+    """(2, m): the standard deviation of how far it may have moved unseen."""
+
+    def at(self, term: "Term", values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each value's move and drift. Both are zero within the range, and if it is missing."""
+        sides = (term.knots[0] - values, values - term.knots[-1])
+        move, drift = (
+            sum(np.interp(side, self.steps, row) for side, row in zip(sides, table, strict=True))
+            for table in (self.moves, self.drift)
+        )
+        return np.nan_to_num(move), np.nan_to_num(drift)
+
+
+@dataclass(frozen=True)
 class Term:
     """One feature's knots, and what is needed to tell how far a value is from them."""
 
@@ -45,8 +66,7 @@ class Term:
     """1 if the shape may only rise, −1 if it may only fall."""
     part: DatePart | None = None
     """Set if the term is a cycle of a date, and no column of the table."""
-    drift: np.ndarray | None = None
-    """(m, 2), for a date's trend: seconds beyond its range, and the distance that they count as."""
+    edges: Edges | None = None
 
     @property
     def is_category(self) -> bool:

@@ -5,7 +5,7 @@ tensors are (1 + J, n): entry 0 is the background, a term with one knot that eve
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -31,7 +31,9 @@ class Rows:
     distance: Tensor
     """How far beyond the training range, in standard deviations of the column."""
     offset: Tensor | None = None
-    """Given an exposure, its log over that of the typical one, and 0 for every other term."""
+    """What is added to the tables' values: an exposure's log, or a shape that carries on."""
+    drift: Tensor | None = None
+    """Beyond the range, the standard deviation of how far each shape may have moved on."""
 
     @classmethod
     def join(cls, blocks: Iterable["Rows"]) -> "Rows":
@@ -50,12 +52,14 @@ class Rows:
 
     def only(self, index: int) -> "Rows":
         """One term's positions, as (1, n) tensors."""
-        parts = (part[index, None] for part in (self.lower, self.fraction, self.distance))
-        return (
-            Rows(*parts)
-            if self.offset is None
-            else replace(Rows(*parts), offset=self.offset[index, None])
-        )
+        offset, drift = (None if t is None else t[index, None] for t in (self.offset, self.drift))
+        lower, fraction = self.lower[index, None], self.fraction[index, None]
+        return Rows(lower, fraction, self.distance[index, None], offset, drift)
+
+    def beyond(self, variance: float) -> Tensor:
+        """Each term's variance for leaving the range, given that of one unit of ``distance``."""
+        added = variance * self.distance.square()
+        return added if self.drift is None else added + self.drift.square()
 
     def total(self, table: Tensor) -> Tensor:
         """``read(table).sum(0)`` for a table (K, C), without the large tensor in between."""
@@ -178,13 +182,36 @@ class Layout:
     def _rows(
         self, parts: list[np.ndarray], values: dict[int, np.ndarray], device: torch.device
     ) -> Rows:
-        if self.exposure is not None and (term := self.exposure.term) in values:
-            _, _, distance = parts
-            parts = [*parts, offset := np.zeros_like(distance)]
-            offset[term] = self.exposure.log_ratio(values[term])
-            # Its effect is known for any value, so leaving the range adds no uncertainty.
-            distance[term] *= np.isnan(values[term])
-        return Rows(*(torch.from_numpy(part).to(device) for part in parts))
+        """``parts`` has the rows' first three fields, and ``values`` each term's encoded column."""
+        lower, fraction, distance = parts
+        offsets, drifts = {}, {}
+        for index, column in values.items():
+            term = self.terms[index - 1]
+            if self.exposure is not None and index == self.exposure.term:
+                # Its effect is known for any value, so leaving the range adds no uncertainty.
+                offsets[index] = self.exposure.log_ratio(column)
+                distance[index] *= np.isnan(column)
+            elif term.edges is not None and distance[index].any():
+                offsets[index], drift = term.edges.at(term, column)
+                drifts[index] = self._capped(drift)
+                # Time goes on, so a date is never out of place. Its drift is all that it adds.
+                distance[index] *= np.isnan(column) | (term.column.kind != "date")
+
+        def stacked(by_term: dict[int, np.ndarray]) -> Tensor | None:
+            if not any(part.any() for part in by_term.values()):
+                return None
+            stack = np.zeros_like(distance)
+            stack[list(by_term)] = list(by_term.values())
+            return torch.from_numpy(stack).to(device)
+
+        lowers, fractions, distances = (
+            torch.from_numpy(t).to(device) for t in (lower, fraction, distance)
+        )
+        return Rows(lowers, fractions, distances, stacked(offsets), stacked(drifts))
+
+    def _capped(self, distance: np.ndarray) -> np.ndarray:
+        cap = self.distance_cap
+        return cap * np.tanh(distance / cap) if cap else distance
 
     def _place(self, index: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         term, start = self.terms[index - 1], self.spans[index].start
@@ -196,15 +223,11 @@ class Layout:
             position = np.interp(values, term.knots, np.arange(n_knots, dtype=np.float64))
             distance = distance_from(term.occupied, values)
             beyond = distance > 0
-            if term.drift is None:
-                # Near the data this is the distance itself. Far away it grows slowly, so that one
-                # absurd value gives a very wide interval and not an astronomical one.
-                unit = np.where(values[beyond] < term.central[0], *term.units)
-                distance[beyond] = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
-            else:
-                distance[beyond] = np.interp(distance[beyond], *term.drift.T)
-            if self.distance_cap:
-                distance = self.distance_cap * np.tanh(distance / self.distance_cap)
+            # Near the data this is the distance itself. Far away it grows slowly, so that one
+            # absurd value gives a very wide interval and not an astronomical one.
+            unit = np.where(values[beyond] < term.central[0], *term.units)
+            distance[beyond] = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
+            distance = self._capped(distance)
             unseen = np.zeros_like(missing)
         if term.has_missing:
             position[missing], distance[missing] = n_knots, 0.0

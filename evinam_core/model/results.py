@@ -106,6 +106,9 @@ class Bands:
         Training rows at or around the point. Rows between two points are split between them.
     ``epistemic_low``, ``epistemic_high``
         The band of the shape itself. A learned classifier has none (NaN).
+    ``chance``, ``chance_low``, ``chance_high``
+        Classifiers: the class's mean chance over the training rows, had they all this value, and
+        its epistemic band. Absent from a model that was saved in format 1.
     ``noise_low``, ``noise_high``
         Regressors: the band that holds ``confidence_level`` of the partial residuals.
     ``noise``

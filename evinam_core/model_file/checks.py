@@ -37,7 +37,7 @@ _MAY_BE_INFINITE = {"bounds", "limits"}
 _NEVER_NEGATIVE = {
     *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "band_scales"),
     *("bins", "tail", "false_alarms", "weights", "positions", "factors"),
-    "extrapolation_variance",
+    *("extrapolation_variance", "steps", "drift", "chances", "slopes"),
 }
 _TRIAL_ROWS = 16
 _Shaped = tuple[str, Any, tuple[int, ...]]
@@ -146,6 +146,8 @@ def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
         "noise": (K,),
         "evidence": (K, 3 if isinstance(tables, LearnedNIG) else C),
         "logits": (K, C),
+        "chances": (K, C),
+        "slopes": (K, C),
         "rates": (C,),
         "variance_shares": (J + len(fitted.pairs), C),
         "joint": (layout.joint_size,) * 2,
@@ -154,7 +156,10 @@ def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
         "band_scales": (1 + J, 2),
     }
     predicting = (saved, fitted, fitted.family, tables, getattr(tables, "covariance", None))
-    yield from _arrays(predicting, wanted)
+    yield from _arrays((*predicting, getattr(tables, "what_if", None)), wanted)
+    for edges in (term.edges for term in layout.terms if term.edges):
+        size = max(edges.steps.size, 2)
+        yield from _arrays([edges], {"steps": (size,), "moves": (2, size), "drift": (2, size)})
     for combinations in _scores_of(saved.domain):
         yield from _combination_shapes(combinations, K)
     if isinstance(tables, CountedNIG):
@@ -225,16 +230,10 @@ def _is_sound(term: Term, counts: np.ndarray) -> bool:
 
 
 def _dates_fit(layout: Layout) -> bool:
-    """Cycles come last, each of a date; and a drift is a curve that rises from nothing."""
+    """Cycles come last, and each is of a date."""
     features = layout.features
     dates = [index for index, term in enumerate(features, 1) if term.column.kind == "date"]
-    drifts = [term.drift for term in layout.terms if term.drift is not None]
-    return all(
-        term.part and term.part.date in dates for term in layout.terms[len(features) :]
-    ) and all(
-        drift.shape[1:] == (2,) and not drift[0].any() and (np.diff(drift, axis=0) >= 0).all()
-        for drift in drifts
-    )
+    return all(term.part and term.part.date in dates for term in layout.terms[len(features) :])
 
 
 def _fits(axis: Axis, layout: Layout) -> bool:

@@ -18,13 +18,13 @@ from evinam_core.model.families.amounts import AmountFamily
 from evinam_core.model.families.calibration import Calibration
 from evinam_core.model.families.classes import ClassFamily
 from evinam_core.model.families.counts import CountFamily
-from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet, WhatIf
 from evinam_core.model.families.hurdle import Trend
 from evinam_core.model.families.log_student import LogStudentFamily
 from evinam_core.model.families.nig import CountedNIG, LearnedNIG
 from evinam_core.model.families.student import StudentFamily
 from evinam_core.model.fitted import Fitted
-from evinam_core.model.knots import DatePart, Term
+from evinam_core.model.knots import DatePart, Edges, Term
 from evinam_core.model.layout import Exposure, Layout
 from evinam_core.model.noise_trend import NoiseTrend
 from evinam_core.model.pairs import Axis, Pair, PairGrid
@@ -67,6 +67,8 @@ TAGS: dict[type, str] = {
     Exposure: "exposure",
     Term: "term",
     DatePart: "date-part",
+    Edges: "edges",
+    WhatIf: "what-if",
     Column: "column",
     NoiseTrend: "noise-trend",
     Covariance: "covariance",

@@ -21,13 +21,14 @@ from evinam_core.training.counted.prior import make_prior
 from evinam_core.training.counted.quasi import fit_quasi
 from evinam_core.training.dates import examine_dates
 from evinam_core.training.design import Design
-from evinam_core.training.drift import with_drift
 from evinam_core.training.knot_budget import lay_out
 from evinam_core.training.learned import fit as learned
 from evinam_core.training.link_choice import LOG_REASONS, choose_link, is_count, is_whole
 from evinam_core.training.problem import Problem
 from evinam_core.training.summarise import aleatoric_at_knots, calibrate
 from evinam_core.training.target import Target
+from evinam_core.training.unseen import with_edges, with_gaps
+from evinam_core.training.what_if import with_what_if
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,15 @@ def _fit(
             if settings is None
             else learned.fit_classification(design, settings, problem)
         )
-        fitted = _summarised(ClassFamily(), tables, design, problem)
+        fitted = _summarised(
+            ClassFamily(), with_what_if(tables, design, problem.generator), design, problem
+        )
     else:
         fitted = _fit_number(design, problem, settings, structure)
     problem.monitor.check(float(fitted.aleatoric.sum()))
-    return replace(fitted, tables=with_drift(fitted.tables)), design
+    return replace(
+        fitted, tables=with_edges(with_gaps(fitted.tables, design, problem.values))
+    ), design
 
 
 def _design(problem: Problem, settings: learned.Settings | None, structure: Structure) -> Design:

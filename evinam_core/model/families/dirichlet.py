@@ -23,6 +23,16 @@ class Dirichlet(NamedTuple):
     epistemic: Tensor
 
 
+@dataclass(frozen=True)
+class WhatIf:
+    """Partial dependence (Friedman, 2001): the training rows, had they all one knot's value."""
+
+    chances: Tensor
+    """(K, C): each class's mean chance."""
+    slopes: Tensor
+    """(K, C): the mean of p(1 − p), which is how fast that follows the class's log-odds."""
+
+
 def impurity(probabilities: Tensor) -> Tensor:
     """G: the chance that two rows with these probabilities differ in class."""
     return (probabilities * (1 - probabilities)).sum(-1)
@@ -33,13 +43,9 @@ def log_odds(logits: Tensor, rates: Tensor) -> Tensor:
     return (logits - (logits @ rates)[:, None]) / (1 - rates)
 
 
-def _excess_distance(layout: Layout, rows: Rows) -> Tensor:
-    """Squared distance past where fading starts, (1 + J, n). Evidence is scaled by exp(−sum).
-
-    Time goes on, so a date loses no evidence. Its distance only adds variance.
-    """
-    fades = rows.distance.new_tensor([0, *(term.drift is None for term in layout.terms)])
-    return (rows.distance - constants.FADING_STARTS).clamp_min(0).square() * fades[:, None]
+def _excess_distance(rows: Rows) -> Tensor:
+    """Squared distance past where fading starts, (1 + J, n). Evidence is scaled by exp(−sum)."""
+    return (rows.distance - constants.FADING_STARTS).clamp_min(0).square()
 
 
 def _portions(amounts: Tensor) -> Tensor:
@@ -61,6 +67,7 @@ class CountedDirichlet:
     """(J + pairs, C): each term's part of the variance of each class's logit."""
     covariance: Covariance
     pairs: tuple[Pair, ...]
+    what_if: WhatIf | None = None
 
     def probabilities(self, rows: Rows) -> Tensor:
         return self._tempered(rows, self._total(rows).softmax(1))
@@ -73,30 +80,46 @@ class CountedDirichlet:
         return Dirichlet(self._tempered(rows, p), impurity(p), self._epistemic(rows, p).sum(0))
 
     def split(self, rows: Rows, output: int) -> Decomposition:
-        """Split ``p - π`` exactly, by the logarithmic mean Divisia index (Ang, 2005)."""
+        """Split ``p - π`` exactly over the terms."""
         log_p, log_rates = self._total(rows).log_softmax(1), self.rates.log()
-        p, gap = log_p.exp(), log_p - log_rates
-        mean = self.rates * torch.where(gap == 0, 1, gap.expm1() / gap)
+        p = log_p.exp()
         # The mean logits are not the class rates' logits. The terms that spread the rows out made
         # that difference, so they carry it, and the base is the class rate.
         offset = self.logits[0] - log_rates
         logits = with_values(rows.read(self.logits), self.pairs, rows)
         logits[0] = 0
         logits[1:] += ((offset - offset.mean()) * self.variance_shares)[:, None]
-        reference = (logits * (mean / mean.sum(1, keepdim=True))).sum(2, keepdim=True)
-        parts = logits.sub_(reference).mul_(mean)
+        parts = _divisia(logits, log_p, log_rates)
         q, fading = self._tempered(rows, p), with_zeros(self._fading(rows), parts)
         return _split(fading, output, self.rates, parts, p, q, self._epistemic(rows, p))
+
+    def difference(self, rows: Rows, reference: Rows, output: int) -> Tensor:
+        """Each term's part, (1 + J + pairs, n), of a chance's change from one ``reference`` row."""
+        both = (rows, reference)
+        log_p, log_start = (self._total(each).log_softmax(1) for each in both)
+        new, old = (with_values(each.read(self.logits), self.pairs, each) for each in both)
+        parts = _divisia(new - old, log_p, log_start)[..., output]
+        kept, losses = _change_in_kept(self._fading(rows), self._fading(reference))
+        middle = (log_p[:, output].exp() + log_start[:, output].exp()) / 2
+        return kept * parts + with_zeros(losses, parts) * (middle - self.rates[output])
+
+    def chance_curve(self, rows: Rows, index: int, output: int) -> tuple[Tensor, Tensor]:
+        """The ``what_if`` chance along one term, and its slope."""
+        assert self.what_if is not None
+        own, kept = rows.only(index), torch.exp(-self._fading(rows)[index])
+        chance = own.read(self.what_if.chances[:, output])[0]
+        return torch.lerp(self.rates[output], chance, kept), own.read(
+            self.what_if.slopes[:, output]
+        )[0]
 
     def shapes(self) -> Tensor:
         return log_odds(self.logits, self.rates)
 
     def curve(self, rows: Rows, index: int, output: int) -> TermValues:
         own = rows.only(index)
-        variance = (
-            self.covariance.own(own)
-            + constants.LOGIT_EXTRAPOLATION_VARIANCE * own.distance.square()
-        )[0]
+        variance = (self.covariance.own(own) + own.beyond(constants.LOGIT_EXTRAPOLATION_VARIANCE))[
+            0
+        ]
         variance *= self._against_the_rest(output)
         _, aleatoric, epistemic = self.split(rows, output)
         contribution = own.read(self.shapes()[:, output])[0]
@@ -118,7 +141,7 @@ class CountedDirichlet:
     def _fading(self, rows: Rows) -> Tensor:
         """Fading to the class rates would turn a monotone shape round, so that holds its edge."""
         free = [True, *(not term.monotone for term in self.layout.terms)]
-        return _excess_distance(self.layout, rows) * rows.fraction.new_tensor(free)[:, None]
+        return _excess_distance(rows) * rows.fraction.new_tensor(free)[:, None]
 
     def _tempered(self, rows: Rows, p: Tensor) -> Tensor:
         kept = torch.exp(-self._fading(rows).sum(0))[:, None]
@@ -127,13 +150,12 @@ class CountedDirichlet:
     def _epistemic(self, rows: Rows, p: Tensor) -> Tensor:
         """Each term's part of ``u = 1 - g·n/(n + C)``, with ``n = 1/(W·v)`` supporting rows."""
         n_classes = len(self.rates)
-        variance = (
-            self.covariance.shares(self.layout, rows)
-            + constants.LOGIT_EXTRAPOLATION_VARIANCE * rows.distance.square()
+        variance = self.covariance.shares(self.layout, rows) + rows.beyond(
+            constants.LOGIT_EXTRAPOLATION_VARIANCE
         )
         variance = with_variances(variance, self.pairs, rows)
         odds = variance * impurity(p).clamp_min(1e-12) * n_classes / (n_classes - 1)
-        excess = with_zeros(_excess_distance(self.layout, rows), odds)
+        excess = with_zeros(_excess_distance(rows), odds)
         lost = -torch.expm1(-excess.sum(0))
         return lost * _portions(excess) + (1 - lost) * odds / (1 + odds.sum(0))
 
@@ -148,6 +170,7 @@ class LearnedDirichlet:
     layout: Layout
     evidence: Tensor
     """(K, C). The background's is the 1 that every class starts with."""
+    what_if: WhatIf | None = None
 
     def probabilities(self, rows: Rows) -> Tensor:
         return self.distribution(rows).probabilities
@@ -157,7 +180,7 @@ class LearnedDirichlet:
 
     def distribution(self, rows: Rows) -> Dirichlet:
         alpha = rows.total(self.evidence)
-        kept = 1 + (alpha - 1) * torch.exp(-_excess_distance(self.layout, rows).sum(0))[:, None]
+        kept = 1 + (alpha - 1) * torch.exp(-_excess_distance(rows).sum(0))[:, None]
         strength = kept.sum(1, keepdim=True)
         aleatoric = impurity(alpha / alpha.sum(1, keepdim=True))
         return Dirichlet(kept / strength, aleatoric, alpha.shape[1] / strength[:, 0])
@@ -168,10 +191,32 @@ class LearnedDirichlet:
         strength = alpha.sum(1)
         whole, inside = self.distribution(rows), alpha.shape[1] / strength
         epistemic = inside * evidence.sum(2) / strength
-        epistemic += (whole.epistemic - inside) * _portions(_excess_distance(self.layout, rows))
+        epistemic += (whole.epistemic - inside) * _portions(_excess_distance(rows))
         p, parts = alpha / strength[:, None], rows.read(self._moves) / strength[:, None]
-        fading = _excess_distance(self.layout, rows)
+        fading = _excess_distance(rows)
         return _split(fading, output, self._base, parts, p, whole.probabilities, epistemic)
+
+    def difference(self, rows: Rows, reference: Rows, output: int) -> Tensor:
+        """Each term's part, (1 + J, n), of a chance's change from one ``reference`` row."""
+        new, old = rows.read(self.evidence), reference.read(self.evidence)
+        kept, losses = _change_in_kept(_excess_distance(rows), _excess_distance(reference))
+        # The product rule, with each factor midway between the rows, is exact.
+        changes = kept[:, None] * (new - old) + losses[..., None] * (
+            (new.sum(0) + old.sum(0)) / 2 - 1
+        )
+        one, other = self.distribution(rows), self.distribution(reference)
+        chance = (one.probabilities[:, output] + other.probabilities[:, output]) / 2
+        strength = new.shape[2] * (1 / one.epistemic + 1 / other.epistemic) / 2
+        return (changes[..., output] - chance * changes.sum(2)) / strength
+
+    def chance_curve(self, rows: Rows, index: int, output: int) -> tuple[Tensor, Tensor]:
+        """The ``what_if`` chance along one term, until it starts to fade; and its slope."""
+        assert self.what_if is not None
+        own = rows.only(index)
+        chance = own.read(self.what_if.chances[:, output]).where(
+            _excess_distance(own) == 0, torch.nan
+        )
+        return chance[0], own.read(self.what_if.slopes[:, output])[0]
 
     def shapes(self) -> Tensor:
         """(K, C): the change in the probabilities of a row with the average amount of evidence."""
@@ -197,6 +242,28 @@ class LearnedDirichlet:
         """(K, C): each knot's move away from the average row's probabilities, times S."""
         change = self.evidence - self._means[self.layout.owners(self.evidence.device)]
         return change - self._base * change.sum(1, keepdim=True)
+
+
+def secant_of_exp(one: Tensor, other: Tensor) -> Tensor:
+    """The slope of exp between two logs, which is the logarithmic mean of their exponentials."""
+    gap = -(one - other).abs()
+    return torch.maximum(one, other).exp() * torch.where(gap == 0, 1, gap.expm1() / gap)
+
+
+def _divisia(changes: Tensor, log_p: Tensor, log_start: Tensor) -> Tensor:
+    """The terms' ``changes`` of the logits (terms, n, C), which it overwrites, as changes of p.
+
+    This is the logarithmic mean Divisia index (Ang, 2005): exact, and zero where a change is.
+    """
+    mean = secant_of_exp(log_p, log_start)
+    common = (changes * (mean / mean.sum(1, keepdim=True))).sum(2, keepdim=True)
+    return changes.sub_(common).mul_(mean)
+
+
+def _change_in_kept(fading: Tensor, before: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean of two rows' shares of evidence kept, and each term's part of their difference."""
+    logs = -fading.sum(0), -before.sum(0)
+    return (logs[0].exp() + logs[1].exp()) / 2, (before - fading) * secant_of_exp(*logs)
 
 
 def _split(

@@ -92,9 +92,8 @@ class CountedNIG:
         return rows.read(self.noise).sum(0) * self.noise_trend.at(centre(self, rows))
 
     def _variance(self, rows: Rows) -> Tensor:
-        singles = (
-            self.covariance.shares(self.layout, rows)
-            + self.extrapolation_variance * rows.distance.square()
+        singles = self.covariance.shares(self.layout, rows) + rows.beyond(
+            self.extrapolation_variance
         )
         return with_variances(singles, self.pairs, rows)
 
@@ -108,7 +107,20 @@ class CountedNIG:
         if (beyond := excess != 0).any():
             pushing = (terms[1:, beyond] * excess[beyond].sign()).clamp_min(0)
             terms[1:, beyond] -= excess[beyond] * pushing / pushing.sum(0)
-        return terms if rows.offset is None else terms + with_zeros(rows.offset, terms)
+        return _with_offset(terms, rows)
+
+    def difference(self, rows: Rows, reference: Rows, output: int = 0) -> Tensor:
+        """Each term's part, (1 + J + pairs, n), of the sum's change from one ``reference`` row.
+
+        Where a limit cuts the change short, all parts shrink in proportion.
+        """
+        new, old = self._terms(rows), self._terms(reference)
+        free, held = (
+            new.sum(0) - old.sum(0),
+            new.sum(0).clamp(*self.limits) - old.sum(0).clamp(*self.limits),
+        )
+        changes = (new - old) * torch.where(free == held, 1, held / free)
+        return _with_offset(changes, rows) - _with_offset(torch.zeros_like(old), reference)
 
     def surface(self, pair: Pair, output: int = 0) -> tuple[Tensor, Tensor]:
         """A pair's contribution at its points, and the variance of that."""
@@ -119,7 +131,7 @@ class CountedNIG:
 
     def curve(self, rows: Rows, index: int, output: int = 0) -> TermValues:
         own = rows.only(index)
-        beyond = self.extrapolation_variance * own.distance.square()
+        beyond = own.beyond(self.extrapolation_variance)
         variance = (self.covariance.own(own) + beyond)[0]
         noise = own.read(self.noise)[0]
         effect = own.read(self.gamma) + (0 if own.offset is None else own.offset)
@@ -144,7 +156,14 @@ class LearnedNIG:
     mean_shift: Tensor | None = None
 
     def mean(self, rows: Rows) -> Tensor:
-        return rows.read(self.gamma).sum(0)
+        return self._contributions(rows).sum(0)
+
+    def _contributions(self, rows: Rows) -> Tensor:
+        return _with_offset(rows.read(self.gamma), rows)
+
+    def difference(self, rows: Rows, reference: Rows, output: int = 0) -> Tensor:
+        """Each term's part, (1 + J, n), of the sum's change from one ``reference`` row."""
+        return self._contributions(rows) - self._contributions(reference)
 
     def distribution(self, rows: Rows) -> NIG:
         sums = rows.total(self.evidence)
@@ -152,9 +171,7 @@ class LearnedNIG:
             sums = ACTIVATIONS[self.link_at_sum].apply(sums) + sums.new_tensor(NIG_FLOORS)
             sums[:, 2] *= self.extrapolation_variance
         nu, alpha, beta = sums.unbind(1)
-        nu = 1 / (
-            1 / nu + self.extrapolation_variance * rows.distance.square().sum(0) * alpha / beta
-        )
+        nu = 1 / (1 / nu + rows.beyond(self.extrapolation_variance).sum(0) * alpha / beta)
         width = width_squared(nu, alpha, beta).sqrt()
         return NIG(width, width * nu.rsqrt(), centre(self, rows), nu, alpha, beta)
 
@@ -165,18 +182,18 @@ class LearnedNIG:
         With the link at the sum no feature has a share (Eq. 7), and all is background.
         """
         if self.link_at_sum:
-            whole, gamma = self.distribution(rows), rows.read(self.gamma)
+            whole, gamma = self.distribution(rows), self._contributions(rows)
             background = torch.eye(len(gamma), 1).to(gamma)
             return Decomposition(
                 gamma, background * whole.aleatoric**2, background * whole.epistemic**2
             )
         nu, alpha, beta = rows.read(self.evidence).unbind(2)
         inside = width_squared(nu.sum(0), alpha.sum(0), beta.sum(0))
-        beyond = self.extrapolation_variance * rows.distance.square()
+        beyond = rows.beyond(self.extrapolation_variance)
         epistemic = inside / nu.sum(0)
         added = self.distribution(rows).epistemic.square() - epistemic
         return Decomposition(
-            rows.read(self.gamma),
+            self._contributions(rows),
             inside * beta / beta.sum(0) + beyond,
             epistemic * nu / nu.sum(0) + added * (beyond / beyond.sum(0)).nan_to_num(0),
         )
@@ -192,6 +209,10 @@ class LearnedNIG:
         gamma, aleatoric, epistemic = self.split(rows)
         shares = aleatoric[index].sqrt(), epistemic[index].sqrt()
         return TermValues(gamma[index], epistemic.sum(0), *shares)
+
+
+def _with_offset(terms: Tensor, rows: Rows) -> Tensor:
+    return terms if rows.offset is None else terms + with_zeros(rows.offset, terms)
 
 
 def centre(tables: CountedNIG | LearnedNIG, rows: Rows) -> Tensor:

@@ -52,5 +52,6 @@ def fit_classification(
     logits -= logits.mean(1, keepdim=True)
     of_pairs = (pair.weights[None] @ pair.table.square() / design.n_rows for pair in pairs)
     variances = torch.cat([term_means(design, logits.square())[1:], *of_pairs]) + 1e-12
-    variance_shares, covariance = variances / variances.sum(0), posterior.singles.covariance()
+    variance_shares = variances / variances.sum(0)
+    covariance = posterior.singles.covariance() + posterior.smoothing_covariance()
     return CountedDirichlet(design.layout, logits, rates, variance_shares, covariance, pairs)

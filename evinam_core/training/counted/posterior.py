@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from evinam_core.model import budgets, constants
+from evinam_core.model.covariance import Covariance
 from evinam_core.model.families.base import RowLoss
 from evinam_core.model.pairs import Pair
 from evinam_core.training.counted.block import Block
@@ -52,6 +53,12 @@ class Posterior:
         """The single shapes, (K, C)."""
         table = self.singles.expand(self._parts(self.coefficients)[0][1])
         return self.monotone.tidy(table) if self.monotone else table
+
+    def smoothing_covariance(self) -> Covariance:
+        """To be added to the single shapes' covariance."""
+        return self.singles.smoothing_covariance(
+            self._parts(self.coefficients)[0][1], self.n_informative
+        )
 
     def pairs(self, unit: float = 1.0) -> tuple[Pair, ...]:
         parts = [part for _, part in self._parts(self.coefficients)[1:]]

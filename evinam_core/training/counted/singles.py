@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from evinam_core.model import budgets
+from evinam_core.model import budgets, constants
 from evinam_core.model.covariance import Covariance
 from evinam_core.progress import Monitor
 from evinam_core.training.counted.block import Block
@@ -85,6 +85,30 @@ class Singles(Block):
         covariance, groups = self._over_knots(joint, self.variance), self.prior.level_groups
         covariance.diagonal[list(groups)] = self.components[list(groups.values()), 0]
         return covariance
+
+    def smoothing_covariance(self, coefficients: Tensor, n: float) -> Covariance:
+        """What the variance components' own uncertainty adds to Σ (Kass and Steffey, 1989).
+
+        With few rows, a real effect is often estimated to have no variance, and so would get no
+        band. Each component is therefore raised to a size that the data could not rule out. The
+        variance that this adds, and the square of the move that it makes, are taken one
+        coefficient at a time.
+        """
+        rows_each = n / len(self.components)
+        # With more terms than rows most must be nil, and with many rows the components are known.
+        few, many = constants.UNRULED_ROWS
+        plausible = constants.UNRULED_DF * min(rows_each / few, 1, many / rows_each) ** 2
+        seen = torch.zeros_like(self.components).index_add_(
+            0, self.penalty_groups, self.profiles * self.information[:, None]
+        )
+        raised = self.components + plausible * self.free * (1 / seen).nan_to_num(0, 0)
+        prior_variance = (self.profiles * raised[self.penalty_groups]).sum(1)
+        before, after = (
+            1 / (self.information + self.design_effect / each)
+            for each in (self.prior_variance, prior_variance)
+        )
+        moves = coefficients.square().mean(1) * (after / before - 1).square()
+        return self.diagonal_covariance((after - before) * self.design_effect + moves)
 
     def diagonal_covariance(self, variances: Tensor) -> Covariance:
         """Σ over the knots, for independent coefficients with these ``variances`` (P,)."""

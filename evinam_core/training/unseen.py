@@ -1,0 +1,114 @@
+"""What a model says where there are no rows: beyond each feature's range, and in its gaps."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from evinam_core.model import constants
+from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
+from evinam_core.model.families.nig import CountedNIG, LearnedNIG
+from evinam_core.model.fitted import Classification, Regression
+from evinam_core.model.knots import Edges, Term
+from evinam_core.training.design import Design
+
+Tables = TypeVar("Tables", bound=Regression | Classification)
+
+_POINTS = 256
+_LAGS = 2 ** np.arange(8)
+# In spans of the training dates. Beyond it a trend's uncertainty grows no more.
+_FARTHEST_DATE = 1e4
+
+
+def with_edges(tables: Tables) -> Tables:
+    """The same tables, knowing how each shape carries on, or may have, beyond its range."""
+    layout = tables.layout
+    if isinstance(tables, CountedDirichlet):
+        table = tables.logits
+    else:
+        table = tables.shapes() if isinstance(tables, LearnedDirichlet) else tables.gamma[:, None]
+    terms, values = [], table.cpu().numpy()
+    for term, span in zip(layout.terms, layout.spans[1:], strict=True):
+        own, edges = values[span][: len(term.knots)], None
+        if term.column.kind == "date" and len(own):
+            edges = _past_moves(term, own)
+        elif (
+            term.column.kind == "number"
+            and len(own) > 1
+            and not isinstance(tables, LearnedDirichlet)
+        ):
+            edges = _edge_slopes(term, own, carries_on=isinstance(tables, LearnedNIG))
+        terms.append(replace(term, edges=edges))
+    return replace(tables, layout=replace(layout, terms=tuple(terms)))
+
+
+def _along(term: Term, table: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(values, term.knots, each) for each in table.T])
+
+
+def _edge_slopes(term: Term, table: np.ndarray, carries_on: bool) -> Edges:
+    """A network's shape goes on straight. A spline's holds, and is less sure where steep."""
+    ends, width = term.knots[[0, -1]], float(np.ptp(term.knots))
+    inward = ends + np.array([1, -1]) * constants.EDGE_SHARE * width
+    rises = (table[[0, -1]] - _along(term, table, inward)) / constants.EDGE_SHARE
+    far = np.array([0, constants.FARTHEST_EXTRAPOLATION])
+    moves, nothing = rises[:, :1] * far, np.zeros((2, 2))
+    drift = constants.EDGE_DRIFT * np.sqrt(np.mean(rises**2, 1, keepdims=True)) * far
+    return Edges(far * width, moves, nothing) if carries_on else Edges(far * width, nothing, drift)
+
+
+def _past_moves(term: Term, table: np.ndarray) -> Edges:
+    """A trend holds, and drifts by its mean past move over as long a time, or any shorter one.
+
+    Lags of up to half the dates' span can be measured. Longer ones go on at the same speed.
+    """
+    times = np.linspace(*term.central, _POINTS + 1)
+    trend = _along(term, table, times)
+    moves = np.maximum.accumulate([np.abs(trend[lag:] - trend[:-lag]).mean() for lag in _LAGS])
+    lags = _LAGS * max(times[1] - times[0], 1e-3)
+    drift = np.tile([0, *moves, _FARTHEST_DATE * moves[-1]], (2, 1))
+    return Edges(np.array([0, *lags, _FARTHEST_DATE * lags[-1]]), np.zeros_like(drift), drift)
+
+
+def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Tables:
+    """The same tables, with more variance across each wide gap.
+
+    A prior that has found a shape straight would bridge any gap with no doubt at all. The variance
+    added is that of a Brownian bridge: none at the gap's ends, and most in its middle.
+    """
+    if not isinstance(tables, CountedNIG | CountedDirichlet):
+        return tables
+    layout, covariance, counts = tables.layout, tables.covariance, design.counts.cpu().numpy()
+    unit = (
+        tables.extrapolation_variance
+        if isinstance(tables, CountedNIG)
+        else constants.LOGIT_EXTRAPOLATION_VARIANCE
+    )
+    own = covariance.diagonal.clone()
+    own[: len(covariance.joint)] += covariance.joint.diagonal()
+    typical, added = float(own @ design.mass) / design.n_rows, np.zeros(layout.size)
+    for index, (term, span) in enumerate(zip(layout.terms, layout.spans[1:], strict=True), start=1):
+        knots = term.knots
+        empty = counts[span][: len(knots)] <= constants.STRAYS_IN_A_GAP
+        if (
+            term.is_category
+            or not empty.any()
+            or (layout.exposure and layout.exposure.term == index)
+        ):
+            continue
+        empty[empty] = ~np.isin(knots[empty], values[index - 1])
+        if term.column.period:
+            # A cycle's knots are evenly spaced, and lie between its values without a gap.
+            empty &= counts[span][: len(knots)] < 0.5
+        empty[[0, -1]] = False
+        rims = knots[~empty]
+        after = np.searchsorted(rims, knots[empty])
+        start, stop = rims[after - 1], rims[after]
+        bridge = 4 * (knots[empty] - start) * (stop - knots[empty]) / (stop - start) ** 2
+        distance = constants.GAP_DISTANCE * np.arcsinh((stop - start) / 2 / term.spread)
+        added[span][: len(knots)][empty] = bridge * (
+            constants.GAP_VARIANCE * typical + unit * distance**2
+        )
+    diagonal = covariance.diagonal + torch.from_numpy(added).to(design.device)
+    return replace(tables, covariance=replace(covariance, diagonal=diagonal))
