@@ -153,7 +153,9 @@ def _groups(column: pd.Series, hint: int) -> np.ndarray | None:
     fewest = FEWEST_GROUPS if hint else _FEW_GROUPS
     if len(sizes) < fewest or sizes.sum() < len(column) / 2 or sizes.max() > sizes.sum() / 3:
         return None
-    return groups if len(sizes) <= 0.9 * sizes.sum() else None
+    # A few ties are common in a measurement by which the table is sorted.
+    most = 0.9 if hint else 0.5
+    return groups if len(sizes) <= most * sizes.sum() else None
 
 
 def _structure_points(table: pd.DataFrame, name: str, groups: np.ndarray) -> int:

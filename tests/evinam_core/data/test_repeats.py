@@ -31,6 +31,7 @@ WORDS = [chr(97 + number % 26) * (3 + number // 26) for number in WHO]
         ("patients", RNG.poisson(30, 240), {}, None),
         ("child", RNG.poisson(2, 240), {}, None),
         ("pressure", WHO + 80, {}, None),
+        ("grams", np.sort(RNG.integers(2000, 2300, 240)), {}, None),
         ("flavour", RNG.choice(WORDS[:48], 240), {}, None),
         ("patient", np.arange(240), {}, None),
     ],
