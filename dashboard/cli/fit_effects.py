@@ -47,12 +47,17 @@ class Effects:
 
     def settings(self, table: "pd.DataFrame", roles: "Roles", evidence: str) -> dict[str, Any]:
         """The estimator's settings, with the features named as the table names them."""
-        from evinam_core.data.columns import match_columns
-        from evinam_core.data.roles import allows_log_link
+        from evinam_core.data.columns import Column, match_columns
+        from evinam_core.data.cycles import LENGTHS
+        from evinam_core.data.roles import allows_log_link, kind_of
+
+        dates = [Column(name, "date") for name in roles.features if kind_of(table[name]) == "date"]
+        cycles = [str(date.part(cycle).name) for date in dates for cycle in LENGTHS]
 
         def feature(name: str, option: str) -> str:
+            names = list(dict.fromkeys([*roles.features, *cycles]))
             lacking = f"There is no feature {{}} for {option}."
-            return roles.features[match_columns([name], list(roles.features), lacking)[0]]
+            return names[match_columns([name], names, lacking)[0]]
 
         rising = {feature(name, "--rising"): 1 for name in self.rising}
         falling = {feature(name, "--falling"): -1 for name in self.falling}
@@ -83,6 +88,8 @@ def report_effects(model: "GlassBox", advice: "Advice") -> None:
 
     for sentence in filter(None, [link.choice(model), *link.caveats(model)]):
         say(sentence)
+    if model.cycles_:
+        say(f"Cycles: {', '.join(map(str, model.cycles_))}.")
     if model.interactions:
         say(f"Pairs: {', '.join(model.pairs_) or 'none, since the data support none'}.")
     if advice.pairs is not None:

@@ -40,7 +40,7 @@ expect_new = click.option(
     "--expect-new",
     multiple=True,
     metavar="COLUMN",
-    help="Do not flag a row merely for a new value here, such as a later date. May be repeated.",
+    help="Do not flag a row merely for a new value here, such as a batch number. May be repeated.",
 )
 
 

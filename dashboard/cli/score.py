@@ -81,7 +81,7 @@ def score(
 
         def every_row(verdicts: list[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             width = written.shape[1] + (len(model.classes_) if is_classifier(model) else 0)
-            width += explain * (len(model.columns_) + len(model.pairs_))
+            width += explain * (len(model.terms_) + len(model.pairs_))
             with progress("Scoring") as move:
                 for rows in row_chunks(len(written), width):
                     results = screening.score_rows(model, values.iloc[rows], false_alarm_rate)

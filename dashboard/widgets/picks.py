@@ -49,7 +49,13 @@ def kept_in_popover(trained: Trained, name: str) -> Any:
 
 
 def ranked_features(trained: Trained) -> list[Any]:
-    """The model's features without its pairs, most important first."""
+    """The model's features, most important first. A date ranks as the strongest of its parts."""
+    dates = {name: date for name, (date, _) in trained.glass_box.cycles_.items()}
+    return list(dict.fromkeys(dates.get(name, name) for name in ranked_shapes(trained)))
+
+
+def ranked_shapes(trained: Trained) -> list[Any]:
+    """The model's features and cycles, most important first."""
     model = trained.glass_box
     return trained.cache.get(
         "features", None, lambda: list(model.importance().drop(list(model.pairs_)).index)

@@ -38,6 +38,7 @@ class TrainOptions:
     tune: bool = False
     seed: int = 0
     pairs: int = 0
+    named_pairs: list[tuple[str, str]] = field(default_factory=list)
     link: str = "auto"
     exposure: str | None = None
     taken_from: Hashable = None

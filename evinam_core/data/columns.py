@@ -99,7 +99,7 @@ class Column:
         parsed = _PARSERS[self.kind](values)
         if (unread := parsed.isna().to_numpy() & values.notna().to_numpy()).any():
             raise InputError(
-                f"The column {self.name!r} held {_PLURALS[self.kind]} in training, "
+                f"The column {self.name!r} held {PLURALS[self.kind]} in training, "
                 f"but here it holds {str(values[unread].iloc[0])!r}."
             )
         numbers = parsed.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -211,4 +211,4 @@ def _season(values: pd.Series) -> pd.Series:
 
 
 _PARSERS = {"number": _numbers, "date": _seconds, "clock": cycles.clock_seconds, "season": _season}
-_PLURALS = {"number": "numbers", "date": "dates", "clock": "times of day", "season": "dates"}
+PLURALS = {"number": "numbers", "date": "dates", "clock": "times of day", "season": "dates"}

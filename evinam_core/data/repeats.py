@@ -136,7 +136,7 @@ def _name_points(name: str) -> int | None:
 def _groups(column: pd.Series, hint: int) -> np.ndarray | None:
     """Each row's group, or −1 where it is blank. None if the column cannot be a repeated id."""
     kind = kind_of(column)
-    if kind == "date":
+    if kind in ("date", "clock"):
         return None
     declared = not (_ID_WORDS | _LABEL_WORDS).isdisjoint(words_of(column.name)[-1:]) and hint > 1
     if kind == "number":

@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from evinam_core.data.copies import equal_rows, first_of_each
+from evinam_core.data.cycles import is_clock
 from evinam_core.errors import InputError
 
 Task = Literal["regression", "classification"]
@@ -151,11 +152,13 @@ def is_number(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column)
 
 
-def kind_of(column: pd.Series) -> Literal["number", "date", "category"]:
+def kind_of(column: pd.Series) -> Literal["number", "date", "clock", "category"]:
     """How a model treats a column."""
     if is_datetime64_any_dtype(column):
         return "date"
-    return "number" if is_number(column) else "category"
+    if is_number(column):
+        return "number"
+    return "clock" if is_clock(column) else "category"
 
 
 def without_copies(table: pd.DataFrame) -> pd.DataFrame:
@@ -177,7 +180,7 @@ def _reason(column: pd.Series) -> str | None:
     if (values == values.iloc[0]).all():
         # One value and blanks is a tick box: the blanks carry the information.
         return CONSTANT if len(values) == len(column) else None
-    if is_datetime64_any_dtype(values):
+    if kind_of(values) in ("date", "clock"):
         return None
     if is_number(values):
         return IDENTIFIER if _numbers_the_rows(values) else None

@@ -21,7 +21,7 @@ class Sample:
     task : {"regression", "classification"}
     load : callable
         ``load()`` gives the table as a DataFrame.
-    row_names, groups : str or None
+    row_names, groups, time : str or None
         As in :class:`evinam_core.data.roles.Roles`.
     features : tuple of str or None
         None means all the other columns.
@@ -41,6 +41,7 @@ class Sample:
     row_names: str | None = None
     features: tuple[str, ...] | None = None
     groups: str | None = None
+    time: str | None = None
 
     def roles(self, table: pd.DataFrame) -> Roles:
         """The roles of the sample's columns.
@@ -61,7 +62,9 @@ class Sample:
         ('x1', 'x2')
         """
         others = tuple(name for name in table.columns if name not in (self.target, self.row_names))
-        return Roles(self.target, self.features or others, self.task, self.row_names, self.groups)
+        return Roles(
+            self.target, self.features or others, self.task, self.row_names, self.groups, self.time
+        )
 
 
 def cubic_1d(
@@ -132,6 +135,32 @@ def _engel() -> pd.DataFrame:
 
     names = {"income": "Income (francs a year)", "foodexp": "Food spending (francs a year)"}
     return engel.load_pandas().data.rename(columns=names).round(2)
+
+
+def _carbon() -> pd.DataFrame:
+    from statsmodels.datasets import co2
+
+    raw = co2.load_pandas().data.dropna()
+    return pd.DataFrame({"Date": raw.index, "Carbon dioxide (ppm)": raw["co2"].to_numpy()})
+
+
+def _doctor_visits() -> pd.DataFrame:
+    from statsmodels.datasets import randhie
+
+    raw = randhie.load_pandas().data
+    health = 3 - raw["hlthg"] - 2 * raw["hlthf"] - 3 * raw["hlthp"]
+    # A fraction stands where the study did not know, and filled in an average.
+    limited = raw["physlm"].where(raw["physlm"].isin([0, 1]), -1)
+    return pd.DataFrame(
+        {
+            "Share of the bill paid (%)": np.expm1(raw["lncoins"]).round(),
+            "Individual deductible": _labelled(raw["idp"], ["No", "Yes"]),
+            "Chronic disease (score)": raw["disea"].round(1),
+            "Physical limitation": _labelled(limited, ["No", "Yes"]),
+            "Own view of health": _labelled(health, ["Poor", "Fair", "Good", "Excellent"], True),
+            "Doctor visits in a year": raw["mdvis"].astype(int),
+        }
+    )
 
 
 def _election() -> pd.DataFrame:
@@ -211,6 +240,25 @@ SAMPLES: dict[str, Sample] = {
         target="Food spending (francs a year)",
         task="regression",
         load=_engel,
+    ),
+    "carbon_dioxide": Sample(
+        title="Carbon dioxide in the air",
+        description="Weekly readings from 1958 to 2001. One date splits into a trend and a season. "
+        "The last years are held out, and the doubt grows with each.",
+        credit="Keeling and Whorf (2004), Mauna Loa, public domain, as shipped with statsmodels.",
+        target="Carbon dioxide (ppm)",
+        task="regression",
+        load=_carbon,
+        time="Date",
+    ),
+    "doctor_visits": Sample(
+        title="Visits to the doctor",
+        description="20,190 yearly counts, many of them zero. Do people go less often if they pay "
+        "more of the bill? Effects on a count are percentages.",
+        credit="RAND Health Insurance Experiment, public domain, as shipped with statsmodels.",
+        target="Doctor visits in a year",
+        task="regression",
+        load=_doctor_visits,
     ),
     "election": Sample(
         title="The 1996 US election",

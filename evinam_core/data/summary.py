@@ -2,7 +2,9 @@
 
 import pandas as pd
 
+from evinam_core.data.cycles import clock_seconds
 from evinam_core.data.roles import kind_of
+from evinam_core.text.formatting import format_clock
 
 _SHOWN_LEVELS = 4
 
@@ -25,6 +27,9 @@ def _values(column: pd.Series) -> str:
     kind = kind_of(column)
     if kind == "date":
         return f"{column.min().date()} to {column.max().date()}"
+    if kind == "clock":
+        seconds = clock_seconds(column)
+        return f"{format_clock(seconds.min())} to {format_clock(seconds.max())}"
     if kind == "number":
         return f"{_number(column.min())} to {_number(column.max())}"
     counts = column.value_counts()

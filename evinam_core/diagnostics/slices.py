@@ -1,7 +1,7 @@
 """The slices of the held-out rows on which a model misses most."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,8 @@ from scipy import sparse, special, stats
 from evinam_core.data import intraclass
 from evinam_core.data.columns import Column
 from evinam_core.diagnostics import constants
-from evinam_core.text.formatting import format_values
+from evinam_core.model.protocols import GlassBox, Model
+from evinam_core.text.formatting import format_cells
 
 
 class _Binned(NamedTuple):
@@ -19,6 +20,13 @@ class _Binned(NamedTuple):
     values: np.ndarray
     bins: np.ndarray
     missing: int
+
+
+def sliced_by(model: Model, X: pd.DataFrame) -> tuple[Sequence[Column], pd.DataFrame]:
+    """The first two arguments of `weak_slices`: a model's features, and any cycles of its dates."""
+    if not getattr(model, "cycles_", None):
+        return model.columns_, X
+    return cast(GlassBox, model).terms_, cast(GlassBox, model).term_values(X)
 
 
 def weak_slices(
@@ -181,4 +189,4 @@ def _describe(column: Column, values: np.ndarray) -> str:
     if column.kind == "category" and values[0] < 0:
         return "a value new to the model"
     ends = np.unique([values.min(), values.max()])
-    return " to ".join(format_values(column.decode(ends), 4))
+    return " to ".join(format_cells(column.kind, column.decode(ends), 4))

@@ -15,7 +15,7 @@ _LEADING = ("rank", "row", "reason")
 def flooding(verdicts: pd.DataFrame, rows: pd.DataFrame) -> list[Hashable]:
     """The features whose new values flag so many of ``rows`` that they bury the other flags.
 
-    A date does so in any later table.
+    A batch number does so in any later table.
 
     >>> rows = pd.DataFrame({"day": range(40), "age": None})
     >>> flooding(pd.DataFrame({"feature": ["day", "age"] * 20, "p_value": 0.0}), rows)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from evinam_core.explain.shapes import central_range, shape, shape_at, style_of
+from evinam_core.explain.shapes import central_range, date_parts, shape, shape_at, style_of
 from evinam_core.model.families.base import NumberFamily, RowParameters
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
@@ -51,7 +51,9 @@ def bands(
     if "chance" in frame:
         frame = _with_chance_band(frame, half_width)
     scale, central = fitted.scale, central_range(term)
-    return Bands(term.column.name, frame, style, scale, central, confidence_level, target_class)
+    name, kind = term.column.name, term.column.kind
+    part = date_parts(fitted).get(name)
+    return Bands(name, frame, style, scale, central, confidence_level, target_class, kind, part)
 
 
 def _with_chance_band(frame: pd.DataFrame, half_width: pd.Series) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evinam_core.explain.shapes import date_parts
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.results import Explanation, Shares
 
@@ -48,6 +49,7 @@ def explain(
         target_class=target_class,
         pairs={label: fitted.features_of(pair) for label, pair in fitted.pairs.items()},
         factors=None if factors is None else pd.DataFrame(factors, index, names),
+        parts=date_parts(fitted),
     )
 
 

@@ -1,6 +1,6 @@
 """A term's shape at its knots, and how much each term matters."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,22 @@ from evinam_core.model.families.nig import CountedNIG
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 from evinam_core.model.layout import Rows
-from evinam_core.model.results import Style
+from evinam_core.model.results import Part, Style
 
 
 def style_of(term: Term) -> Style:
     if term.is_category or not len(term.knots):
         return "levels"
     return "curve" if term.n_distinct > constants.FEW_VALUES else "points"
+
+
+def date_parts(fitted: Fitted) -> dict[Hashable, Part]:
+    """By name, the cycles and the trends of their dates."""
+    parts: dict[Hashable, Part] = {}
+    for term in fitted.layout.terms:
+        if term.part:
+            parts |= {fitted.names[term.part.date - 1]: "trend", term.column.name: term.part.cycle}
+    return parts
 
 
 def central_range(term: Term) -> tuple[Any, Any] | None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evinam_core.explain.shapes import central_range, knot_values, style_of
+from evinam_core.explain.shapes import central_range, date_parts, knot_values, style_of
 from evinam_core.model.families.dirichlet import CountedDirichlet
 from evinam_core.model.families.nig import CountedNIG
 from evinam_core.model.fitted import Fitted
@@ -25,6 +25,7 @@ def surface(fitted: Fitted, label: str, output: int, target_class: Any) -> Surfa
         part.view(first.size, second.size)[:-1, :-1].cpu().numpy().copy()
         for part in (*fitted.tables.surface(pair, output), pair.counts)
     )
+    parts = date_parts(fitted)
     return Surface(
         fitted.features_of(pair),
         label,
@@ -37,6 +38,8 @@ def surface(fitted: Fitted, label: str, output: int, target_class: Any) -> Surfa
         fitted.scale,
         (central_range(one), central_range(other)),
         target_class,
+        (one.column.kind, other.column.kind),
+        (parts.get(one.column.name), parts.get(other.column.name)),
     )
 
 

@@ -7,12 +7,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from evinam_core.text.formatting import trend_name
+
 Scale = Literal["target", "log", "log_odds", "probability"]
 """The target's units, or their log; a counted classifier's log-odds; a learned one's chances."""
 LinkReason = Literal["given", "exposure", "counts", "zeros", "skewed", "adds", "signed", "even"]
 """Why a model has its link. docs/library.md says what each means."""
 Style = Literal["curve", "points", "levels"]
 """A curve; a few separate numbers; or categories."""
+Part = Literal["trend", "season", "weekday", "hour"]
+"""Of a date that has cycles."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,8 @@ class Explanation:
         The two features of each column that stands for a pair.
     factors : DataFrame or None
         With the log link, each term's multiplier: ``base * factors.prod(axis=1) == prediction``.
+    parts : dict
+        For the columns that split a date between them: ``"trend"``, or which cycle it is.
 
     Examples
     --------
@@ -87,6 +93,20 @@ class Explanation:
     target_class: Any = None
     pairs: dict[str, tuple[Hashable, Hashable]] = field(default_factory=dict)
     factors: pd.DataFrame | None = None
+    parts: dict[Hashable, Part] = field(default_factory=dict)
+
+    def title(self, term: Hashable) -> str:
+        """The name to show for a column of ``contributions``.
+
+        Parameters
+        ----------
+        term : column name
+
+        Returns
+        -------
+        str
+        """
+        return trend_name(term) if self.parts.get(term) == "trend" else str(term)
 
 
 @dataclass(frozen=True)
@@ -134,6 +154,10 @@ class Bands:
         The level of the bands.
     target_class : label or None
         The class that a classifier's result is about.
+    kind : {"number", "date", "category", "clock", "season"}
+        What the values are. A clock's are times since midnight, and a season's dates in 2000.
+    part : {"trend", "season", "weekday", "hour"} or None
+        Which part of a date this is, if that date has cycles.
 
     Examples
     --------
@@ -152,6 +176,13 @@ class Bands:
     central: tuple[Any, Any] | None
     confidence_level: float
     target_class: Any = None
+    kind: str = "number"
+    part: Part | None = None
+
+    @property
+    def title(self) -> str:
+        """The name to show."""
+        return trend_name(self.feature) if self.part == "trend" else str(self.feature)
 
 
 @dataclass(frozen=True)
@@ -165,8 +196,8 @@ class Surface:
         The pair's name in ``pairs_`` and in explanations.
     first, second : Series
         The values along each axis, a missing one last. Between numbers the model is linear.
-    styles, central : tuple
-        For each axis, as ``style`` and ``central`` of `Bands`.
+    styles, central, kinds, parts : tuple
+        For each axis, as ``style``, ``central``, ``kind`` and ``part`` of `Bands`.
     contribution : array
     epistemic : array
         The contribution's standard deviation.
@@ -198,6 +229,8 @@ class Surface:
     scale: Scale
     central: tuple[tuple[Any, Any] | None, tuple[Any, Any] | None]
     target_class: Any = None
+    kinds: tuple[str, str] = ("number", "number")
+    parts: tuple[Part | None, Part | None] = (None, None)
 
     @property
     def frame(self) -> pd.DataFrame:

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.model.results import Bands, Surface
-from evinam_core.plots.stretch import are_whole, as_numbers, weighted_quantiles
-from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View, view_of
+from evinam_core.plots.dials import Dial, joined_counts
+from evinam_core.plots.stretch import as_numbers, weighted_quantiles
+from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View, takes_whole_values, view_of
 
 CELLS = 48
 _FEWEST_ROWS = 0.5
@@ -19,12 +20,14 @@ _FEWEST_ROWS = 0.5
 class Side:
     """The cells of one panel of an axis.
 
-    ``weights`` is (cells, grid values): how each cell is read from the surface's grid.
+    ``weights`` is (cells, grid values): how each cell is read from the surface's grid. ``own``
+    is the feature's own shape at each cell.
     """
 
     x: np.ndarray
     labels: list[str]
     weights: np.ndarray
+    own: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,8 @@ class HeatMap:
         The thinnest cells, with a tenth of the rows, are passed over: chance would make them win.
         """
         rows = self.cells("rows")
-        enough = weighted_quantiles(rows, rows, [0.1])[0] if len(rows) else np.inf
+        # Where rows are spread evenly, as over hours and weekdays, no cell is thin.
+        enough = min(weighted_quantiles(rows, rows, [0.1, 0.5]) / [1, 3]) if len(rows) else np.inf
         found = [
             (block.across.labels[across], block.up.labels[up], float(block.effect[across, up]))
             for block in self.blocks
@@ -102,12 +106,16 @@ def grid_of(
     with ``tails`` all of them. Levels that are not ``ordered`` are sorted as in their own shape.
     """
     values, effect = (surface.first, surface.second), surface.contribution
-    known = surface.count >= _FEWEST_ROWS
+    count = surface.count.copy()
+    for at in (0, 1):
+        if Dial.of(surface.kinds[at]) and surface.styles[at] == "curve":
+            circle = np.moveaxis(count, at, 0)[: values[at].count()]
+            circle[:] = joined_counts(circle)
+    known = count >= _FEWEST_ROWS
     own = [_own_effects(*each) for each in zip(values, surface.styles, shapes, strict=True)]
     numbers = surface.frame
     if with_shapes:
-        effect = effect + own[0][:, None] + own[1]
-        numbers = numbers.assign(with_shapes=effect.ravel())
+        numbers = numbers.assign(with_shapes=(effect + own[0][:, None] + own[1]).ravel())
 
     axes, sides = [], []
     for at in (0, 1):
@@ -117,22 +125,24 @@ def grid_of(
                 "value": grid,
                 "place": np.where(grid.isna(), "missing", "data"),
                 "contribution": own[at],
-                "count": surface.count.sum(1 - at),
+                "count": count.sum(1 - at),
             }
         )
         central = None if tails else surface.central[at]
         bands = Bands(surface.features[at], frame, surface.styles[at], surface.scale, central, 0.9)
+        bands = replace(bands, kind=surface.kinds[at], part=surface.parts[at])
         view = view_of(bands, ordered=ordered[at], most_levels=most_levels)
         if isinstance(
             view.main, Curve
         ):  # Ask the shape: a pair's few knots may be whole by chance.
-            view = replace(view, main=replace(view.main, whole=are_whole(shapes[at]["value"])))
+            whole = takes_whole_values(shapes[at], bands.kind)
+            view = replace(view, main=replace(view.main, whole=whole))
         elif view.main.numeric:  # A knot with no rows keeps its blank cells, but gets no label.
             points = view.main.points
             named = points.assign(label=points["label"].where(points["count"] >= _FEWEST_ROWS, ""))
             view = replace(view, main=replace(view.main, points=named))
         axes.append(view)
-        sides.append([_side(panel, len(grid), cells) for panel in view.panels])
+        sides.append([_side(panel, shapes[at], own[at], cells) for panel in view.panels])
 
     def block(first: int, second: int) -> Patch:
         across, up = sides[0][first], sides[1][second]
@@ -141,23 +151,30 @@ def grid_of(
             np.where(known[nearest], across.weights @ table @ up.weights.T, np.nan)
             for table in (effect, surface.epistemic)
         )
+        if with_shapes:
+            shown = shown + across.own[:, None] + up.own
         # Each grid point's rows are shared out over the cells that read from it.
         left, right = (side.weights / side.weights.sum(0).clip(min=1e-9) for side in (across, up))
-        return Patch((first, second), across, up, shown, epistemic, left @ surface.count @ right.T)
+        return Patch((first, second), across, up, shown, epistemic, left @ count @ right.T)
 
     blocks = [block(*panels) for panels in np.ndindex(len(sides[0]), len(sides[1]))]
     return HeatMap(surface, (axes[0], axes[1]), blocks, numbers)
 
 
-def _side(panel: Curve | Separate, size: int, cells: int) -> Side:
+def _side(panel: Curve | Separate, shape: pd.DataFrame, on_grid: np.ndarray, cells: int) -> Side:
+    size = len(on_grid)
     if isinstance(panel, Separate):
         points = panel.points
         weights = np.eye(size)[points.index]
+        own = weights @ on_grid
     else:
         points, knots = panel.density(cells), panel.knots
         columns = np.eye(size)[knots.index].T
         weights = np.transpose([np.interp(points["number"], knots["number"], c) for c in columns])
-    return Side(points["x"].to_numpy(), points["label"].tolist(), weights)
+        # A shape has more knots than the grid, and can peak between two of the grid's.
+        known = shape[shape["value"].notna()]
+        own = np.interp(points["number"], panel.numbers(known["value"]), known["contribution"])
+    return Side(points["x"].to_numpy(), points["label"].tolist(), weights, own)
 
 
 def _own_effects(values: pd.Series, style: str, shape: pd.DataFrame) -> np.ndarray:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evinam_core.plots.grid import HeatMap
 from evinam_core.plots.scales import format_effect, subject
-from evinam_core.plots.view import View
+from evinam_core.plots.view import Curve, View
 from evinam_core.text import headlines
 from evinam_core.text.headlines import Extreme, Place
 
@@ -25,8 +25,12 @@ def shape_headline(
         return headlines.exposure(str(exposure), target, strong)
     points = pd.concat([panel.points.drop(columns="x") for panel in view.panels])
     points = points[points["place"] != "beyond"]
+    if isinstance(view.main, Curve) and view.main.dial:
+        # A circle is drawn whole, even through hours or months that no row has.
+        used = view.main.knots.query("count > 0")["number"]
+        points = points[points["number"].isin(used) | (points["place"] == "missing")]
     high, low = (points.iloc[pick(points["contribution"])] for pick in (np.argmax, np.argmin))
-    bands, feature = view.bands, str(view.bands.feature)
+    bands, feature = view.bands, view.bands.title
     if low["contribution"] == high["contribution"]:
         return headlines.unused([feature], strong)
     most, least = (
@@ -37,7 +41,15 @@ def shape_headline(
         for point in (high, low)
     )
     what, hidden = subject(bands, target, strong), bool(view.hidden_levels)
-    extremes = headlines.shape_extremes(feature, what, most, least, strong, hidden_levels=hidden)
+    if bands.part in (None, "trend") or "missing" in (high["place"], low["place"]):
+        extremes = headlines.shape_extremes(
+            feature, what, most, least, strong, hidden_levels=hidden
+        )
+    else:
+        top_time, bottom_time = _times(view, high, low, strong)
+        extremes = headlines.cycle_extremes(
+            what, (top_time, most.effect), (bottom_time, least.effect)
+        )
     if points[_EDGES].isna().any(axis=None):
         return extremes
     if points["epistemic_low"].max() <= 0 <= points["epistemic_high"].min():
@@ -46,6 +58,16 @@ def shape_headline(
         [format_effect(edge, bands.scale) for edge in point[_EDGES]] for point in (high, low)
     )
     return f"{extremes} {headlines.band_at_extremes(top, bottom, bands.confidence_level)}"
+
+
+def _times(view: View, high: pd.Series, low: pd.Series, strong: Callable[[str], str]) -> list[str]:
+    """Two points of a cycle, as "in July", "on Saturday" or "at 08:00"."""
+    if view.bands.part == "season" and isinstance(view.main, Curve) and view.main.dial:
+        months = [view.main.dial.month(point["number"]) for point in (high, low)]
+        if months[0] != months[1]:
+            return [f"in {strong(month)}" for month in months]
+    word = "at" if view.bands.part == "hour" else "on"
+    return [f"{word} {strong(point['label'])}" for point in (high, low)]
 
 
 def pair_headline(

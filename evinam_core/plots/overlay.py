@@ -53,7 +53,7 @@ def overlay_figure(
     everything = np.concatenate(effects)
     low, high = np.nanmin(everything), np.nanmax(everything)
     room = 0.06 * (high - low or 1.0)
-    feature = escape(view.bands.feature, 70) + " (log scale)" * view.logarithmic
+    feature = escape(view.bands.title, 70) + " (log scale)" * view.logarithmic
     figure.update_layout(
         xaxis=view.main.axis(9 if isinstance(view.main, Curve) else MOST_LEVELS, 20)
         | {"title_text": feature, "zeroline": False, "domain": [0, 0.89 if view.missing else 1]},
@@ -74,5 +74,6 @@ def effects_at(panel: Curve | Separate, shape: pd.DataFrame) -> np.ndarray:
     if isinstance(panel, Separate) and not panel.numeric:
         by_level = dict(zip(known["value"].astype(str), known["contribution"], strict=True))
         return points["label"].map(by_level).to_numpy(float)
-    wanted = points["number"] if isinstance(panel, Curve) else as_numbers(points["value"])
-    return np.interp(wanted, as_numbers(known["value"]), known["contribution"])
+    if isinstance(panel, Curve):
+        return np.interp(points["number"], panel.numbers(known["value"]), known["contribution"])
+    return np.interp(as_numbers(points["value"]), as_numbers(known["value"]), known["contribution"])

@@ -70,7 +70,7 @@ def pair_figure(
     }
     layout = _axes(grid, 5 if narrow else 9, MOST_LEVELS, 20, 0.9)
     for axis, view in zip(("xaxis", "yaxis"), grid.axes, strict=True):
-        name = escape(view.bands.feature, 50) + " (log scale)" * view.logarithmic
+        name = escape(view.bands.title, 50) + " (log scale)" * view.logarithmic
         layout[axis]["title_text"] = name
     figure.update_layout(layout, coloraxis=colours)
     levels = 0 if isinstance(grid.axes[1].main, Curve) else len(grid.blocks[0].up.x)

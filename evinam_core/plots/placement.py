@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from evinam_core.data.columns import Column
 from evinam_core.plots import style
 from evinam_core.plots.bars import label_axis
+from evinam_core.plots.dials import joined_counts
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.stretch import Stretch, as_numbers
 from evinam_core.plots.style import escape, translucent
@@ -58,13 +59,18 @@ def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
         words = _as_in(share / total) if share else "not known from training"
     else:
         knots = as_numbers(known["value"])
+        if column.period and len(knots) > _FEW_VALUES:
+            counts = joined_counts(counts)
         bars, width, at = _numbers(column, knots, counts, code)
         ends = known["value"].iloc[[0, -1]]
         if column.kind == "date":
             ends = [end.date() if np.ptp(knots) > _DAY else f"{end:%H:%M}" for end in ends]
         first, last = (format_value(end, 3) for end in ends)
         ticks = {0: first, 1: last} if len(knots) > 1 else {0.5: first}
-        words, rarity = _standing(knots, counts, code, column.kind == "date")
+        if column.period:
+            words, rarity = _standing_on_clock(knots, counts, code)
+        else:
+            words, rarity = _standing(knots, counts, code, column.kind == "date")
     if np.isnan(code):
         at, rarity = None, shape["count"][shape["value"].isna()].sum() / total
         words = _as_in(rarity) if rarity else "never missing in training"
@@ -137,7 +143,9 @@ def _rows_below(values: np.ndarray, knots: np.ndarray, counts: np.ndarray) -> np
 def _standing(knots: np.ndarray, counts: np.ndarray, code: float, dates: bool) -> tuple[str, float]:
     under, over = ("before", "after") if dates else ("below", "above")
     if not knots[0] <= code <= knots[-1]:
-        return f"{under if code < knots[0] else over} all training rows", 0.0
+        # Every new row has a later date, so there is nothing rare in one.
+        rarity = float(dates and code > knots[-1])
+        return f"{under if code < knots[0] else over} all training rows", rarity
     same = counts[knots == code].sum() / counts.sum()
     if same and (len(knots) <= _FEW_VALUES or same > 0.1):
         return _as_in(same), same
@@ -146,6 +154,16 @@ def _standing(knots: np.ndarray, counts: np.ndarray, code: float, dates: bool) -
     below = float(_rows_below(np.array([code]), knots, counts)[0] / counts.sum())
     side, share = (over, below) if below >= 0.5 else (under, 1 - below)
     return f"{side} about {min(share, 0.99):.0%} of training rows", 2 * (1 - share)
+
+
+def _standing_on_clock(knots: np.ndarray, counts: np.ndarray, code: float) -> tuple[str, float]:
+    """A clock has no ends to be far out on, so a time is as rare as the rows around it are few."""
+    apart = np.abs((knots - code + _DAY / 2) % _DAY - _DAY / 2)
+    # A knot just an hour away stands for rows on both sides of that limit.
+    near = counts @ np.heaviside(_DAY / 24 - apart, 0.5) / counts.sum()
+    if not near:
+        return "far from the training rows' times", 0.0
+    return f"within an hour of about {max(near, 0.01):.0%} of training rows", min(12 * near, 1.0)
 
 
 def placement_figure(placements: list[Placement], blamed: Collection[str] = ()) -> go.Figure:

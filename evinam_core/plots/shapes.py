@@ -71,7 +71,7 @@ def shape_figure(
                 placed.append(trace | {"showlegend": False} if column else trace)
     figure = go.Figure(placed)
 
-    name = two_lines(str(view.bands.feature), 50) + (" (log scale)" if view.logarithmic else "")
+    name = two_lines(view.bands.title, 50) + (" (log scale)" if view.logarithmic else "")
     most = 9 if isinstance(view.main, Curve) else MOST_LEVELS
     small = {"fixedrange": True, "nticks": 3, "rangemode": "tozero", "title_font_size": 12}
     layout: dict[str, Any] = {

@@ -1,6 +1,6 @@
 """Waterfalls: from the base to one prediction, or from one prediction to another."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,10 @@ from evinam_core.plots.scales import format_effect, number_axis, outcome
 from evinam_core.plots.style import TIMES, escape
 from evinam_core.text.formatting import (
     common_place,
+    format_cells,
     format_together,
     format_units,
     format_value,
-    format_values,
     last_place,
 )
 
@@ -32,6 +32,8 @@ def row_steps(
 ) -> pd.DataFrame:
     """The steps from the base to the first row's prediction, labelled with its ``values``.
 
+    Those are from ``model.term_values``.
+
     The frame has a row per line of the chart, with the start first and the end last: ``step``,
     ``value``, the exact ``amount``, the ``running`` total, and the amount as it is ``shown``.
     The shown amounts add up too, to the last digit.
@@ -39,7 +41,7 @@ def row_steps(
     With the log link each step multiplies the running total by its ``factor``, and is shown as a
     percentage. Its ``amount`` is what that adds at its place in the chart.
     """
-    texts = {name: format_value(cells.iloc[0], 5) for name, cells in values.items()}
+    texts = {name: _texts(explanation, name, [values])[0] for name in values}
     start = ("Average row" if explanation.factors is None else "Typical row", explanation.base)
     end = ("Prediction", float(explanation.prediction.iloc[0]))
     return _steps(explanation, start, _effects(explanation), texts, end, most)
@@ -55,7 +57,7 @@ def comparison_steps(
     first, second = explanations
     texts = {}
     for name in values[0]:
-        before, after = format_values([row[name].iloc[0] for row in values], 5)
+        before, after = _texts(first, name, values)
         texts[name] = f"{before} in both" if before == after else f"{before} → {after}"
     start, end = zip(names, [float(each.prediction.iloc[0]) for each in explanations], strict=True)
     return _steps(first, start, _effects(second) - _effects(first), texts, end, most)
@@ -152,6 +154,11 @@ def _label(step: str, value: str, short: Mapping[str, str]) -> str:
     return f"{name}{joint}{escape(value, 50)}" if value else name
 
 
+def _texts(explanation: Explanation, term: Hashable, rows: Sequence[pd.DataFrame]) -> list[str]:
+    cells = [row[term].iloc[0] for row in rows]
+    return format_cells(explanation.parts.get(term, ""), cells, 5)
+
+
 def _effects(explanation: Explanation) -> pd.Series:
     """The first row's effects, on the scale where they add up."""
     if explanation.factors is None:
@@ -169,7 +176,7 @@ def _steps(
 ) -> pd.DataFrame:
     pairs = explanation.pairs
     both = {label: f"{values[a]} and {values[b]}" for label, (a, b) in pairs.items()}
-    large, rest = fold(amounts, most, "effects" if pairs else "features")
+    large, rest = fold(amounts, most, "effects" if pairs or explanation.parts else "features")
     steps = np.r_[large.to_numpy(float), rest.to_numpy(float)]
     if explanation.factors is None:
         running, factors = start[1] + steps.cumsum(), {}
@@ -184,7 +191,7 @@ def _steps(
     texts = [both[name] if name in both else values[name] for name in large.index]
     return pd.DataFrame(
         {
-            "step": [start[0], *map(str, large.index), *rest.index, end[0]],
+            "step": [start[0], *map(explanation.title, large.index), *rest.index, end[0]],
             "value": ["", *texts, *[""] * len(rest), ""],
             "amount": np.r_[start[1], steps, end[1]],
             "running": np.r_[start[1], running, end[1]],

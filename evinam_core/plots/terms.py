@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.model.protocols import (
@@ -14,14 +15,50 @@ from evinam_core.plots.grid import HeatMap, grid_of
 from evinam_core.plots.pairs import pair_thumbnail
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shared_limits, thumbnail_figure
 from evinam_core.plots.view import View, view_of
+from evinam_core.text.formatting import format_cells, listed, trend_name
 
 DIRECTIONS = {1: "only rises", -1: "only falls", 0: "free"}
 _THUMBNAIL_CELLS = 32
 
 
+def title_of(model: GlassBox, term: Hashable) -> Hashable:
+    """A term's name as it is shown. The own shape of a date with cycles is its trend."""
+    return trend_name(term) if any(term == date for date, _ in model.cycles_.values()) else term
+
+
+def titled(model: GlassBox, by_term: pd.Series) -> pd.Series:
+    """A series such as ``model.importance()``, under the names that are shown."""
+    return by_term.rename({date: trend_name(date) for date, _ in model.cycles_.values()})
+
+
+def date_note(model: GlassBox, term: Hashable, strong: Callable[[str], str] = str) -> str:
+    """How a trend or a cycle belongs to its date. For other terms there is nothing to say."""
+    if term in model.cycles_:
+        date, cycle = model.cycles_[term]
+        period = {"season": "year", "weekday": "week", "hour": "day"}[cycle]
+        return f"This is the part of {strong(str(date))} that repeats every {period}."
+    if cycles := [cycle for date, cycle in model.cycles_.values() if date == term]:
+        return (
+            f"This is the slow trend, apart from the {listed(cycles)}. "
+            "For later dates it holds its last value."
+        )
+    return ""
+
+
+def for_download(model: GlassBox, term: Hashable, frame: pd.DataFrame) -> pd.DataFrame:
+    """A shape's or a pair's numbers, with seasons and times of day written as on their axes."""
+    names = zip(("first", "second"), model.pairs_.get(str(term), ()), strict=False)
+    circles = {column.name: column.kind for column in model.terms_ if column.period}
+    for header, name in list(names) or [("value", term)]:
+        if name in circles:
+            texts = pd.Series(format_cells(circles[name], frame[header]), frame.index)
+            frame = frame.assign(**{header: texts.where(frame[header].notna())})
+    return frame
+
+
 def is_ordered(model: GlassBox, feature: Hashable) -> bool:
     """Whether a feature's levels are drawn in their own order, rather than by effect."""
-    own = any(column.ordered for column in model.columns_ if column.name == feature)
+    own = any(column.ordered for column in model.terms_ if column.name == feature)
     return own or bool(direction(model, feature))
 
 

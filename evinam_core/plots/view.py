@@ -8,6 +8,7 @@ import pandas as pd
 
 from evinam_core.data.columns import Column
 from evinam_core.model.results import Bands
+from evinam_core.plots.dials import Dial, joined_counts
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import format_rough, number_axis
 from evinam_core.plots.stretch import (
@@ -19,7 +20,7 @@ from evinam_core.plots.stretch import (
     weighted_quantiles,
 )
 from evinam_core.plots.style import escape
-from evinam_core.text.formatting import MISSING, format_values
+from evinam_core.text.formatting import MISSING, format_cells, format_values
 
 MOST_LEVELS = 60
 _CURVE_POINTS = 120
@@ -78,7 +79,8 @@ class Curve:
     """A stretch of a curve, with ``points`` as in ``Separate``.
 
     ``knots`` holds the training range's own points: their ``number`` and ``count``. A ``whole``
-    feature takes whole numbers only, so no label names a value between them.
+    feature takes whole numbers only, so no label names a value between them. On a ``dial``, the
+    numbers are its days or hours.
     """
 
     points: pd.DataFrame
@@ -86,6 +88,11 @@ class Curve:
     stretch: Stretch
     dates: bool
     whole: bool
+    dial: Dial | None = None
+
+    def numbers(self, values: pd.Series) -> np.ndarray:
+        """Values of the feature, in the terms of the column ``number``."""
+        return self.dial.numbers(values) if self.dial else as_numbers(values)
 
     def _drawn(self, numbers: np.ndarray) -> np.ndarray:
         return as_dates(numbers) if self.dates else self.stretch.place(numbers)
@@ -105,6 +112,8 @@ class Curve:
         places = self.stretch.place(self._ends)
         room = 0.5 if self._stepped else 0.01 * np.ptp(places)
         start, end = self._drawn(self.stretch.value(places + room * np.array([-1, 1])))
+        if self.dial:
+            return {"range": [start, end]} | self.dial.ticks(most)
         if self.dates:
             return {"type": "date", "range": [str(start), str(end)], "nticks": most}
         if self.stretch.knee is None:
@@ -113,7 +122,7 @@ class Curve:
 
     def locate(self, values: pd.Series) -> np.ndarray:
         """Where rows with these values go; NaN or NaT for those not on show."""
-        numbers = as_numbers(values)
+        numbers = self.numbers(values)
         low, high = self._ends
         shown = (numbers >= low) & (numbers <= high)
         x = self._drawn(np.where(shown, numbers, low))
@@ -138,8 +147,11 @@ class Curve:
             steps = np.arange(2 * np.ceil(steps[0]) - 1, 2 * np.floor(steps[-1]) + 2) / 2
         edges, middles = steps[::2], steps[1::2]
         below = np.interp(edges, borders, np.r_[0, self.knots["count"].cumsum()])
-        labels = _labels(np.round(middles) if self.whole else middles, self.dates)
-        columns = {"x": self._drawn(middles), "count": np.diff(below), "label": labels}
+        counts = np.diff(below)
+        if self.dial and self._stepped:  # The bins at both ends are the same whole hour.
+            counts[[0, -1]] = counts[[0, -1]].sum()
+        labels = _labels(np.round(middles) if self.whole else middles, self.dates, self.dial)
+        columns = {"x": self._drawn(middles), "count": counts, "label": labels}
         return pd.DataFrame(columns | {"number": middles})
 
 
@@ -159,6 +171,11 @@ class View:
     def logarithmic(self) -> bool:
         """Whether the feature's axis is on a log scale."""
         return isinstance(self.main, Curve) and self.main.stretch.knee is not None
+
+    @property
+    def trimmed(self) -> bool:
+        """Whether there are tails to leave out or to show, which a circle does not have."""
+        return isinstance(self.main, Curve) and self.main.dial is None
 
     @property
     def share_at_zero(self) -> float:
@@ -216,9 +233,9 @@ def view_of(
     if missing is not None and frame.empty:
         return View(bands, missing, None)
     if bands.style == "curve":
-        return View(bands, _curve(frame, bands.central, tails, fill), missing)
+        return View(bands, _curve(frame, bands, tails, fill), missing)
     if bands.style == "points":
-        return View(bands, _few_numbers(frame[frame["place"] == "data"]), missing)
+        return View(bands, _few_numbers(frame[frame["place"] == "data"], bands.kind), missing)
     weight = frame["contribution"].abs() if tails else frame["count"]
     shown = frame.loc[weight.nlargest(most_levels).index].sort_index()
     if not ordered:
@@ -227,8 +244,18 @@ def view_of(
     return View(bands, Separate(points), missing, len(frame) - len(shown))
 
 
-def _labels(numbers: np.ndarray, dates: bool) -> list[str]:
+def takes_whole_values(shape: pd.DataFrame, kind: str) -> bool:
+    """Whether a shape's knots are those of whole numbers or, on a dial, whole days or hours."""
+    if dial := Dial.of(kind):
+        used = shape.loc[shape["count"] > 0, "value"].dropna()
+        return bool((dial.numbers(used) % 1 == 0).all())
+    return are_whole(shape["value"])
+
+
+def _labels(numbers: np.ndarray, dates: bool, dial: Dial | None) -> list[str]:
     """Points along an axis, as finely as the eye can place them."""
+    if dial:
+        return dial.labels(numbers)
     if not dates:
         digits = 3 + max(0, int(np.log10(np.abs(numbers).max() / np.ptp(numbers))))
         return [format_rough(number, digits) for number in numbers]
@@ -236,25 +263,28 @@ def _labels(numbers: np.ndarray, dates: bool) -> list[str]:
     return format_values(as_dates(numbers).astype(f"datetime64[{unit}]"))
 
 
-def _few_numbers(frame: pd.DataFrame) -> Separate:
+def _few_numbers(frame: pd.DataFrame, kind: str) -> Separate:
     numbers = as_numbers(frame["value"])
     x = np.arange(len(frame), dtype=float)
     # True distances are kept, unless a far value would press the others together.
     if len(frame) > 1 and np.ptp(numbers) <= 30 * np.diff(numbers).min():
         x = (numbers - numbers[0]) / np.diff(numbers).min()
-    return Separate(frame.assign(x=x, label=format_values(frame["value"], 4)), numeric=True)
+    return Separate(frame.assign(x=x, label=format_cells(kind, frame["value"], 4)), numeric=True)
 
 
-def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool, fill: int) -> Curve:
-    dates = are_dates(frame["value"])
-    frame = frame.assign(number=as_numbers(frame["value"]))
+def _curve(frame: pd.DataFrame, bands: Bands, tails: bool, fill: int) -> Curve:
+    dial = Dial.of(bands.kind)
+    dates = not dial and are_dates(frame["value"])
+    frame = frame.assign(number=(dial.numbers if dial else as_numbers)(frame["value"]))
+    if dial:
+        frame["count"] = joined_counts(frame["count"].to_numpy())
     numbers = frame["number"].to_numpy()
     knots = frame.loc[frame["place"] == "data", ["number", "count"]]
     inner, counts = knots["number"].to_numpy(), knots["count"].to_numpy(float)
-    ends = as_numbers(list(central or ()))
-    if tails or len(set(ends)) < 2:
+    ends = as_numbers(list(bands.central or ()))
+    if tails or dial or len(set(ends)) < 2:
         ends = inner[[0, -1]]
-    stretch = Stretch() if dates else Stretch.suiting(inner, counts, *ends)
+    stretch = Stretch() if dates or dial else Stretch.suiting(inner, counts, *ends)
     if tails:
         places = stretch.place(ends)
         widened = stretch.value(places + np.ptp(places) * np.array([-_BEYOND, _BEYOND]))
@@ -262,7 +292,7 @@ def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool, fi
 
     # The model is straight between knots, which is a bend on a log axis: fill in between them.
     between = stretch.evenly(ends, fill)[1:-1]
-    if whole := are_whole(frame.loc[knots.index, "value"]):
+    if whole := takes_whole_values(frame.loc[knots.index], bands.kind):
         between = np.round(between).clip(*ends)
     own = numbers[(numbers > ends[0]) & (numbers < ends[1])]
     grid = np.unique(np.r_[ends, between, own])
@@ -272,7 +302,7 @@ def _curve(frame: pd.DataFrame, central: tuple[Any, Any] | None, tails: bool, fi
         number=grid,
         place=np.where((grid < inner[0]) | (grid > inner[-1]), "beyond", "data"),
         x=as_dates(grid) if dates else stretch.place(grid),
-        label=_labels(np.round(grid) if whole else grid, dates),
+        label=_labels(np.round(grid) if whole else grid, dates, dial),
         rows=np.diff(np.interp(grid, inner, counts.cumsum(), left=0), prepend=0),
     )
-    return Curve(pd.DataFrame(points), knots, stretch, dates, whole)
+    return Curve(pd.DataFrame(points), knots, stretch, dates, whole, dial)

@@ -11,6 +11,19 @@ import numpy as np
 import pandas as pd
 
 MISSING = "missing"
+MONTHS: tuple[str, ...] = (
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+)
+MONTHS += ("October", "November", "December")
+_DAY = datetime.timedelta(days=1)
 _FLOAT_DIGITS = 17
 _LARGE = {6: " million", 9: " billion", 12: " trillion"}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -85,6 +98,16 @@ def format_percent(share: float) -> str:
     return format_number(round(100 * share, 1), 4) + "%"
 
 
+def format_clock(seconds: float) -> str:
+    """Seconds since midnight as a time of day.
+
+    >>> format_clock(30_600), format_clock(61), format_clock(86_400)
+    ('08:30', '00:01:01', '24:00')
+    """
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}" + f":{rest:02}" * bool(rest)
+
+
 def format_value(value: Any, digits: int = 6) -> str:
     """One cell of the user's table. Whole numbers keep every digit.
 
@@ -104,6 +127,10 @@ def format_value(value: Any, digits: int = 6) -> str:
         if moment == moment.normalize():
             return moment.date().isoformat()
         return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
+    if isinstance(value, datetime.timedelta) and datetime.timedelta() <= value <= _DAY:
+        # Hours and minutes are four digits.
+        seconds = value.total_seconds()
+        return format_clock(seconds if digits > 4 else 60 * round(seconds / 60))
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         return str(value)
     number = float(value)
@@ -125,6 +152,24 @@ def format_values(values: Iterable[Any], digits: int = 6) -> list[str]:
         if len(set(texts)) >= distinct:
             break
     return texts
+
+
+def format_cells(kind: str, values: Iterable[Any], digits: int = 6) -> list[str]:
+    """`format_values` for a kind of column. A season's values are days of no year in particular.
+
+    >>> format_cells("season", [pd.Timestamp("2000-03-03"), pd.NaT])
+    ['3 Mar', 'missing']
+    """
+    if kind == "season":
+        return [MISSING if pd.isna(d) else f"{d.day} {MONTHS[d.month - 1][:3]}" for d in values]
+    if kind == "clock":
+        return [format_value(value, digits) for value in values]
+    return format_values(values, digits)
+
+
+def trend_name(date: object) -> str:
+    """What a date's own shape is called, if the date has cycles too."""
+    return f"{date} (trend)"
 
 
 def format_together(values: Sequence[float]) -> list[str]:

@@ -75,6 +75,16 @@ def shape_extremes(
     )
 
 
+def cycle_extremes(subject: str, high: tuple[str, str], low: tuple[str, str]) -> str:
+    """When a date's cycle is highest and lowest. Each is a time and its effect.
+
+    >>> cycle_extremes("cost is", ("in July", "+3"), ("in May", "−1"))
+    'Other things equal, the cost is highest in July (+3), and lowest in May (−1).'
+    """
+    most, least = (f"{time} ({effect})" for time, effect in (high, low))
+    return f"Other things equal, the {subject} highest {most}, and lowest {least}."
+
+
 def maybe_flat(confidence_level: float) -> str:
     """That a shape's band holds zero throughout."""
     level = format_percent(confidence_level)

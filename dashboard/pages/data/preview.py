@@ -29,7 +29,7 @@ def _first_rows(dataset: Dataset, facts: Facts) -> None:
     formats: dict[Any, Any] = {}
     for name, column in head.items():
         kind = facts.summary.loc[name, "type"]
-        if kind == "category":
+        if kind in ("category", "clock"):
             # A categorical column would take every one of its levels to the browser.
             codes, labels = pd.factorize(column)
             texts = [*(str(label)[:_CHARACTERS] for label in labels), None]
@@ -59,7 +59,7 @@ def _column_lines(dataset: Dataset, facts: Facts) -> pd.DataFrame:
         {
             "Column": summary.index,
             "Use": [uses.get(name, "Not chosen") for name in summary.index],
-            "Type": summary["type"].str.capitalize(),
+            "Type": summary["type"].replace("clock", "time of day").str.capitalize(),
             "Missing": summary["missing"],
             "Values": summary["values"],
         }

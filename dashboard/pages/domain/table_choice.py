@@ -83,8 +83,8 @@ def pick_expected(screened: ReviewTable) -> None:
             st.toggle(
                 f"Expect new values of {ui.strong(shorten(str(name), 40))}, and do not flag "
                 "rows for them",
-                help="A date, say, is new in every later table, and buries the other flags. "
-                "The predictions stay as unsure as they are.",
+                help="A batch number, say, is new in every later table, and buries the other "
+                "flags. The predictions stay as unsure as they are.",
                 **showing(
                     source, ("expected", name), name in work.expected, partial(work.expect, name)
                 ),

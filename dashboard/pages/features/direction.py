@@ -24,9 +24,14 @@ _ICONS = {0: "", 1: ":material/trending_up: ", -1: ":material/trending_down: "}
 def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> None:
     """Offer the directions, if this model can be trained again and this feature can have one."""
     model = trained.glass_box
-    column = next(column for column in model.columns_ if column.name == feature)
+    column = next(column for column in model.terms_ if column.name == feature)
     possible = model.evidence == "counted" and trained.n_classes <= 2 and feature != model.exposure_
-    if trained.dataset is None or not possible or not column.can_be_monotone:
+    if (
+        trained.dataset is None
+        or not possible
+        or feature in model.cycles_
+        or not column.can_be_monotone
+    ):
         return
     workspace = session.workspace()
     change = workspace.direction_change or DirectionChange(None, None, 0)
@@ -58,6 +63,8 @@ def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> No
         about += f" The direction is from {first} to {last}."
     if any(feature in pair for pair in model.pairs_.values()):
         about += " The feature then leaves its pairs."
+    if any(feature == date for date, _ in model.cycles_.values()):
+        about += " The date then loses its cycles."
     st.markdown("Direction", help=about, width="content")
     st.segmented_control(
         "Direction",
@@ -101,6 +108,9 @@ def show_direction(trained: Trained, view: View) -> None:
     if lost := [label for label, pair in free.glass_box.pairs_.items() if feature in pair]:
         names = listed([ui.strong(label) for label in lost], most=3)
         notes.append(f"The cost includes giving up {names}, as it can be in no pair.")
+    if cycles := [name for name in free.glass_box.cycles_ if name not in model.cycles_]:
+        names = listed([ui.strong(cycle) for cycle in cycles])
+        notes.append(f"The cost includes giving up {names}.")
     shapes = {
         title: each.glass_box.shape(feature, target_class)[["value", "contribution"]]
         for title, each in ((f"After: {DIRECTIONS[way]}", trained), ("Before: free", free))

@@ -8,6 +8,7 @@ from dashboard.pages.features.pair import show_pair
 from dashboard.pages.features.shape import show_shape
 from dashboard.widgets import heading, report
 from dashboard.widgets.picks import kept, pick_class
+from evinam_core.plots.terms import title_of
 
 trained, top = heading.show(
     "Features", "How each feature moves {}, and how sure the model is of that."
@@ -25,7 +26,11 @@ with right.container(border=True, key="large-shape"):
     terms = list(importance.index)
     first = next((each for each in terms if each != trained.glass_box.exposure_), terms[0])
     term = controls.selectbox(
-        "Feature", terms, label_visibility="collapsed", **kept(trained, "feature", first)
+        "Feature",
+        terms,
+        format_func=lambda term: str(title_of(trained.glass_box, term)),
+        label_visibility="collapsed",
+        **kept(trained, "feature", first),
     )
     is_pair = term in trained.glass_box.pairs_
     (show_pair if is_pair else show_shape)(trained, term, target_class, controls)

@@ -14,7 +14,15 @@ from dashboard.workspace.trained import Trained
 from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.labels import term_lines
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS
-from evinam_core.plots.terms import DIRECTIONS, direction, small_views, thumbnails
+from evinam_core.plots.terms import (
+    DIRECTIONS,
+    direction,
+    for_download,
+    small_views,
+    thumbnails,
+    title_of,
+    titled,
+)
 
 MOST_BARS = 15
 PER_PAGE = 12
@@ -23,7 +31,8 @@ _NAME = 28
 
 def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -> None:
     """The features and pairs by importance, with one picked out. A click on one opens it."""
-    scale = trained.glass_box.shape_scale
+    model = trained.glass_box
+    scale, bars = model.shape_scale, titled(model, importance)
 
     def open_clicked() -> None:
         for point in st.session_state["importance"]["selection"]["points"][:1]:
@@ -38,9 +47,9 @@ def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -
     )
     st.caption(f"{some}Click a bar to see {what}.")
     ui.chart(
-        importance_figure(importance, scale, chosen, MOST_BARS),
+        importance_figure(bars, scale, title_of(model, chosen), MOST_BARS),
         "importance",
-        importance.rename(f"mean absolute contribution ({scale})").rename_axis("feature"),
+        bars.rename(f"mean absolute contribution ({scale})").rename_axis("feature"),
         on_select=open_clicked,
         selection_mode="points",
         config={"displayModeBar": False},
@@ -58,8 +67,9 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         + " The exposure has a scale of its own." * (model.exposure_ is not None)
         + f" Purple marks gaps in the model's knowledge (epistemic, {level:.0%})." * banded
         + " Pairs are heat maps on one scale of colours, blank without data." * bool(model.pairs_)
-        + f" Curves show the central 99% of the rows, and categories their {THUMBNAIL_LEVELS}"
-        " commonest levels. Click one to open it."
+        + " A date is split into its slow trend and its cycles." * bool(model.cycles_)
+        + " Curves show at least the central 99% of the rows, and categories their"
+        f" {THUMBNAIL_LEVELS} commonest levels. Click one to open it."
     )
     page = 1
     if len(features) > PER_PAGE:
@@ -77,7 +87,8 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         return thumbnails(small_views(model, terms, target_class, bands), shown, model.exposure_)
 
     figures = trained.cache.get("gallery", (page, target_class, level), draw, most=4)
-    names = [" ".join(lines) for lines in term_lines(features, _NAME)][(page - 1) * PER_PAGE :]
+    titles = titled(model, importance).index
+    names = [" ".join(lines) for lines in term_lines(titles, _NAME)][(page - 1) * PER_PAGE :]
     # The style sheet fits as many cards to a row as the window has room for.
     with st.container(key="gallery"):
         for feature, name, figure in zip(shown, names, figures, strict=False):
@@ -91,6 +102,7 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
             else model.bands(term, target_class, level).frame
             for term in shown
         }
+        frames = {term: for_download(model, term, frame) for term, frame in frames.items()}
         return pd.concat(frames, names=["feature"]).reset_index(level=0).reset_index(drop=True)
 
     ui.download(numbers, "shapes")
@@ -106,7 +118,7 @@ def _card(
         ui.strong(name) + f" :gray[{held}]" * bool(held),
         key=f"open-{rank}",
         type="tertiary",
-        help=None if name == str(feature) else ui.literal(feature),
+        help=None if name == str(title_of(trained.glass_box, feature)) else ui.literal(feature),
         on_click=_open_from_gallery,
         args=(trained, feature),
     )

@@ -10,7 +10,7 @@ from dashboard.widgets.picks import kept
 from dashboard.workspace.trained import Trained
 from evinam_core.plots.headlines import pair_headline
 from evinam_core.plots.pairs import levels_note, pair_figure
-from evinam_core.plots.terms import pair_grid
+from evinam_core.plots.terms import for_download, pair_grid
 
 ALONE, TOGETHER, UNCERTAINTY = "Pair alone", "With both shapes", "Uncertainty"
 
@@ -26,8 +26,8 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
             label_visibility="collapsed",
             **kept(trained, "pair_view", ALONE),
         )
-        kinds = {column.kind for column in model.columns_ if column.name in model.pairs_[label]}
-        tails = kinds != {"category"} and st.toggle(
+        kinds = {column.kind for column in model.terms_ if column.name in model.pairs_[label]}
+        tails = bool(kinds & {"number", "date"}) and st.toggle(
             "Show extremes", help="The rarest 1% of values.", **kept(trained, "tails")
         )
     together = showing == TOGETHER
@@ -47,11 +47,11 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
     figure = pair_figure(
         grid, model.target_name_, uncertainty=showing == UNCERTAINTY, confidence_level=level
     )
-    central = not tails and "curve" in grid.surface.styles
+    central = not tails and any(view.trimmed for view in grid.axes)
     ui.chart(
         figure,
         f"pair-{label}",
-        lambda: grid.numbers,
+        lambda: for_download(model, label, grid.numbers),
         below="Blank where no training rows are near."
         + " The central 99% of each feature is shown." * central
         + levels_note(grid)

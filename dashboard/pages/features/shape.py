@@ -21,10 +21,11 @@ from dashboard.workspace.loading import facts_of
 from dashboard.workspace.picks import SPAN
 from dashboard.workspace.trained import Trained
 from evinam_core.model.results import Bands
+from evinam_core.plots.dials import Dial
 from evinam_core.plots.headlines import shape_headline
 from evinam_core.plots.scales import REGRESSION_SCALES
 from evinam_core.plots.shapes import MOST_DOTS, shape_figure, zero_note
-from evinam_core.plots.terms import is_ordered
+from evinam_core.plots.terms import date_note, for_download, is_ordered
 from evinam_core.plots.view import MOST_LEVELS, View, view_of
 from evinam_core.text.formatting import listed
 
@@ -82,8 +83,9 @@ def show_shape(
         st.space("stretch")
         if residuals is not None:
             numbers = residuals.rename(columns={"label": "row"}).reset_index(drop=True)
+            numbers = for_download(trained.glass_box, feature, numbers)
             ui.download(numbers, f"dots-{feature}", "Download the dots")
-        ui.download(bands.frame, f"shape-{feature}")
+        ui.download(for_download(trained.glass_box, feature, bands.frame), f"shape-{feature}")
     show_direction(trained, view)
 
 
@@ -123,7 +125,7 @@ def _band_options(trained: Trained) -> bool:
 
 
 def _tails_toggle(trained: Trained, bands: Bands) -> bool:
-    if bands.style == "curve":
+    if bands.style == "curve" and Dial.of(bands.kind) is None:
         return st.toggle(
             "Show extremes",
             help="The rarest 1% of values, and how the model's doubt grows beyond the data.",
@@ -149,14 +151,15 @@ def _residuals(trained: Trained, feature: Hashable, target_class: Any) -> pd.Dat
             table[list(roles.features)], table[roles.target], feature, target_class
         )
         labels = row_labels(trained, rows)
-        return pd.DataFrame({"label": labels, "value": table[feature], "residual": residual})
+        values = trained.glass_box.term_values(table[list(roles.features)])[feature]
+        return pd.DataFrame({"label": labels, "value": values, "residual": residual})
 
     return trained.cache.get("residuals", (feature, target_class), compute, most=8)
 
 
 def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | None) -> str:
     combine = "multiply" if view.bands.scale == "log" else "add up"
-    notes = []
+    notes = [date_note(trained.glass_box, view.bands.feature, ui.strong)]
     if view.bands.feature != trained.glass_box.exposure_:
         notes.append(
             f"A pattern in this data, not a proven cause. The bands assume that effects {combine}."
@@ -169,7 +172,7 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
     if pairs:
         names = listed([ui.strong(label) for label in pairs], most=3)
         notes.append(f"This is its average effect; it also acts through {names}.")
-    if view.bands.style == "curve" and not tails:
+    if view.trimmed and not tails:
         notes.append("The central 99% of the training rows is shown.")
     if view.hidden_levels:
         kind = "strongest" if tails else "commonest"
@@ -186,4 +189,4 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
                 "Rows of this class lie above the shape and others below it, the further the "
                 "more they surprised the model."
             )
-    return " ".join(notes)
+    return " ".join(filter(None, notes))

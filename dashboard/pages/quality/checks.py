@@ -70,7 +70,7 @@ def show_slices(trained: Trained) -> None:
 
     def find() -> tuple[pd.DataFrame, float, int]:
         (X, _, weights, groups, _), rows = comparison.distinct(trained)
-        columns, miss = trained.model.columns_, rows["miss"].to_numpy()
+        (columns, X), miss = slices.sliced_by(trained.model, X), rows["miss"].to_numpy()
         found = slices.weak_slices(columns, X, miss, weights=weights, groups=groups)
         return found, mean_miss(rows), len(rows if groups is None else set(groups))
 

@@ -1,5 +1,6 @@
 """The Quality page's overlay of several models' shapes."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import cast
 
@@ -8,13 +9,14 @@ import streamlit as st
 
 from dashboard.pages.features.shape import bands_of
 from dashboard.widgets import ui
-from dashboard.widgets.picks import kept, pick_class, ranked_features
+from dashboard.widgets.picks import kept, pick_class, ranked_shapes
 from dashboard.workspace.trained import Trained
 from evinam_core.model.protocols import AdditiveModel
 from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.scales import effect_title
-from evinam_core.plots.terms import is_ordered
+from evinam_core.plots.terms import for_download, is_ordered, title_of
 from evinam_core.plots.view import MOST_LEVELS, view_of
+from evinam_core.text.formatting import listed
 
 _SCALES = {
     "target": "Amounts",
@@ -35,11 +37,15 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
 
     st.subheader("Do they agree on the shapes?")
     st.markdown("Trust a pattern more where models of different kinds all find it.")
-    features = ranked_features(current)
+    features = ranked_shapes(current)
     scale = max(by_scale, key=lambda scale: len(by_scale[scale]))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         feature = st.selectbox(
-            "Feature", features, width=320, **kept(current, "overlaid_feature", features[0])
+            "Feature",
+            features,
+            format_func=lambda term: str(title_of(current.glass_box, term)),
+            width=320,
+            **kept(current, "overlaid_feature", features[0]),
         )
         target_class = pick_class(current)
         if len(by_scale) > 1:
@@ -55,14 +61,24 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
 
     bands = replace(bands_of(current, feature, target_class), scale=scale)  # type: ignore[arg-type]
     view = view_of(bands, ordered=is_ordered(current.glass_box, feature))
+    models = by_scale[scale]
+    lacking = [name for name, each in models.items() if not _has_shape(each, feature)]
     shapes = {
         name: cast(AdditiveModel, each.model).shape(feature, target_class)[
             ["value", "contribution"]
         ]
-        for name, each in by_scale[scale].items()
+        for name, each in models.items()
+        if name not in lacking
     }
+    if not shapes:
+        st.caption("None of these models has this cycle.")
+        return
     notes = ["Click a name to hide its shape."]
-    if bands.style == "curve":
+    if lacking:
+        notes.append(f"This cycle is not part of {listed([ui.strong(name) for name in lacking])}.")
+    elif bands.part == "trend":
+        notes.append("In a model with no cycles, this shape stands for the whole date.")
+    if view.trimmed:
         notes.append("The central 99% of the training rows is shown.")
     if view.hidden_levels:
         notes.append(f"The {MOST_LEVELS} commonest levels are shown; the download has all.")
@@ -71,9 +87,20 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
         notes.append(f"{kinds or 'Amounts and percentages'} cannot share an axis.")
     if any(getattr(each.model, "pairs_", None) for each in by_scale[scale].values()):
         notes.append("Pairs are not drawn.")
+
+    def numbers() -> pd.DataFrame:
+        written = {name: for_download(current.glass_box, feature, shapes[name]) for name in shapes}
+        return pd.concat(written, names=["model", None]).droplevel(1)
+
     ui.chart(
         overlay_figure(view, shapes, scale, effect_title(bands, current.model.target_name_)),
         f"shapes-{feature}",
-        data=lambda: pd.concat(shapes, names=["model", None]).droplevel(1),
+        data=numbers,
         below=" ".join(notes),
     )
+
+
+def _has_shape(trained: Trained, term: Hashable) -> bool:
+    """A baseline has no cycles, and two EviNAMs may have kept different ones."""
+    columns = getattr(trained.model, "terms_", trained.model.columns_)
+    return any(column.name == term for column in columns)

@@ -48,7 +48,7 @@ def show_prediction(
 
 def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
     """The steps from the average row to this one."""
-    steps = row_steps(explanation, values)
+    steps = row_steps(explanation, trained.glass_box.term_values(values))
     note = (
         "Each bar is what this row's value adds or takes away. They add up exactly."
         if explanation.factors is None
@@ -75,7 +75,8 @@ def show_comparison(
     """The steps from the first of two rows to the second, whose ``explanation`` is at hand."""
     target, target_class = trained.model.target_name_, explanation.target_class
     other = trained.glass_box.explain(values[0], target_class)
-    steps = comparison_steps((other, explanation), values, names)
+    first, second = map(trained.glass_box.term_values, values)
+    steps = comparison_steps((other, explanation), (first, second), names)
     (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
     what = f"{ui.strong(outcome(target, target_class))}"
     what = f"predicted {what}" if target_class is None else f"chance of {what}"

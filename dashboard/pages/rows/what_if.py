@@ -14,6 +14,7 @@ from dashboard.widgets.picks import kept, showing
 from dashboard.workspace.picks import Edits
 from dashboard.workspace.trained import Trained
 from evinam_core.data.columns import UNSEEN, Column
+from evinam_core.data.cycles import DAY
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.text.formatting import MISSING, format_value, last_place, shorten
 
@@ -29,10 +30,12 @@ def edits_of(trained: Trained, row: int) -> Edits:
 def row_values(trained: Trained, row: int, edits: Edits) -> pd.DataFrame:
     """One row's features, with ``edits`` applied."""
     values = dataset_of(trained).table.iloc[[row]][list(dataset_of(trained).roles.features)]
-    types = {"number": float, "date": "datetime64[us]", "category": object}
+    types = {"number": float, "date": "datetime64[us]"}
     for column in trained.model.columns_:
         if column.name in edits:
-            edited = pd.Series([edits[column.name]], values.index, dtype=types[column.kind])
+            edited = pd.Series(
+                [edits[column.name]], values.index, dtype=types.get(column.kind, object)
+            )
             zone = getattr(values[column.name].dtype, "tz", None)
             if zone is not None:
                 edited = edited.dt.tz_localize("UTC").dt.tz_convert(zone)
@@ -68,7 +71,10 @@ def show_editor(trained: Trained, row: int, features: list[str]) -> None:
 
 def _field(trained: Trained, row: int, column: Column, name: str, edits: Edits) -> None:
     cells = dataset_of(trained).table[column.name]
-    cell, own = cells.iloc[row], _editable(cells.iloc[[row]], column)
+    timed = column.kind == "date" and trained.cache.get(
+        "timed", column.name, lambda: _has_times(trained, cells, column), most=MOST_FIELDS
+    )
+    cell, own = cells.iloc[row], _editable(cells.iloc[[row]], column, timed)
 
     def take(value: Any) -> None:
         edits[column.name] = value
@@ -96,11 +102,12 @@ def _field(trained: Trained, row: int, column: Column, name: str, edits: Edits) 
             **widget,
         )
     elif column.kind == "date":
-        timed = isinstance(own, datetime.datetime)
         kind: Any = datetime.datetime if timed else datetime.date
         limits = {"min_value": kind(1, 1, 1), "max_value": kind(9999, 12, 31)}
         field: Any = st.datetime_input if timed else st.date_input
         field(label, value=None, format="YYYY-MM-DD", **limits, **widget)
+    elif column.kind == "clock":
+        st.time_input(label, value=None, step=60, **widget)
     else:
         levels = [*column.levels[:MOST_LEVELS], *({own, value} - {None})]
         st.selectbox(
@@ -113,7 +120,13 @@ def _field(trained: Trained, row: int, column: Column, name: str, edits: Edits) 
         )
 
 
-def _editable(cell: pd.Series, column: Column) -> Any:
+def _has_times(trained: Trained, cells: pd.Series, column: Column) -> bool:
+    """Whether a date needs its time of day, for the model or to show the table's own values."""
+    hourly = (column.name, "hour") in trained.glass_box.cycles_.values()
+    return hourly or bool((column.encode(cells) % DAY > 0).any())
+
+
+def _editable(cell: pd.Series, column: Column, timed: bool) -> Any:
     """A column's one cell, as the plain Python value that its field holds."""
     code = column.encode(cell)[0]
     if np.isnan(code):
@@ -122,7 +135,9 @@ def _editable(cell: pd.Series, column: Column) -> Any:
         return float(code)
     if column.kind == "date":
         moment = column.decode(np.array([code])).iloc[0].floor("min")
-        return moment.date() if moment == moment.normalize() else moment.to_pydatetime()
+        return moment.to_pydatetime() if timed else moment.date()
+    if column.kind == "clock":
+        return datetime.time(*divmod(int(code // 60), 60))
     return str(cell.iloc[0]) if code == UNSEEN else column.levels[int(code)]
 
 

@@ -1,18 +1,22 @@
 """The Train page's options, which start from those of the model on show."""
 
+from itertools import combinations
 from typing import Any
 
 import streamlit as st
 
 from dashboard.widgets import session, ui
+from dashboard.widgets.picks import ranked_shapes
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.loading import facts_of
 from dashboard.workspace.trained import Recipe, Trained
 from evinam_core.data.roles import allows_log_link, is_number
+from evinam_core.plots.style import TIMES
 from evinam_core.text.quality import written_settings
 
 MOST_PAIRS = 50
-_FIELDS = ("evidence", "tune", "seed", "pairs", "link", "exposure")
+_MOST_NAMES = 30
+_FIELDS = ("evidence", "tune", "seed", "pairs", "named_pairs", "link", "exposure")
 _LINKS = {"auto": "Automatic", "identity": "Amounts", "log": "Percentages"}
 EVIDENCE = {
     "counted": (
@@ -70,7 +74,8 @@ def chosen(dataset: Dataset, trained: Trained | None) -> dict[str, Any]:
         "random_state": options.seed,
     }
     if counted:
-        settings |= {"interactions": options.pairs, "monotone": _monotone(trained)}
+        named = [pair for pair in options.named_pairs if options.exposure not in pair]
+        settings |= {"interactions": named or options.pairs, "monotone": _monotone(trained)}
     if options.exposure is not None and options.exposure in _exposures(dataset, options.evidence):
         held = {k: way for k, way in (_monotone(trained) or {}).items() if k != options.exposure}
         settings |= {"exposure": options.exposure, "monotone": held or None}
@@ -98,7 +103,8 @@ def _follow(dataset: Dataset, trained: Trained | None) -> None:
     if options.taken_from != shown:
         recipe = trained.recipe if trained else Recipe()
         options.taken_from = shown
-        options.pairs = recipe.settings.get("interactions", 0)
+        pairs = recipe.settings.get("interactions", 0)
+        options.pairs, options.named_pairs = (pairs, []) if isinstance(pairs, int) else (0, pairs)
         options.link = recipe.settings.get("link", "auto")
         options.exposure = recipe.settings.get("exposure")
         if trained:
@@ -109,16 +115,28 @@ def _follow(dataset: Dataset, trained: Trained | None) -> None:
 
 
 def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> None:
-    several = len(dataset.roles.features) > 1
+    named = session.workspace().train_options.named_pairs
+    several = len(dataset.roles.features) > 1 or bool(trained and trained.glass_box.cycles_)
     st.number_input(
         "Pairs of features, at most",
         min_value=0,
         max_value=MOST_PAIRS,
         help="A pair (interaction) lets one feature's effect depend on another. Only pairs that "
         "the data support are kept.",
-        disabled=not (counted and several),
+        disabled=bool(named) or not (counted and several),
         width=200,
         **_bound("pairs"),
+    )
+    st.multiselect(
+        "Or name the pairs",
+        list(dict.fromkeys([*named, *_possible_pairs(dataset, trained)])),
+        format_func=TIMES.join,
+        max_selections=MOST_PAIRS,
+        placeholder="Type to search",
+        help="These are kept whatever the data say. Once a model is trained, its dates' cycles "
+        f"can be named too, such as hour by weekday. Up to {_MOST_NAMES} features are offered.",
+        disabled=not (counted and several),
+        **_bound("named_pairs"),
     )
     if not counted:
         st.caption("Pairs need counted evidence.")
@@ -131,6 +149,13 @@ def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> N
             if counted
             else f"Will no longer be {shapes}: that needs counted evidence."
         )
+
+
+def _possible_pairs(dataset: Dataset, trained: Trained | None) -> list[tuple[str, str]]:
+    """Of the first features or, once there is a model, of its most important shapes."""
+    names = ranked_shapes(trained) if trained else list(dataset.roles.features)
+    fixed = [*(_monotone(trained) or {}), session.workspace().train_options.exposure]
+    return list(combinations([name for name in names if name not in fixed][:_MOST_NAMES], 2))
 
 
 def _show_link(dataset: Dataset, evidence: str) -> None:

@@ -55,7 +55,7 @@ def find_isolated(column: pd.Series) -> Isolated | None:
     "'age' has 9999 in row 73. Its other values run from 18 to 89."
     """
     kind = kind_of(column)
-    if kind == "category":
+    if kind in ("category", "clock"):
         return None
     values = Column(column.name, kind).encode(column)
     ordered = np.sort(values[~np.isnan(values)])

@@ -65,17 +65,17 @@ def _best_fit(spellings: pa.Array, rows: np.ndarray, absent: np.ndarray) -> Numb
     spread = spellings.take(present[:: max(1, len(present) // 1000)])
     if matches(spread, DATE_LIKE).mean() >= 0.25:
         dates = parse_dates(spellings)
-        if _fits(~np.isnat(dates.day_first) | ~np.isnat(dates.month_first), rows, absent):
+        if fits(~np.isnat(dates.day_first) | ~np.isnat(dates.month_first), rows, absent):
             return dates
     if np.isnan(parse_numbers(spread).with_point).mean() > 0.75:
         return None
     numbers = parse_numbers(spellings)
     if numbers.mark is None and has_leading_zeros(spellings):
         return None
-    return numbers if _fits(~np.isnan(numbers.with_point), rows, absent) else None
+    return numbers if fits(~np.isnan(numbers.with_point), rows, absent) else None
 
 
-def _fits(read: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> bool:
+def fits(read: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> bool:
     """Whether the cells that were not read are strays, and not levels such as "4 or more"."""
     stray = ~read & ~absent
     good, bad = rows[read].sum(), rows[stray].sum()

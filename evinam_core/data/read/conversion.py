@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evinam_core.data.read.cells import Cells, examine
+from evinam_core.data.read.clocks import holds_clocks, parse_clocks
 from evinam_core.data.read.dates import DAY_NUMBER, Dates
 from evinam_core.data.read.grid import matches
 from evinam_core.data.read.labels import parse_labels
@@ -43,7 +45,7 @@ def type_columns(
     written: dict[str, pa.Array],
     row_numbers: np.ndarray,
     options: ReadOptions,
-    expected: Mapping[str, Kind] | None = None,
+    expected: Mapping[str, Kind | Literal["clock"]] | None = None,
     beside: Iterable[pa.Array] = (),
 ) -> Typed:
     """Turn text into numbers, dates and labels. Raises `InputError` where that takes a guess.
@@ -51,7 +53,8 @@ def type_columns(
     ``expected`` holds kinds that are known already. Columns ``beside`` are not typed, but can
     show how the file writes numbers and dates.
     """
-    kinds = {**options.types, **(expected or {})}
+    given = {**options.types, **(expected or {})}
+    kinds: dict[str, Kind] = {n: "category" if k == "clock" else k for n, k in given.items()}
     examined = {name: examine(cells, kinds.get(name)) for name, cells in written.items()}
     typed = Typed()
     for name, cells in examined.items():
@@ -71,13 +74,19 @@ def type_columns(
     )
 
     for name, cells in examined.items():
-        if cells.parsed is None:
+        values: np.ndarray | pd.Categorical
+        may_be_clock = cells.parsed is None and name not in given
+        if given.get(name) == "clock" or (may_be_clock and holds_clocks(cells)):
+            values, reason = parse_clocks(cells.spellings), "not a time of day"
+            if may_be_clock:
+                typed.remarks["Read as times of day"].append(name)
+        elif cells.parsed is None:
             column, merged = parse_labels(cells.spellings, cells.codes, writes_na)
             typed.columns[name] = column
             if merged:
                 typed.remarks["Labels that differ only in case or spacing are merged"].append(name)
             continue
-        if isinstance(cells.parsed, Numbers):
+        elif isinstance(cells.parsed, Numbers):
             values = _numbers(name, cells, cells.parsed, marks, options, typed.remarks)
             reason = "not a finite number"
         else:

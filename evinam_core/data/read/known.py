@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evinam_core.data.columns import Column
+from evinam_core.data.columns import PLURALS, Column
 from evinam_core.data.read import stored
 from evinam_core.data.read.cells import Cells, examine
 from evinam_core.data.read.conversion import Typed, type_columns
@@ -17,7 +17,7 @@ from evinam_core.data.read.grid import among, as_numpy, trimmed
 from evinam_core.data.read.labels import na_is_a_marker
 from evinam_core.data.read.markers import MISSING
 from evinam_core.data.read.numbers import Numbers
-from evinam_core.data.read.options import Kind, ReadOptions
+from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.read.verbatim import Verbatim
 from evinam_core.data.roles import kind_of
 from evinam_core.errors import InputError
@@ -37,18 +37,18 @@ def type_as(
     ``seen`` gives values that span a column's training range, to check a guessed decimal mark.
     """
     ready, text = {}, {}
-    kinds: dict[str, Literal["number", "date"]] = {}
+    kinds: dict[str, Literal["number", "date", "clock"]] = {}
     for name, column in columns.items():
         cells = source.cells(name)
         if isinstance(cells, pd.Series):
-            if column.kind == kind_of(cells) != "category":
+            if column.kind in ("number", "date") and column.kind == kind_of(cells):
                 ready[name] = cells
                 continue
             if column.kind == "number" and cells.dtype == bool:
                 ready[name] = cells.astype(np.int64)
                 continue
             cells = stored.as_text(cells)
-        if column.kind == "number" or column.kind == "date":
+        if column.kind == "number" or column.kind == "date" or column.kind == "clock":
             text[name], kinds[name] = cells, column.kind
         else:
             ready[name] = _labels(cells, column)
@@ -59,7 +59,7 @@ def type_as(
         if entry.count > typed.columns[name].count():
             row, content = entry.examples[0]
             raise InputError(
-                f"The column {name!r} held {kinds[name]}s in training, "
+                f"The column {name!r} held {PLURALS[kinds[name]]} in training, "
                 f"but here it holds {content[:60]!r} (row {row})."
             )
     if options.decimal is None:
@@ -76,7 +76,7 @@ def proven_marks(columns: Iterable[pa.Array]) -> set[str]:
 
 
 def _unproven(
-    source: Verbatim, text: dict[str, pa.Array], kinds: Mapping[str, Kind], options: ReadOptions
+    source: Verbatim, text: dict[str, pa.Array], kinds: Mapping[str, str], options: ReadOptions
 ) -> dict[str, Cells]:
     """The columns with cells such as 1,234, if nothing in the file proves its decimal mark."""
     found = {}

@@ -58,7 +58,7 @@ def importance(model: GlassBox, target_class: Any = None, *, most: int = 15) -> 
     True
     """
     need_evinam(model)
-    ranked, scale = model.importance(target_class), model.shape_scale
+    ranked, scale = terms.titled(model, model.importance(target_class)), model.shape_scale
     return alone(importance_figure(ranked, scale, most=max(most, 1)))
 
 
@@ -81,7 +81,7 @@ def shape(
     model : EviNAMRegressor or EviNAMClassifier
         A fitted model.
     feature : column name
-        One of the features. Given one of ``model.pairs_`` instead, this draws `pair`.
+        A feature, or a cycle of a date. Given one of ``model.pairs_``, this draws `pair`.
     X : DataFrame or array, optional
         Rows to draw as dots (partial residuals), a random 1,000 at most.
     y : array-like, optional
@@ -117,7 +117,7 @@ def shape(
     """
     need_evinam(model)
     is_pair = isinstance(feature, list | tuple) or feature in model.pairs_
-    if is_pair and feature not in [column.name for column in model.columns_]:
+    if is_pair and feature not in [column.name for column in model.terms_]:
         if X is not None or shares:
             raise InputError("A pair is a heat map, which shows neither rows nor shares.")
         return pair(model, feature, target_class=target_class, tails=tails)
@@ -130,7 +130,7 @@ def shape(
         rows = np.random.default_rng(0).permutation(len(X))[:MOST_DOTS]
         X, y = X.iloc[rows], y.iloc[rows]
         residuals = model.partial_residuals(X, y, feature, target_class).to_numpy()
-        columns = {"value": X[bands.feature].array, "residual": residuals}
+        columns = {"value": model.term_values(X)[bands.feature].array, "residual": residuals}
         dots = pd.DataFrame(columns | {"label": [row_name(label) for label in X.index]}, rows)
     view = view_of(bands, tails=tails, ordered=terms.is_ordered(model, feature))
     return alone(shape_figure(view, model.target_name_, shares=shares, residuals=dots))
@@ -232,8 +232,9 @@ def gallery(
     views = terms.small_views(
         model, shown, target_class, lambda name: model.bands(name, target_class, confidence_level)
     )
+    titles = [terms.title_of(model, term) for term in shown]
     figure = side_by_side(
-        terms.thumbnails(views, shown, model.exposure_), shown, min(len(shown), 3)
+        terms.thumbnails(views, shown, model.exposure_), titles, min(len(shown), 3)
     )
     return alone(figure, effect_title(bands, model.target_name_))
 

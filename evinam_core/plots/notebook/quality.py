@@ -230,7 +230,7 @@ def weak_slices(
     X, y, weights, groups, _ = _examples(model, X, y, sample_weight, groups, distinct=True)
     rows = outcomes(model, X, y, weights)
     miss = rows["miss"].to_numpy()
-    found = slices.weak_slices(model.columns_, X, miss, weights=weights, groups=groups)
+    found = slices.weak_slices(*slices.sliced_by(model, X), miss, weights=weights, groups=groups)
     if found.empty:
         blank = style.finish(go.Figure(), height=40, xaxis_visible=False, yaxis_visible=False)
         return alone(blank, "No range or level of any one feature stands out from chance.")

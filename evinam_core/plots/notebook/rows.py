@@ -54,7 +54,7 @@ def waterfall(
     """
     values = one_row(model, row)
     why = model.explain(values, _class_for(model, values, target_class))
-    frame = steps.row_steps(why, values, max(most, 1))
+    frame = steps.row_steps(why, model.term_values(values), max(most, 1))
     return alone(steps.waterfall_figure(frame, model.target_name_, why.target_class))
 
 
@@ -108,7 +108,8 @@ def comparison(
         if names[0] == names[1] or isinstance(first, dict) or isinstance(second, dict):
             names = "First row", "Second row"
     why = model.explain(values[0], target_class), model.explain(values[1], target_class)
-    frame = steps.comparison_steps(why, values, names, max(most, 1))
+    shown = model.term_values(values[0]), model.term_values(values[1])
+    frame = steps.comparison_steps(why, shown, names, max(most, 1))
     return alone(steps.waterfall_figure(frame, model.target_name_, target_class))
 
 

@@ -18,11 +18,14 @@ from evinam_core.plots.scales import outcome
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shape_figure, zero_note
 from evinam_core.plots.terms import (
     DIRECTIONS,
+    date_note,
     direction,
     is_ordered,
     pair_grid,
     small_views,
     thumbnails,
+    title_of,
+    titled,
 )
 from evinam_core.plots.view import MOST_LEVELS, View, view_of
 
@@ -88,11 +91,11 @@ def charts_of(model: GlassBox, progress: Callable[[float], None]) -> Charts:
         for chart in (_small if small else _large)(model, importance.index[:each], target_class):
             shapes.append(chart)
             progress((len(outcomes) + len(shapes) / each) / len(classes))
-        bars = importance_figure(importance, scale, most=MOST_BARS, width=44)
+        bars = importance_figure(titled(model, importance), scale, most=MOST_BARS, width=44)
         outcomes.append(Outcome(outcome(model.target_name_, target_class), _chart(bars), shapes))
 
     rows = model.shape(model.columns_[0].name)["count"].sum()
-    leading = [str(name) for name in overall.index[:3] if overall[name] > 0]
+    leading = [str(title_of(model, name)) for name in overall.index[:3] if overall[name] > 0]
     held = {str(name): DIRECTIONS[way] for name in overall.index if (way := direction(model, name))}
     return Charts(outcomes, scale, small, leading, rows, MOST_BARS, len(overall), held)
 
@@ -110,8 +113,9 @@ def _large(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Char
             headline = pair_headline(grid, target, strong)
         else:
             view = view_of(model.bands(term, target_class), ordered=is_ordered(model, term))
-            note = f"{_note(model, view, MOST_LEVELS)} {zero_note(view)}".strip()
-            chart = _chart(shape_figure(view, target), str(term), note)
+            notes = date_note(model, term), _note(model, view, MOST_LEVELS), zero_note(view)
+            note = " ".join(filter(None, notes))
+            chart = _chart(shape_figure(view, target), view.bands.title, note)
             headline = shape_headline(view, target, strong, exposure=model.exposure_)
         yield replace(chart, headline=Markup(headline))
 
@@ -124,7 +128,7 @@ def _small(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Char
     ):
         note = _note(model, view, THUMBNAIL_LEVELS) if isinstance(view, View) else ""
         note += "The exposure: fixed, and on its own scale." * (term == model.exposure_)
-        yield _chart(figure, str(term), note)
+        yield _chart(figure, str(title_of(model, term)), note)
 
 
 def _note(model: GlassBox, view: View, levels: int) -> str:

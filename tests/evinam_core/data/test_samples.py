@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from evinam_core import EviNAMRegressor
 from evinam_core.data.roles import columns_to_leave_out, infer_task
 from evinam_core.data.samples import SAMPLES, cubic_1d, cubic_2d
 from evinam_core.data.split import hold_out
@@ -32,6 +33,27 @@ def test_gapminder_comes_first_and_countries_only_name_rows():
 def test_class_labels_match_the_published_counts():
     assert SAMPLES["breast_cancer"].load()["Diagnosis"].value_counts()["Malignant"] == 212
     assert SAMPLES["election"].load()["Vote"].value_counts()["Clinton"] == 551
+
+
+def test_the_dated_sample_has_a_rising_trend_and_peaks_in_spring():
+    sample = SAMPLES["carbon_dioxide"]
+    table = sample.load()
+    train = table.iloc[hold_out(table, sample.roles(table)).train]
+    model = EviNAMRegressor().fit(train[["Date"]], train[sample.target])
+    season = model.shape("Date (season)").set_index("value")["contribution"]
+    assert season.idxmax().month == 5
+    assert model.shape("Date")["contribution"].is_monotonic_increasing
+    assert not model.check_domain(table.drop(train.index))["flagged"].any()
+
+
+def test_the_sample_of_counts_gets_percentages_and_fewer_visits_for_payers():
+    sample = SAMPLES["doctor_visits"]
+    X = sample.load()
+    y = X.pop(sample.target)
+    model = EviNAMRegressor().fit(X, y)
+    effects = model.shape("Share of the bill paid (%)").set_index("value")["contribution"]
+    assert model.link_ == "log"
+    assert effects[0] > effects[25] > effects[95]
 
 
 def test_the_toys_follow_their_formulas():
