@@ -147,15 +147,16 @@ def _carbon() -> pd.DataFrame:
 def _doctor_visits() -> pd.DataFrame:
     from statsmodels.datasets import randhie
 
-    raw = randhie.load_pandas().data
+    # Plans with an individual deductible have no one share of the bill.
+    raw = randhie.load_pandas().data.query("idp == 0").reset_index(drop=True)
     health = 3 - raw["hlthg"] - 2 * raw["hlthf"] - 3 * raw["hlthp"]
     # A fraction stands where the study did not know, and filled in an average.
     limited = raw["physlm"].where(raw["physlm"].isin([0, 1]), -1)
     return pd.DataFrame(
         {
-            "Share of the bill paid (%)": np.expm1(raw["lncoins"]).round(),
-            "Individual deductible": _labelled(raw["idp"], ["No", "Yes"]),
-            "Chronic disease (score)": raw["disea"].round(1),
+            "Own share of bill (%)": np.expm1(raw["lncoins"]).round(),
+            # To the nearest ten, since filled-in averages would make spikes in the shape.
+            "Chronic illness score": raw["disea"].round(-1).clip(upper=40),
             "Physical limitation": _labelled(limited, ["No", "Yes"]),
             "Own view of health": _labelled(health, ["Poor", "Fair", "Good", "Excellent"], True),
             "Doctor visits in a year": raw["mdvis"].astype(int),
@@ -243,8 +244,8 @@ SAMPLES: dict[str, Sample] = {
     ),
     "carbon_dioxide": Sample(
         title="Carbon dioxide in the air",
-        description="Weekly readings from 1958 to 2001. One date splits into a trend and a season. "
-        "The last years are held out, and the doubt grows with each.",
+        description="Weekly readings from 1958 to 2001. A date splits into a trend and a season. "
+        "In the held-out last years the trend stays level, and the doubt grows.",
         credit="Keeling and Whorf (2004), Mauna Loa, public domain, as shipped with statsmodels.",
         target="Carbon dioxide (ppm)",
         task="regression",
@@ -253,8 +254,8 @@ SAMPLES: dict[str, Sample] = {
     ),
     "doctor_visits": Sample(
         title="Visits to the doctor",
-        description="20,190 yearly counts, many of them zero. Do people go less often if they pay "
-        "more of the bill? Effects on a count are percentages.",
+        description="14,941 yearly counts, many of them zero. Do people go less often if they pay "
+        "more of the bill? Effects come as percentages.",
         credit="RAND Health Insurance Experiment, public domain, as shipped with statsmodels.",
         target="Doctor visits in a year",
         task="regression",

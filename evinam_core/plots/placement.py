@@ -1,6 +1,6 @@
 """Where one row's values fall among the training rows, read from a model's counts per knot."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,8 +42,10 @@ class Placement:
     rarity: float
 
 
-def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
+def place(column: Column, shape: pd.DataFrame, cell: pd.Series, curve: bool = False) -> Placement:
     """Set a ``cell`` (a series of one) against the ``value`` and ``count`` of ``model.shape``.
+
+    The rows of a ``curve`` lie between its knots, however few those are.
 
     >>> shape = pd.DataFrame({"value": [1.0, 2, 3], "count": [10, 80, 10]})
     >>> [place(Column("a", "number"), shape, pd.Series([x])).words for x in (2, 4, None)]
@@ -59,9 +61,10 @@ def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
         words = _as_in(share / total) if share else "not known from training"
     else:
         knots = as_numbers(known["value"])
-        if column.period and len(knots) > _FEW_VALUES:
+        few = len(knots) <= _FEW_VALUES and not curve
+        if column.period and not few:
             counts = joined_counts(counts)
-        bars, width, at = _numbers(column, knots, counts, code)
+        bars, width, at = _numbers(column, knots, counts, code, few)
         ends = known["value"].iloc[[0, -1]]
         if column.kind == "date":
             ends = [end.date() if np.ptp(knots) > _DAY else f"{end:%H:%M}" for end in ends]
@@ -70,7 +73,7 @@ def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
         if column.period:
             words, rarity = _standing_on_clock(knots, counts, code)
         else:
-            words, rarity = _standing(knots, counts, code, column.kind == "date")
+            words, rarity = _standing(knots, counts, code, column.kind == "date", few)
     if np.isnan(code):
         at, rarity = None, shape["count"][shape["value"].isna()].sum() / total
         words = _as_in(rarity) if rarity else "never missing in training"
@@ -79,15 +82,23 @@ def place(column: Column, shape: pd.DataFrame, cell: pd.Series) -> Placement:
 
 
 def place_row(
-    columns: Sequence[Column], shapes: Sequence[pd.DataFrame], row: pd.DataFrame, verdict: pd.Series
+    columns: Sequence[Column],
+    shapes: Sequence[pd.DataFrame],
+    row: pd.DataFrame,
+    verdict: pd.Series,
+    curves: Collection[Hashable] = (),
 ) -> tuple[list[Placement], set[str]]:
     """A row's values, and the features that its flag blames: those, then the rarest.
 
-    ``verdict`` is the row's line of ``check_domain(..., with_partner=True)``.
+    ``verdict`` is the row's line of ``check_domain(..., with_partner=True)``. ``curves`` names
+    the features that are one in the sense of `place`.
     """
     named = verdict[["feature", "partner"]].dropna() if verdict["flagged"] else []
     blamed = set(map(str, named))
-    placements = [place(c, shape, row[c.name]) for c, shape in zip(columns, shapes, strict=True)]
+    placements = [
+        place(c, shape, row[c.name], c.name in curves)
+        for c, shape in zip(columns, shapes, strict=True)
+    ]
     return sorted(placements, key=lambda each: (each.feature not in blamed, each.rarity)), blamed
 
 
@@ -109,7 +120,7 @@ def _levels(column: Column, known: pd.DataFrame, code: float) -> tuple[pd.DataFr
 
 
 def _numbers(
-    column: Column, knots: np.ndarray, counts: np.ndarray, code: float
+    column: Column, knots: np.ndarray, counts: np.ndarray, code: float, few: bool
 ) -> tuple[pd.DataFrame, float, float]:
     """Bars for the training rows, their width, and the value's place."""
     stretch = Stretch()
@@ -124,7 +135,7 @@ def _numbers(
             return (stretch.place(values) - start) / (end - start)
 
     middles, width = knots, 1 / _BINS
-    if len(knots) > _FEW_VALUES:
+    if not few:
         steps = stretch.evenly(knots[[0, -1]], 2 * _BINS + 1)
         middles, counts = steps[1::2], np.diff(_rows_below(steps[::2], knots, counts))
     elif len(knots) > 1:
@@ -140,14 +151,17 @@ def _rows_below(values: np.ndarray, knots: np.ndarray, counts: np.ndarray) -> np
     return np.interp(values, borders, np.r_[0, counts.cumsum()])
 
 
-def _standing(knots: np.ndarray, counts: np.ndarray, code: float, dates: bool) -> tuple[str, float]:
+def _standing(
+    knots: np.ndarray, counts: np.ndarray, code: float, dates: bool, few: bool
+) -> tuple[str, float]:
     under, over = ("before", "after") if dates else ("below", "above")
     if not knots[0] <= code <= knots[-1]:
         # Every new row has a later date, so there is nothing rare in one.
         rarity = float(dates and code > knots[-1])
         return f"{under if code < knots[0] else over} all training rows", rarity
     same = counts[knots == code].sum() / counts.sum()
-    if same and (len(knots) <= _FEW_VALUES or same > 0.1):
+    # A trend's few knots each stand for months of rows.
+    if same and (few or (same > 0.1 and len(knots) > _FEW_VALUES)):
         return _as_in(same), same
     if code in knots[[0, -1]]:
         return f"at the {'start' if code == knots[0] else 'end'} of the training range", same

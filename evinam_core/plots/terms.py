@@ -56,6 +56,12 @@ def for_download(model: GlassBox, term: Hashable, frame: pd.DataFrame) -> pd.Dat
     return frame
 
 
+def curved_dates(model: GlassBox) -> list[Hashable]:
+    """The dates that have many values, which their trends' few knots do not show."""
+    dates = [column.name for column in model.columns_ if column.kind == "date"]
+    return [name for name in dates if model.bands(name).style == "curve"]
+
+
 def is_ordered(model: GlassBox, feature: Hashable) -> bool:
     """Whether a feature's levels are drawn in their own order, rather than by effect."""
     own = any(column.ordered for column in model.terms_ if column.name == feature)

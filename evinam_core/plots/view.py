@@ -115,7 +115,7 @@ class Curve:
         if self.dial:
             return {"range": [start, end]} | self.dial.ticks(most)
         if self.dates:
-            return {"type": "date", "range": [str(start), str(end)], "nticks": most}
+            return {"type": "date", "range": [str(start), str(end)], "nticks": most - 1}
         if self.stretch.knee is None:
             return number_axis(start, end) | {"nticks": most}
         return {"range": [start, end]} | self.stretch.ticks(start, end, most)
@@ -147,11 +147,13 @@ class Curve:
             steps = np.arange(2 * np.ceil(steps[0]) - 1, 2 * np.floor(steps[-1]) + 2) / 2
         edges, middles = steps[::2], steps[1::2]
         below = np.interp(edges, borders, np.r_[0, self.knots["count"].cumsum()])
-        counts = np.diff(below)
-        if self.dial and self._stepped:  # The bins at both ends are the same whole hour.
-            counts[[0, -1]] = counts[[0, -1]].sum()
+        counts, x = np.diff(below), self._drawn(middles)
+        if self.dial and self._stepped:
+            # 24:00 is 00:00 again. Each whole hour's bin is drawn from that hour to the next.
+            counts[0] += counts[-1]
+            counts, middles, x = counts[:-1], middles[:-1], x[:-1] + 0.5
         labels = _labels(np.round(middles) if self.whole else middles, self.dates, self.dial)
-        columns = {"x": self._drawn(middles), "count": counts, "label": labels}
+        columns = {"x": x, "count": counts, "label": labels}
         return pd.DataFrame(columns | {"number": middles})
 
 

@@ -14,6 +14,7 @@ from evinam_core.data.samples import SAMPLES, Sample
 from evinam_core.errors import EviNAMError, InputError
 
 _UPLOADS = "data-uploads"
+_CARDS = 5
 
 
 def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = None) -> None:
@@ -78,8 +79,10 @@ def _uploader() -> None:
 
 def _samples(current: Dataset | None) -> None:
     entries = list(SAMPLES.items())
-    for start in range(0, len(entries), 4):
-        for card, (key, sample) in zip(st.columns(4, border=True), entries[start:], strict=False):
+    for start in range(0, len(entries), _CARDS):
+        for card, (key, sample) in zip(
+            st.columns(_CARDS, border=True), entries[start:], strict=False
+        ):
             with card.container(height="stretch"):
                 st.markdown(ui.strong(sample.title))
                 st.caption(f"{sample.task.capitalize()}. {ui.literal(sample.description)}")

@@ -51,8 +51,9 @@ def test_the_sample_of_counts_gets_percentages_and_fewer_visits_for_payers():
     X = sample.load()
     y = X.pop(sample.target)
     model = EviNAMRegressor().fit(X, y)
-    effects = model.shape("Share of the bill paid (%)").set_index("value")["contribution"]
+    effects = model.shape("Own share of bill (%)").set_index("value")["contribution"]
     assert model.link_ == "log"
+    assert f"{len(y):,}" in sample.description
     assert effects[0] > effects[25] > effects[95]
 
 

@@ -64,6 +64,7 @@ def test_pairs_of_cycles_have_no_blank_seam(model):
         written = terms.for_download(model, pair, grid.numbers).to_csv()
         assert not RAW.search(plots.pair(model, pair).to_json() + written)
     grid = terms.pair_grid(model, (HOUR, WEEKDAY), with_shapes=True)
+    assert grid.blocks[0].across.labels == [f"{hour:02}:00" for hour in range(24)]
     assert f"{HOUR} near 08:00 with {WEEKDAY} = Saturday" in pair_headline(grid, "y")
 
 
@@ -98,6 +99,11 @@ def test_placement_takes_a_later_date_as_usual_and_a_clock_as_a_circle(model):
     assert "color:" not in labels["when"]
     assert re.search("within an hour of about [789]", labels["opens"])
     assert not RAW.search(figure.to_json())
+    dates = next(
+        bars for bars in figure.select_traces({"type": "bar"}) if "2019" in bars.hovertext[0]
+    )
+    assert len(dates.y) > 30  # The rows are spread evenly, however few knots the trend has.
+    assert np.allclose(dates.y, np.median(dates.y), rtol=0.2)
 
 
 def test_weak_slices_find_a_weekday(model):
