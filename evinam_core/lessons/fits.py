@@ -44,3 +44,8 @@ def bands(model: RegressionModel, X: pd.DataFrame) -> pd.DataFrame:
         aleatoric_half_width=stats.t.ppf(tail, degrees) * table["aleatoric"],
         epistemic_half_width=stats.norm.ppf(tail) * table["epistemic"],
     )
+
+
+def holds_truth(table: pd.DataFrame) -> pd.Series:
+    """Where the epistemic band of `bands` holds the table's ``truth``."""
+    return (table["prediction"] - table["truth"]).abs() <= table["epistemic_half_width"]

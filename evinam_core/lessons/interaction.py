@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.estimators.regressor import EviNAMRegressor
-from evinam_core.lessons.fits import LEVEL, bands, remembered
+from evinam_core.lessons.fits import LEVEL, bands, holds_truth, remembered
 from evinam_core.metrics import coverage
 
 NOISE, NEAR = 0.2, 0.1
@@ -16,6 +16,7 @@ _FRESH_ROWS = 4000
 class AdditiveSlice(NamedTuple):
     rows: pd.DataFrame
     """The training rows with their ``error``, and whether they are ``near`` the slice."""
+    strength: float
     x2: float
     table: pd.DataFrame
     """The fit and the ``truth`` along x1, at that x2."""
@@ -30,7 +31,8 @@ def run(strength: float, rows: int, x2: float) -> AdditiveSlice:
     model, toy, scores = _fit(strength, rows)
     line = pd.DataFrame({"x1": np.linspace(-0.95, 0.95, 96), "x2": float(x2)})
     table = bands(model, line).assign(truth=_truth(line, strength))
-    return AdditiveSlice(toy.assign(near=(toy["x2"] - x2).abs() <= NEAR), x2, table, *scores)
+    near = (toy["x2"] - x2).abs() <= NEAR
+    return AdditiveSlice(toy.assign(near=near), strength, x2, table, *scores)
 
 
 def _truth(X: pd.DataFrame, strength: float) -> pd.Series:
@@ -49,9 +51,8 @@ def _fit(strength: float, rows: int) -> tuple[EviNAMRegressor, pd.DataFrame, lis
     model = EviNAMRegressor(link="identity", device="cpu").fit(X, y)
     fresh, observed = _square(strength, _FRESH_ROWS, seed=1)
     answer, intervals = bands(model, fresh), model.predict_interval(fresh, LEVEL)
-    miss = (answer["prediction"] - _truth(fresh, strength)).abs()
     scores = [
-        float((miss <= answer["epistemic_half_width"]).mean()),
+        float(holds_truth(answer.assign(truth=_truth(fresh, strength))).mean()),
         coverage(observed, intervals),
         float(answer["aleatoric"].mean()),
     ]

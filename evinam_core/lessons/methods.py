@@ -28,6 +28,7 @@ class Comparison(NamedTuple):
     """Table 1 by method. Those fitted also have the processor's ``fit_seconds`` and
     ``predict_seconds``, and ``gap_ratio``: the epistemic uncertainty in the middle of the gap
     over its mean at the training rows."""
+    gap: float
 
 
 def run(methods: Sequence[str], rows: int, gap: float) -> Comparison:
@@ -46,7 +47,7 @@ def run(methods: Sequence[str], rows: int, gap: float) -> Comparison:
     summary.insert(0, "title", pd.Series(COMPARED))
     curves = [table.assign(method=name) for name, (table, _) in fits.items()]
     table = pd.concat(curves, ignore_index=True) if curves else pd.DataFrame({"method": []})
-    return Comparison(cubic_with_gap(rows, NOISE, gap, LIMIT), table, summary)
+    return Comparison(cubic_with_gap(rows, NOISE, gap, LIMIT), table, summary, gap)
 
 
 @remembered

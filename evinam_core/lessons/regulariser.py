@@ -18,6 +18,8 @@ class Regularised(NamedTuple):
     """By ``form`` and ``x``: the fit, and as ``plain_nu`` the ν of a fit with λ = 0."""
     nu_ratio: pd.DataFrame
     """By form: the share of that ν which is left on the ``left`` and on the ``right`` half."""
+    weight: float
+    contrast: float
 
 
 def run(weight: float, contrast: float, rows: int) -> Regularised:
@@ -29,7 +31,7 @@ def run(weight: float, contrast: float, rows: int) -> Regularised:
     )
     half = np.where(table["x"] < 0, "left", "right")
     nu_ratio = (table["nu"] / table["plain_nu"]).groupby([table["form"], half]).median().unstack()
-    return Regularised(_wave(contrast, rows), table, nu_ratio)
+    return Regularised(_wave(contrast, rows), table, nu_ratio, weight, contrast)
 
 
 def _wave(contrast: float, rows: int) -> pd.DataFrame:

@@ -20,6 +20,8 @@ class CubicFit(NamedTuple):
     aleatoric: float
     epistemic: float
     """Both are means over the training rows."""
+    noise: float
+    gap: float
 
 
 def cubic_with_gap(rows: int, noise: float, gap: float, limit: float) -> pd.DataFrame:
@@ -53,4 +55,4 @@ def _fit(rows: int, noise: float, gap: float, limit: float, points: Points) -> C
     both = pd.concat([drawn, added], ignore_index=True)
     model = EviNAMRegressor(link="identity", device="cpu").fit(both[["x"]], both["y"])
     mean = model.predict_uncertainty(both[["x"]]).mean()
-    return CubicFit(drawn, added, curve(model), mean["aleatoric"], mean["epistemic"])
+    return CubicFit(drawn, added, curve(model), mean["aleatoric"], mean["epistemic"], noise, gap)

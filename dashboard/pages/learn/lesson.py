@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from plotly.graph_objects import Figure
 
 from dashboard.pages.learn.controls import Control
+
+Run: TypeAlias = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -17,13 +19,15 @@ class Lesson:
     question: str
     controls: dict[str, Control]
     """By the name of ``run``'s argument."""
-    run: Callable[..., Any]
+    run: Run
     figure: Callable[[Any], Figure]
     reading: Callable[[Any], str]
     """The result's main numbers, in a line of Markdown."""
-    notice: str
+    notice: Callable[[Any], str]
+    """What to notice in the result."""
     exercise: str
-    answer: str
+    answer: Callable[[Run], str]
+    """It is given ``run`` with the settings on show as its defaults."""
     extra: Callable[[Any], None] | None = None
     """Draws more of the result, further down."""
 

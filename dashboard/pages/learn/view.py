@@ -69,12 +69,15 @@ def show(lesson: Lesson) -> None:
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             st.markdown(lesson.reading(result), width="stretch")
             ui.download(result.table, key, "Numbers")
-    st.markdown(f"**What to notice.** {lesson.notice}")
+    st.markdown(f"**What to notice.** {lesson.notice(result)}")
     if lesson.extra is not None:
         lesson.extra(result)
     with st.container(border=True):
         st.markdown(f"**Exercise.** {lesson.exercise}")
-        st.expander("Answer", key=lesson.key("answer")).markdown(lesson.answer)
+        # An answer needs fits of its own, so it is worked out only while it is open.
+        answer = st.expander("Answer", key=lesson.key("answer"), on_change="rerun")
+        if answer.open:
+            answer.markdown(lesson.answer(partial(lesson.run, **settings)))
 
 
 def _reset(lesson: Lesson) -> None:

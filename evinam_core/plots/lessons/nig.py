@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from evinam_core.lessons.nig import VARIANCE_LIMIT, Y_LIMIT, NIGPrior
+from evinam_core.lessons.nig import Y_LIMIT, NIGPrior
 from evinam_core.plots import style
 from evinam_core.plots.lessons.parts import add, dots, finish, line
 
@@ -29,8 +29,9 @@ def figure(result: NIGPrior) -> go.Figure:
         add(chart, line(table["y"], gaussian, "Its Gaussian", color=faint, width=1.5), col=2)
     student = line(table["y"], table["student"], "Student-t", color=style.MAIN, width=5)
     add(chart, student, col=2)
-    chart.update_xaxes(range=[-Y_LIMIT, Y_LIMIT])
+    chart.update_xaxes(range=[-result.y_limit, result.y_limit])
     chart.update_xaxes(title="Mean μ", col=1).update_xaxes(title="y", col=2)
-    chart.update_yaxes(title="Variance σ²", range=[0, VARIANCE_LIMIT], col=1)
-    chart.update_yaxes(title="Density", range=[0, max(1, 1.3 * table["student"].max())], col=2)
+    chart.update_yaxes(title="Variance σ²", range=[0, result.variance_limit], col=1)
+    top = max(Y_LIMIT / result.y_limit, 1.3 * table["student"].max())
+    chart.update_yaxes(title="Density", range=[0, top], col=2)
     return finish(chart)

@@ -1,5 +1,6 @@
 """The Learn page: every lesson draws, links restore settings, and visitors stay apart."""
 
+from functools import partial
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -38,11 +39,13 @@ def added(app):
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 def test_a_lesson_has_all_its_parts_and_draws_at_both_ends_of_its_sliders(open_page, lesson):
     app = pick(open_page("learn"), lesson)
-    for words in (lesson.question, lesson.notice, lesson.exercise):
+    for words in (lesson.question, lesson.notice(lesson.run(**lesson.defaults)), lesson.exercise):
         assert words in text_of(app)
     (answer,) = app.expander
-    assert answer.markdown[0].value == lesson.answer
     assert not answer.proto.expanded
+    app.session_state[lesson.key("answer")] = True
+    (answer,) = app.run().expander
+    assert answer.markdown[0].value == lesson.answer(partial(lesson.run, **lesson.defaults))
     assert app.get("download_button")
 
     drawn = [repr(charts(app))]
