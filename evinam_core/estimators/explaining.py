@@ -180,11 +180,14 @@ class ExplainingMixin(TableEstimator):
         used = used._replace(weights=np.ones(len(sample)) if weights is None else weights[sample])
         # A copy of a row would agree with it in every cell, and so look like evidence.
         used = used.merged(used.copies())
-        errors = self._working_residuals(used.X, used.y)
+        errors, variances = self._working_residuals(used.X, used.y)
         used = used.take(np.flatnonzero(known := np.isfinite(errors).all(1)))
+        variances = None if variances is None else variances[known]
         values = encode(self.columns_, used.X)
         assert used.weights is not None
-        found = search.rank(self.fitted_, values, errors[known], used.weights, used.groups, most)
+        found = search.rank(
+            self.fitted_, values, errors[known], variances, used.weights, used.groups, most
+        )
         names = self.fitted_.names
         ranked = [(names[a - 1], names[b - 1], gain) for (a, b), gain, _ in found]
         return pd.DataFrame(ranked, columns=["first", "second", "gain"])
@@ -334,9 +337,9 @@ class ExplainingMixin(TableEstimator):
         partial = shapes.partial_residuals(self.fitted_, index, own, errors, output)
         return pd.Series(partial, index=rows, name="partial_residual")
 
-    def _working_residuals(self, X: Any, y: pd.Series) -> np.ndarray:
-        """``_errors``, in the form in which pairs are looked for."""
-        return self._errors(X, y)
+    def _working_residuals(self, X: Any, y: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:
+        """The errors that pairs are looked for in; and for events, each row's expected square."""
+        raise NotImplementedError
 
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
         """(rows, outputs): what the model missed by. NaN where there is no target."""

@@ -337,9 +337,10 @@ class EviNAMRegressor(Regressor, EviNAM):
         read = partial(self._family.read, self.fitted_.tables)
         return RowParameters(*self.fitted_.evaluate(values, read))
 
-    def _working_residuals(self, X: Any, y: pd.Series) -> np.ndarray:
+    def _working_residuals(self, X: Any, y: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:
         rows = self._parameters(self._encode(X)[0])
-        return self._family.working_residuals(inputs.numeric_target(y), rows)[:, None]
+        errors, variances = self._family.working_residuals(inputs.numeric_target(y), rows)
+        return errors[:, None], variances
 
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
         rows = self._parameters(self._encode(X)[0])

@@ -38,6 +38,8 @@ FEWEST_CYCLE_KNOTS, ROWS_PER_CYCLE_KNOT = 12, 8
 # A trend's knots are at least this many of its longest cycle apart, so that it cannot imitate that
 # cycle, and it has no more than so many. Benchmarks of dated series.
 TREND_STEP, MOST_TREND_KNOTS = 1.0, 30
+# A regressor's trend carries on, levelling off over this share of the dates' span. Judgement.
+TREND_DAMPING = 0.5
 
 # --- Beyond the training data ---
 

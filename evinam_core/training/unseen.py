@@ -32,7 +32,7 @@ def with_edges(tables: Tables) -> Tables:
     for term, span in zip(layout.terms, layout.spans[1:], strict=True):
         own, edges = values[span][: len(term.knots)], None
         if term.column.kind == "date" and len(own):
-            edges = _past_moves(term, own)
+            edges = _past_moves(term, own, carries_on=isinstance(tables, CountedNIG | LearnedNIG))
         elif (
             term.column.kind == "number"
             and len(own) > 1
@@ -58,17 +58,31 @@ def _edge_slopes(term: Term, table: np.ndarray, carries_on: bool) -> Edges:
     return Edges(far * width, moves, nothing) if carries_on else Edges(far * width, nothing, drift)
 
 
-def _past_moves(term: Term, table: np.ndarray) -> Edges:
-    """A trend holds, and drifts by its mean past move over as long a time, or any shorter one.
+def _past_moves(term: Term, table: np.ndarray, carries_on: bool) -> Edges:
+    """A trend drifts by its mean past move over as long a time, or over any shorter one.
 
-    Lags of up to half the dates' span can be measured. Longer ones go on at the same speed.
+    Lags of up to half the dates' span can be measured. Longer ones go on at the same speed. It
+    carries on as a damped trend (Gardner and McKenzie, 1985): at its average slope, times the
+    share of its past moves that were in that direction, and levelling off.
     """
     times = np.linspace(*term.central, _POINTS + 1)
     trend = _along(term, table, times)
     moves = np.maximum.accumulate([np.abs(trend[lag:] - trend[:-lag]).mean() for lag in _LAGS])
     lags = _LAGS * max(times[1] - times[0], 1e-3)
     drift = np.tile([0, *moves, _FARTHEST_DATE * moves[-1]], (2, 1))
-    return Edges(np.array([0, *lags, _FARTHEST_DATE * lags[-1]]), np.zeros_like(drift), drift)
+    steps, line = np.array([0, *lags, _FARTHEST_DATE * lags[-1]]), trend[:, 0]
+    net, span = line[-1] - line[0], _POINTS * lags[0]
+    # A trend of one straight piece has had no chance to turn, and so has shown nothing.
+    shown = 1 - 1 / max(len(term.knots) - 1, 1)
+    steadiness = shown * abs(net) / max(np.abs(np.diff(line)).sum(), 1e-300)
+    ahead = (
+        carries_on
+        * steadiness
+        * net
+        * constants.TREND_DAMPING
+        * -np.expm1(-steps / span / constants.TREND_DAMPING)
+    )
+    return Edges(steps, np.stack([np.zeros_like(ahead), ahead]), drift)
 
 
 def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Tables:

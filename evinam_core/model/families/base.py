@@ -80,9 +80,11 @@ class NumberFamily(Family):
     def residuals(self, y: np.ndarray, rows: RowParameters) -> np.ndarray:
         """The rows' errors on the scale of the link. NaN for a target that it cannot take."""
 
-    def working_residuals(self, y: np.ndarray, rows: RowParameters) -> np.ndarray:
-        """Finite errors that average zero where the model is right, for finding pairs."""
-        return self.residuals(y, rows)
+    def working_residuals(
+        self, y: np.ndarray, rows: RowParameters
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Finite errors in which to look for pairs; and if they are skewed, their variances."""
+        return self.residuals(y, rows), None
 
     @abstractmethod
     def noise_band(

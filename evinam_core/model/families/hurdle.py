@@ -115,9 +115,11 @@ class HurdleFamily(NumberFamily):
         with np.errstate(divide="ignore"):
             return np.log(np.where(y >= 0, y, np.nan)) - rows.total
 
-    def working_residuals(self, y: np.ndarray, rows: RowParameters) -> np.ndarray:
+    def working_residuals(
+        self, y: np.ndarray, rows: RowParameters
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Pearson's residuals, which are finite at zero."""
-        return (y * np.exp(-rows.total) - 1) / rows.aleatoric
+        return (y * np.exp(-rows.total) - 1) / rows.aleatoric, np.ones(len(y))
 
     def noise_band(
         self, index: int, noise: np.ndarray, rows: RowParameters, level: float

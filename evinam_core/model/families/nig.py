@@ -71,8 +71,7 @@ class CountedNIG:
     """The terms' sum, exposure aside, stays between these."""
 
     def mean(self, rows: Rows) -> Tensor:
-        total = self._terms(rows).sum(0).clamp(*self.limits)
-        return total if rows.offset is None else total + rows.offset.sum(0)
+        return self._terms(rows).sum(0).clamp(*self.limits) + self._exposure(rows).sum(0)
 
     def distribution(self, rows: Rows) -> NIG:
         gamma = centre(self, rows)
@@ -98,7 +97,19 @@ class CountedNIG:
         return with_variances(singles, self.pairs, rows)
 
     def _terms(self, rows: Rows) -> Tensor:
-        return with_values(rows.read(self.gamma)[..., None], self.pairs, rows)[..., 0]
+        """Each term's value, but for an exposure's, which no limit holds."""
+        singles = rows.read(self.gamma)
+        if rows.offset is not None:
+            singles += rows.offset - self._exposure(rows)
+        return with_values(singles[..., None], self.pairs, rows)[..., 0]
+
+    def _exposure(self, rows: Rows) -> Tensor:
+        """(1 + J, n), or (1 + J, 1) if it is all zeros: the exposure's term alone."""
+        is_exposure = rows.fraction.new_zeros(len(rows.fraction), 1)
+        if rows.offset is None or self.layout.exposure is None:
+            return is_exposure
+        is_exposure[self.layout.exposure.term] = 1
+        return rows.offset * is_exposure
 
     def _contributions(self, rows: Rows) -> Tensor:
         """Where the sum would pass a limit, the terms that push it there shrink in proportion."""
@@ -107,7 +118,7 @@ class CountedNIG:
         if (beyond := excess != 0).any():
             pushing = (terms[1:, beyond] * excess[beyond].sign()).clamp_min(0)
             terms[1:, beyond] -= excess[beyond] * pushing / pushing.sum(0)
-        return _with_offset(terms, rows)
+        return terms + with_zeros(self._exposure(rows), terms)
 
     def difference(self, rows: Rows, reference: Rows, output: int = 0) -> Tensor:
         """Each term's part, (1 + J + pairs, n), of the sum's change from one ``reference`` row.
@@ -120,7 +131,7 @@ class CountedNIG:
             new.sum(0).clamp(*self.limits) - old.sum(0).clamp(*self.limits),
         )
         changes = (new - old) * torch.where(free == held, 1, held / free)
-        return _with_offset(changes, rows) - _with_offset(torch.zeros_like(old), reference)
+        return changes + with_zeros(self._exposure(rows) - self._exposure(reference), changes)
 
     def surface(self, pair: Pair, output: int = 0) -> tuple[Tensor, Tensor]:
         """A pair's contribution at its points, and the variance of that."""
@@ -159,7 +170,7 @@ class LearnedNIG:
         return self._contributions(rows).sum(0)
 
     def _contributions(self, rows: Rows) -> Tensor:
-        return _with_offset(rows.read(self.gamma), rows)
+        return rows.read(self.gamma) + (0 if rows.offset is None else rows.offset)
 
     def difference(self, rows: Rows, reference: Rows, output: int = 0) -> Tensor:
         """Each term's part, (1 + J, n), of the sum's change from one ``reference`` row."""
@@ -209,10 +220,6 @@ class LearnedNIG:
         gamma, aleatoric, epistemic = self.split(rows)
         shares = aleatoric[index].sqrt(), epistemic[index].sqrt()
         return TermValues(gamma[index], epistemic.sum(0), *shares)
-
-
-def _with_offset(terms: Tensor, rows: Rows) -> Tensor:
-    return terms if rows.offset is None else terms + with_zeros(rows.offset, terms)
 
 
 def centre(tables: CountedNIG | LearnedNIG, rows: Rows) -> Tensor:

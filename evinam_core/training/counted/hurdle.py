@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from evinam_core.data.intraclass import design_effect
 from evinam_core.model import budgets, constants
 from evinam_core.model.families.amounts import AmountFamily, AmountHurdle
 from evinam_core.model.families.counts import CountFamily, CountHurdle
 from evinam_core.model.families.hurdle import LEAST_CHANCE, HurdleFamily, Trend
+from evinam_core.model.layout import BACKGROUND_SIZE
 from evinam_core.training.counted.correction import FirstFit, bernoulli, fit_correction
 from evinam_core.training.counted.quasi import QuasiFit
 from evinam_core.training.design import Design
@@ -31,6 +32,8 @@ _LOG_SPREADS = np.linspace(np.log(0.01), np.log(4), 16)
 _SHAPES = (0.05, 0.4, 0.8, 1.3, 2.0)
 # In nats. One row that a parameter makes impossible does not rule that parameter out.
 _MOST_NLL = 30.0
+# In log-odds.
+_MOST_BALANCING = 3.0
 _CPU = torch.device("cpu")
 
 
@@ -73,6 +76,7 @@ def fit_hurdle(
         if not found.table.any():
             break
         family = replace(family, zero_table=centred(design, found.table[:, None])[:, 0])
+    family = _balanced(family, sample(y >= 0))
     if isinstance(family, CountFamily):
         return _with_count_dispersion(family, sample(y > 0))
     return _with_amount_dispersion(family, sample(y > 0))
@@ -90,6 +94,21 @@ def _fit_zeros(family: HurdleFamily, rows: _Sample) -> Trend:
     rarer = min(int(np.sum(rows.y > 0)), int(np.sum(rows.y == 0)))
     found, _ = _local_fit(nll, _AMOUNT_ZEROS if relative else _COUNT_ZEROS, rows, rarer)
     return Trend(found.knots, found.values + relative * found.knots)
+
+
+def _balanced(family: CountFamily | AmountFamily, rows: _Sample) -> CountFamily | AmountFamily:
+    """With the log-odds moved until the rows' chances add up to the targets above zero."""
+
+    def surplus(shift: float) -> float:
+        return float(rows.weights @ (family.chance(rows.total, rows.extra + shift) - (rows.y > 0)))
+
+    if not surplus(-_MOST_BALANCING) < 0 < surplus(_MOST_BALANCING):
+        return family
+    table = family.zero_table.clone()
+    table[:BACKGROUND_SIZE] += optimize.brentq(
+        surplus, -_MOST_BALANCING, _MOST_BALANCING, xtol=1e-4
+    )
+    return replace(family, zero_table=table)
 
 
 def _with_count_dispersion(family: CountFamily, rows: _Sample) -> CountFamily:

@@ -147,3 +147,16 @@ def test_awkward_dates_train_and_predict():
     later = X.assign(day=X["day"] + pd.Timedelta(weeks=500), same=pd.Timestamp("2030"))
     assert np.isfinite(model.predict_interval(later)).all()
     assert np.abs(model.predict(later) - model.predict(X))[11:].mean() < 0.3
+
+
+def test_a_steady_trend_carries_on_but_never_below_zero_and_one_that_turned_holds():
+    X, days, noise = daily(1200), np.arange(1200), np.random.default_rng(0).uniform(size=400)
+    falling, turned = (
+        EviNAMRegressor(link="identity").fit(X[:400], y + noise)
+        for y in (41 - days[:400] / 10, np.abs(days[:400] - 200) / 10)
+    )
+    predicted = falling.predict(X)
+    assert predicted[399] - predicted[409] == pytest.approx(1, abs=0.15)
+    assert 0 <= predicted[-1] < 1e-6
+    np.testing.assert_allclose(falling.explain(X).prediction, predicted, atol=1e-9)
+    assert np.ptp(turned.predict(X[399:])) < 0.1

@@ -55,22 +55,27 @@ def rank(
     fitted: Fitted,
     values: Sequence[np.ndarray],
     errors: np.ndarray,
+    variances: np.ndarray | None,
     weights: np.ndarray,
     groups: np.ndarray | None,
     most: int,
 ) -> list[Found]:
-    """The search, for a fitted model's ``errors`` (n, C) on the rows with these encoded values."""
+    """The search, for a fitted model's ``errors`` (n, C) on the rows with these encoded values.
+
+    ``variances`` (n,) is what the model expects of each row's squared errors, if they are skewed.
+    """
     if not len(errors):
         return []
     layout, device = fitted.layout, fitted.device
     # Training discounts outliers, and so must a forecast of what it would gain.
-    limit = np.quantile(np.abs(errors), 0.99) if errors.shape[1] == 1 else 1.0
+    limit = np.quantile(np.abs(errors), 0.99 if variances is None else 1)
     standard = errors.clip(-limit, limit) / (limit or 1.0)
     rows = layout.locate(values, device)
     sizes = fitted.tables.shapes().abs().mean(1) * fitted.weights
     codes = None if groups is None else torch.tensor(groups, device=device)
     residual, row_weights = sizes.new_tensor(standard), sizes.new_tensor(weights)
-    search = Search(layout, fitted.counts, rows, residual, row_weights, codes)
+    expected = None if variances is None else sizes.new_tensor(variances / (limit or 1.0) ** 2)
+    search = Search(layout, fitted.counts, rows, residual, row_weights, codes, expected)
     importance = torch.stack([sizes[span].sum() for span in layout.spans])
     return search.best(search.candidates(importance, most), most, Monitor())
 
@@ -86,7 +91,9 @@ class Search:
         residual: Tensor,
         weights: Tensor,
         groups: Tensor | None,
+        variances: Tensor | None = None,
     ) -> None:
+        self._expected = None if variances is None else weights.square() * variances
         self._layout, self._weights, self._groups = layout, weights.double(), groups
         self._residual = residual.double().clone()
         self._total = max(float(self._weights @ self._residual.square().sum(1)), 1e-300)
@@ -176,6 +183,9 @@ class Search:
                 0, unit, self._parts[rows, 2:]
             )
             sums[1].zero_().index_add_(0, keys % sums.shape[1], scores.square().sum(1))
+        if self._expected is not None:
+            # In a cell where a rare event never happened, the errors are small and all alike.
+            sums[1].index_add_(0, cells, self._expected[rows]).div_(2)
         return cells, sums
 
     def _judge(

@@ -181,3 +181,15 @@ def test_awkward_columns_can_be_paired():
 def test_bad_settings_are_named(settings, message, regression):
     with pytest.raises(InputError, match=message):
         EviNAMRegressor(**settings).fit(*regression[1:])
+
+
+@pytest.mark.parametrize("estimator", [EviNAMClassifier, EviNAMRegressor])
+def test_rare_events_in_an_additive_table_suggest_no_pair(estimator):
+    suggested = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(640, 6)))
+        y = rng.poisson(np.exp(X[0] - 3.6))
+        y = y if estimator is EviNAMRegressor else y > 0
+        suggested += len(estimator().fit(X, y).rank_pairs(X, y)) > 0
+    assert suggested <= 2
