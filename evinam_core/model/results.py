@@ -95,18 +95,10 @@ class Explanation:
     factors: pd.DataFrame | None = None
     parts: dict[Hashable, Part] = field(default_factory=dict)
 
-    def title(self, term: Hashable) -> str:
-        """The name to show for a column of ``contributions``.
-
-        Parameters
-        ----------
-        term : column name
-
-        Returns
-        -------
-        str
-        """
-        return trend_name(term) if self.parts.get(term) == "trend" else str(term)
+    @property
+    def titles(self) -> dict[Hashable, str]:
+        """The names to show for the columns that are trends. Others go by their own."""
+        return {name: trend_name(name) for name, part in self.parts.items() if part == "trend"}
 
 
 @dataclass(frozen=True)

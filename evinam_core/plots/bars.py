@@ -81,7 +81,7 @@ def shares_figure(
         title = "Share, by the evidence supplied"
     terms, background = share_amounts(getattr(explanation, kind), relative=relative)
     noun = "effects" if explanation.pairs or explanation.parts else "features"
-    large, rest = fold(terms.rename(explanation.title), most, noun)
+    large, rest = fold(terms.rename(explanation.titles), most, noun)
     amounts = pd.concat([large, rest, *([pd.Series({BACKGROUND: background})] * bool(background))])
     colours = [colour if amount >= 0 else translucent(colour, 0.45) for amount in amounts]
     if background:

@@ -17,7 +17,7 @@ from evinam_core.plots.style import escape, translucent
 from evinam_core.text.formatting import format_percent, format_value
 
 _BINS = 36
-_DAY = 86_400
+_HOUR, _DAY = 3600, 86_400
 _FEW_VALUES = 16
 _FEW_LEVELS, _MOST_LEVELS = 5, 24
 _MARGIN = 0.16
@@ -71,7 +71,7 @@ def place(column: Column, shape: pd.DataFrame, cell: pd.Series, curve: bool = Fa
         first, last = (format_value(end, 3) for end in ends)
         ticks = {0: first, 1: last} if len(knots) > 1 else {0.5: first}
         if column.period:
-            words, rarity = _standing_on_clock(knots, counts, code)
+            words, rarity = _standing_on_clock(knots, counts, code, few)
         else:
             words, rarity = _standing(knots, counts, code, column.kind == "date", few)
     if np.isnan(code):
@@ -170,11 +170,16 @@ def _standing(
     return f"{side} about {min(share, 0.99):.0%} of training rows", 2 * (1 - share)
 
 
-def _standing_on_clock(knots: np.ndarray, counts: np.ndarray, code: float) -> tuple[str, float]:
+def _standing_on_clock(
+    knots: np.ndarray, counts: np.ndarray, code: float, few: bool
+) -> tuple[str, float]:
     """A clock has no ends to be far out on, so a time is as rare as the rows around it are few."""
-    apart = np.abs((knots - code + _DAY / 2) % _DAY - _DAY / 2)
-    # A knot just an hour away stands for rows on both sides of that limit.
-    near = counts @ np.heaviside(_DAY / 24 - apart, 0.5) / counts.sum()
+    windows = code + np.add.outer([-_DAY, 0, _DAY], [-_HOUR, _HOUR])
+    if few:
+        rows = sum(counts[(start <= knots) & (knots <= end)].sum() for start, end in windows)
+    else:
+        rows = np.diff(_rows_below(windows, knots, counts)).sum()
+    near = rows / counts.sum()
     if not near:
         return "far from the training rows' times", 0.0
     return f"within an hour of about {max(near, 0.01):.0%} of training rows", min(12 * near, 1.0)

@@ -188,10 +188,11 @@ def _steps(
         visible = np.where(np.abs(steps) < _LEAST_CHANGE, 0, steps)
         shown = [first, *(format_effect(step, "log") for step in visible), last]
         steps = np.diff(running, prepend=start[1])
+    names = [explanation.titles.get(name, str(name)) for name in large.index]
     texts = [both[name] if name in both else values[name] for name in large.index]
     return pd.DataFrame(
         {
-            "step": [start[0], *map(explanation.title, large.index), *rest.index, end[0]],
+            "step": [start[0], *names, *rest.index, end[0]],
             "value": ["", *texts, *[""] * len(rest), ""],
             "amount": np.r_[start[1], steps, end[1]],
             "running": np.r_[start[1], running, end[1]],

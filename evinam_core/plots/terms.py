@@ -56,10 +56,10 @@ def for_download(model: GlassBox, term: Hashable, frame: pd.DataFrame) -> pd.Dat
     return frame
 
 
-def curved_dates(model: GlassBox) -> list[Hashable]:
-    """The dates that have many values, which their trends' few knots do not show."""
-    dates = [column.name for column in model.columns_ if column.kind == "date"]
-    return [name for name in dates if model.bands(name).style == "curve"]
+def curves_in_time(model: GlassBox) -> list[Hashable]:
+    """The dates and clocks that have many values, though they may have few knots."""
+    times = [column.name for column in model.columns_ if column.kind in ("date", "clock")]
+    return [name for name in times if model.bands(name).style == "curve"]
 
 
 def is_ordered(model: GlassBox, feature: Hashable) -> bool:

@@ -16,7 +16,7 @@ from dashboard.widgets.session import review
 from dashboard.workspace.review import CONFIRMED, DISMISSED
 from dashboard.workspace.screening import ReviewTable
 from evinam_core.plots.placement import place_row, placement_figure
-from evinam_core.plots.terms import curved_dates
+from evinam_core.plots.terms import curves_in_time
 from evinam_core.text.formatting import format_value, shorten
 
 _FEW_FEATURES, _MOST_FEATURES = 6, 50
@@ -71,7 +71,7 @@ def _show_placement(screened: ReviewTable, row: int) -> None:
     shapes = source.cache.get(
         "counts", None, lambda: [source.glass_box.shape(c.name) for c in columns]
     )
-    curves = source.cache.get("curved dates", None, lambda: curved_dates(source.glass_box))
+    curves = source.cache.get("curves in time", None, lambda: curves_in_time(source.glass_box))
     placements, blamed = place_row(columns, shapes, cells, verdict_on(source, cells), curves)
     most = _FEW_FEATURES
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -20,7 +20,7 @@ from evinam_core.plots.notebook.arguments import (
     with_target,
 )
 from evinam_core.plots.notebook.sheet import alone
-from evinam_core.plots.terms import curved_dates
+from evinam_core.plots.terms import curves_in_time
 
 
 def uncertainty_scatter(model: GlassBox, X: Any, *, false_alarm_rate: float = 0.01) -> go.Figure:
@@ -128,5 +128,7 @@ def row_placement(model: GlassBox, row: Any, *, most: int = 6) -> go.Figure:
     values, columns = one_row(model, row), model.columns_
     shapes = [model.shape(column.name) for column in columns]
     verdict = model.check_domain(values, with_partner=True).iloc[0]
-    placements, blamed = placement.place_row(columns, shapes, values, verdict, curved_dates(model))
+    placements, blamed = placement.place_row(
+        columns, shapes, values, verdict, curves_in_time(model)
+    )
     return alone(placement.placement_figure(placements[: max(most, 1)], blamed))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from evinam_core import EviNAMRegressor, plots
+from evinam_core.baselines import NAMRegressor
 from evinam_core.plots import terms
 from evinam_core.plots.headlines import pair_headline, shape_headline
 from evinam_core.plots.view import view_of
@@ -104,6 +105,16 @@ def test_placement_takes_a_later_date_as_usual_and_a_clock_as_a_circle(model):
     )
     assert len(dates.y) > 30  # The rows are spread evenly, however few knots the trend has.
     assert np.allclose(dates.y, np.median(dates.y), rtol=0.2)
+
+
+def test_learned_evidence_and_a_baseline_share_a_clocks_axis():
+    rows, y = X[["opens", "price"]][:400], Y[:400]
+    models = {"a": EviNAMRegressor(evidence="learned"), "b": NAMRegressor(max_steps=50)}
+    figure = plots.shape_overlay(
+        {name: each.fit(rows, y) for name, each in models.items()}, "opens"
+    )
+    assert figure.layout.xaxis.ticktext[-1] == "24:00"
+    assert all(np.isfinite(line.y).all() for line in figure.data)
 
 
 def test_weak_slices_find_a_weekday(model):
