@@ -245,7 +245,7 @@ SAMPLES: dict[str, Sample] = {
     "carbon_dioxide": Sample(
         title="Carbon dioxide in the air",
         description="Weekly readings from 1958 to 2001. A date splits into a trend and a season. "
-        "For the held-out last years, the model keeps its last level and grows less sure.",
+        "How well can the last years be forecast?",
         credit="Keeling and Whorf (2004), Mauna Loa, public domain, as shipped with statsmodels.",
         target="Carbon dioxide (ppm)",
         task="regression",

@@ -38,10 +38,7 @@ def date_note(model: GlassBox, term: Hashable, strong: Callable[[str], str] = st
         period = {"season": "year", "weekday": "week", "hour": "day"}[cycle]
         return f"This is the part of {strong(str(date))} that repeats every {period}."
     if cycles := [cycle for date, cycle in model.cycles_.values() if date == term]:
-        return (
-            f"This is the slow trend, apart from the {listed(cycles)}. "
-            "For later dates it holds its last value."
-        )
+        return f"This is the slow trend, apart from the {listed(cycles)}."
     return ""
 
 
