@@ -8,6 +8,7 @@ import streamlit as st
 
 from dashboard.widgets import ui
 from dashboard.workspace.trained import Trained
+from evinam_core.plots.terms import draws_chances
 from evinam_core.text.formatting import format_value
 
 K = TypeVar("K")
@@ -62,27 +63,50 @@ def ranked_shapes(trained: Trained) -> list[Any]:
     )
 
 
-def pick_class(trained: Trained, row: int | None = None, likeliest: int = 0) -> Any:
-    """A classifier's class picker. For a regressor, nothing is drawn and None comes back.
+def chosen_class(trained: Trained, default: int | None = None) -> Any:
+    """The one class that every page explains, or None for a regressor.
 
-    Each ``row`` has a pick of its own, which starts at its ``likeliest`` class.
+    Until one is picked it is the second of two, and of more the one at ``default``, or the first.
     """
+    return (
+        trained.classifier.classes_[_class_position(trained, default)]
+        if trained.is_classifier
+        else None
+    )
+
+
+def _class_position(trained: Trained, default: int | None) -> int:
+    if trained.picks.target_class is not None:
+        return trained.picks.target_class
+    return 1 if trained.n_classes == 2 else default or 0
+
+
+def pick_class(
+    trained: Trained, default: int | None = None, label: str = "Class to explain"
+) -> Any:
+    """The picker of `chosen_class`. For a regressor, nothing is drawn and None comes back."""
     if not trained.is_classifier:
         return None
     classes = trained.classifier.classes_
-    if row is None:
-        bound = kept(trained, "target_class", 1 if len(classes) == 2 else 0)
-    else:
-        bound = kept_in(trained, "class", trained.picks.row_classes, row, likeliest)
+    take = partial(setattr, trained.picks, "target_class")
+    bound = showing(trained, label, _class_position(trained, default), take)
     names = [format_value(name) for name in classes]
     position = st.selectbox(
-        "Class to explain",
+        label,
         range(len(classes)),
         format_func=names.__getitem__,
         width=min(max(260, 60 + 7 * max(map(len, names))), 480),
         **bound,
     )
     return classes[position]
+
+
+def shows_chances(trained: Trained) -> bool:
+    """Whether the shapes are drawn as average chances."""
+    wanted = trained.picks.chances
+    return trained.cache.get(
+        "draws chances", wanted, lambda: draws_chances(trained.glass_box, wanted), most=2
+    )
 
 
 def pick_confidence_level(trained: Trained, label: str) -> float:

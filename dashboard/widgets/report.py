@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.widgets import ui
+from dashboard.widgets.picks import chosen_class
 from dashboard.workspace.loading import facts_of
 from dashboard.workspace.trained import Trained
 
@@ -32,4 +33,13 @@ def _page(trained: Trained) -> bytes:
         source = dataset.title
         cautions = [found.describe() for found in concerns.giveaways]
         cautions += [found.describe() for found in concerns.alike]
-    return report(trained.glass_box, trained_on=source, cautions=cautions).encode(errors="replace")
+    page = report(
+        trained.glass_box,
+        trained_on=source,
+        cautions=cautions,
+        confidence_level=trained.picks.confidence_level,
+        target_class=chosen_class(trained),
+        chances=trained.picks.chances,
+        shares=trained.picks.shares,
+    )
+    return page.encode(errors="replace")

@@ -50,7 +50,8 @@ class Picks:
     # The Features page.
     feature: Hashable | None = None
     span: float = SPAN
-    shares: bool = False
+    shares: bool | None = None
+    chances: bool = False
     dots: bool = False
     tails: bool = False
     strongest: bool = False
@@ -63,7 +64,6 @@ class Picks:
     other_row: int | None = None
     queries: dict[str, str] = field(default_factory=dict)
     """The search text of each row picker."""
-    row_classes: dict[int, int] = field(default_factory=dict)
     edits: dict[int, Edits] = field(default_factory=dict)
     more_fields: list[Hashable] = field(default_factory=list)
     limit: float | None = None
@@ -95,6 +95,7 @@ class Picks:
             feature=self.feature if self.feature in terms else None,
             span=self.span,
             shares=self.shares,
+            chances=self.chances,
             dots=self.dots,
             tails=self.tails,
         )

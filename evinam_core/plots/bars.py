@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from evinam_core.model.results import Explanation, Shares
+from evinam_core.model.results import Explanation
 from evinam_core.plots import style
 from evinam_core.plots.labels import term_labels
 from evinam_core.plots.scales import IMPORTANCE_TITLES, format_effect
 from evinam_core.plots.style import escape, translucent
-from evinam_core.text.formatting import format_number, format_percent, format_value
+from evinam_core.text.formatting import format_percent, format_value
 
 BACKGROUND = "Common to all rows"
+# A bar this much shorter than the longest is labelled 0, and not with a power of ten.
+_NEGLIGIBLE = 1e-4
 
 
 def fold(amounts: pd.Series, most: int, noun: str = "features") -> tuple[pd.Series, pd.Series]:
@@ -57,14 +59,9 @@ def importance_figure(
     shown = importance.iloc[:most]
     faint = translucent(style.MAIN, 0.4)
     colours = [style.MAIN if chosen in (None, name) else faint for name in shown.index]
-    texts = [format_effect(amount, scale, signed=False) for amount in shown]
+    visible = shown.where(shown >= _NEGLIGIBLE * shown.max(), 0)
+    texts = [format_effect(amount, scale, signed=False) for amount in visible]
     return _bars(shown, texts, colours, IMPORTANCE_TITLES[scale], width)
-
-
-def share_amounts(shares: Shares, *, relative: bool) -> tuple[pd.Series, float]:
-    """The first row's amounts by term, and its background, as shares of one if ``relative``."""
-    total = (float(shares.total.iloc[0]) or 1.0) if relative else 1.0
-    return shares.terms.iloc[0] / total, float(shares.background.iloc[0]) / total
 
 
 def shares_figure(
@@ -72,24 +69,25 @@ def shares_figure(
 ) -> go.Figure:
     """Where the first row's "aleatoric" or "epistemic" uncertainty comes from, as signed bars.
 
-    A regressor's amounts are squares, so they are shown as percentages of the whole.
+    They are percentages of the whole. A classifier's noise is near 0 wherever it is sure, so there
+    they are percentages of the average row's noise, which they raise or lower.
     """
-    relative = explanation.target_class is None
+    shares, is_class = getattr(explanation, kind), explanation.target_class is not None
+    background, whole = float(shares.background.iloc[0]), float(shares.total.iloc[0])
     colour = style.ALEATORIC if kind == "aleatoric" else style.EPISTEMIC
-    title = "Share of its variance" if relative else "Amount added or taken away"
+    title = "Share of the whole" if is_class else "Share of its variance"
     if learned and kind == "epistemic":
         title = "Share, by the evidence supplied"
-    terms, background = share_amounts(getattr(explanation, kind), relative=relative)
+    elif is_class and kind == "aleatoric":
+        title, whole, background = "Change from the average row's noise", background, 0.0
+    terms, background = shares.terms.iloc[0] / (whole or 1.0), background / (whole or 1.0)
     noun = "effects" if explanation.pairs or explanation.parts else "features"
     large, rest = fold(terms.rename(explanation.titles), most, noun)
     amounts = pd.concat([large, rest, *([pd.Series({BACKGROUND: background})] * bool(background))])
     colours = [colour if amount >= 0 else translucent(colour, 0.45) for amount in amounts]
     if background:
         colours[-1] = translucent(style.NEUTRAL, 0.6)
-    if relative:
-        texts = [format_percent(amount) for amount in amounts]
-    else:
-        texts = [format_number(amount, 2, signed=True) for amount in amounts]
+    texts = [format_percent(amount) for amount in amounts]
     return _bars(amounts, texts, colours, title)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.plots.grid import HeatMap
-from evinam_core.plots.scales import format_effect, subject
+from evinam_core.plots.scales import format_effect, format_effects, subject
 from evinam_core.plots.view import Curve, View
 from evinam_core.text import headlines
 from evinam_core.text.headlines import Extreme, Place
@@ -15,10 +15,16 @@ _EDGES = ["epistemic_low", "epistemic_high"]
 
 
 def shape_headline(
-    view: View, target: str, strong: Callable[[str], str] = str, *, exposure: Hashable | None = None
+    view: View,
+    target: str,
+    strong: Callable[[str], str] = str,
+    *,
+    exposure: Hashable | None = None,
+    shares: bool = False,
 ) -> str:
     """A shape's highest and lowest points, and how sure they are, unless it is the ``exposure``'s.
 
+    How sure is said only of a confidence band that is on the chart, so not with ``shares``.
     All of the user's text goes through ``strong``, which must escape it.
     """
     if exposure is not None and view.bands.feature == exposure:
@@ -33,14 +39,17 @@ def shape_headline(
     bands, feature = view.bands, view.bands.title
     if low["contribution"] == high["contribution"]:
         return headlines.unused([feature], strong)
+    columns = ["contribution", *_EDGES]
+    is_sure = not (shares or view.learned or points[_EDGES].isna().any(axis=None))
+    amounts = [point[name] for name in columns[: 3 if is_sure else 1] for point in (high, low)]
+    texts = format_effects(amounts, view.scale)
     most, least = (
-        Extreme(
-            [Place(point["label"], bands.style == "curve")],
-            format_effect(point["contribution"], bands.scale),
-        )
-        for point in (high, low)
+        Extreme([Place(point["label"], bands.style == "curve")], text)
+        for point, text in zip((high, low), texts, strict=False)
     )
-    what, hidden = subject(bands, target, strong), bool(view.hidden_levels)
+    if view.chances and most.effect == least.effect:
+        return headlines.same_chance(feature, subject(view, target, strong), most.effect, strong)
+    what, hidden = subject(view, target, strong), bool(view.hidden_levels)
     if bands.part in (None, "trend") or "missing" in (high["place"], low["place"]):
         extremes = headlines.shape_extremes(
             feature, what, most, least, strong, hidden_levels=hidden
@@ -50,14 +59,14 @@ def shape_headline(
         extremes = headlines.cycle_extremes(
             what, (top_time, most.effect), (bottom_time, least.effect)
         )
-    if points[_EDGES].isna().any(axis=None):
+    if not is_sure:
         return extremes
-    if points["epistemic_low"].max() <= 0 <= points["epistemic_high"].min():
+    lowest, highest = points["epistemic_low"].max(), points["epistemic_high"].min()
+    if lowest <= (highest if view.chances else 0) <= highest:
         return f"{extremes} {headlines.maybe_flat(bands.confidence_level)}"
-    top, bottom = (
-        [format_effect(edge, bands.scale) for edge in point[_EDGES]] for point in (high, low)
-    )
-    return f"{extremes} {headlines.band_at_extremes(top, bottom, bands.confidence_level)}"
+    noun = "chances" if view.chances else "effects"
+    band = headlines.band_at_extremes(texts[2::2], texts[3::2], bands.confidence_level, noun)
+    return f"{extremes} {band}"
 
 
 def _times(view: View, high: pd.Series, low: pd.Series, strong: Callable[[str], str]) -> list[str]:

@@ -1,11 +1,13 @@
-"""How an effect on the prediction is written: in units or percent, as odds, or in points."""
+"""How an effect on the prediction is written: in units or percent, as odds, or as chances."""
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Protocol
 
-from evinam_core.model.results import Bands, Surface
-from evinam_core.text.formatting import format_number, format_value
+import numpy as np
+from scipy import special
+
+from evinam_core.text.formatting import format_number, format_percent, format_value
 
 IMPORTANCE_TITLES = {
     "target": "Average size of its effect",
@@ -15,7 +17,10 @@ IMPORTANCE_TITLES = {
 }
 REGRESSION_SCALES = ("target", "log")
 """The scales on which a row's noise can be drawn beside the effect."""
+CHANCE = "chance"
+"""The scale of a classifier's average what-if, which is a chance itself and not an effect."""
 _MOST_TICKS = 9
+_SMALLEST_SHARE = 1e-5
 _SMALLEST_FACTOR = 0.0005
 _LARGEST_LOG_ODDS = 700.0
 _ROUND_ODDS = (
@@ -34,6 +39,15 @@ _ROUND_PERCENTAGES = (
 )
 
 
+class Scaled(Protocol):
+    """A shape or a pair, as it is drawn."""
+
+    @property
+    def scale(self) -> str: ...
+    @property
+    def target_class(self) -> Any: ...
+
+
 def format_rough(amount: float, digits: int = 3, *, signed: bool = False) -> str:
     """`format_number` for an estimate, which rounds whole numbers too.
 
@@ -44,7 +58,7 @@ def format_rough(amount: float, digits: int = 3, *, signed: bool = False) -> str
 
 
 def format_effect(amount: float, scale: str, *, signed: bool = True) -> str:
-    """An amount on one of the scales that ``Bands.scale`` names.
+    """An amount on one of the scales that ``Bands.scale`` names, or on ``CHANCE``.
 
     >>> format_effect(1.5, "target"), format_effect(-0.125, "probability")
     ('+1.5', '−12.5 points')
@@ -53,16 +67,35 @@ def format_effect(amount: float, scale: str, *, signed: bool = True) -> str:
     >>> [format_effect(math.log(factor), "log") for factor in (1.2, 1, 0.5)]
     ['+20%', '0%', '−50%']
     """
-    if scale == "log":
-        percent = 100 * math.expm1(min(amount, _LARGEST_LOG_ODDS))
-        return format_number(percent, signed=signed) + "%"
     if scale == "log_odds":
-        tiny = amount < math.log(_SMALLEST_FACTOR)
-        ratio = math.exp(min(-amount if tiny else amount, _LARGEST_LOG_ODDS))
-        return ("÷" if tiny else "×") + format_rough(ratio, 3 if 1 < ratio < 10 else 2)
-    if scale == "probability":
-        return format_number(100 * amount, signed=signed) + " points"
-    return format_rough(amount, signed=signed)
+        return format_effects([amount], scale)[0]
+    if scale == CHANCE:
+        return format_percent(amount)
+    if scale == "target":
+        return format_rough(amount, signed=signed)
+    share = math.expm1(min(amount, _LARGEST_LOG_ODDS)) if scale == "log" else amount
+    percent = format_number(100 * share * (abs(share) >= _SMALLEST_SHARE), signed=signed)
+    return percent + ("%" if scale == "log" else " points")
+
+
+def format_effects(amounts: Iterable[float], scale: str) -> list[str]:
+    """Amounts that are read together. If one factor on the odds divides, all below 1 do.
+
+    >>> format_effects([math.log(odds) for odds in (1 / 52_000, 0.00051, 3)], "log_odds")
+    ['÷52,000', '÷2000', '×3']
+    """
+    amounts = list(amounts)
+    if scale != "log_odds":
+        return [format_effect(amount, scale) for amount in amounts]
+    has_tiny = min(amounts, default=0) < math.log(_SMALLEST_FACTOR)
+
+    def written(amount: float) -> str:
+        divides = has_tiny and amount < 0
+        ratio = math.exp(min(-amount if divides else amount, _LARGEST_LOG_ODDS))
+        text = format_rough(ratio, 3 if 0.95 < ratio < 10 else 2)
+        return ("÷" if divides and text != "1" else "×") + text
+
+    return [written(amount) for amount in amounts]
 
 
 def outcome(target: str, target_class: Any = None) -> str:
@@ -74,17 +107,24 @@ def outcome(target: str, target_class: Any = None) -> str:
     return target if target_class is None else f"{target} = {format_value(target_class)}"
 
 
-def effect_title(bands: Bands | Surface, target: str) -> str:
+def effect_title(drawn: Scaled, target: str) -> str:
     """What a shape's vertical axis, or a pair's colour, measures."""
-    prefix = {"log_odds": "the odds of ", "probability": "the chance of "}.get(bands.scale, "")
-    return f"Effect on {prefix}{outcome(target, bands.target_class)}"
+    what = outcome(target, drawn.target_class)
+    if drawn.scale == CHANCE:
+        return f"Average chance of {what}"
+    prefix = {"log_odds": "the odds of ", "probability": "the chance of "}.get(drawn.scale, "")
+    return f"Effect on {prefix}{what}"
 
 
-def subject(bands: Bands | Surface, target: str, strong: Callable[[str], str] = str) -> str:
+def subject(drawn: Scaled, target: str, strong: Callable[[str], str] = str) -> str:
     """What an effect moves, with its verb: "predicted price is", or "odds of churn = yes are"."""
-    words = {"log_odds": "odds of {} are", "probability": "chance of {} is"}
-    what = strong(outcome(target, bands.target_class))
-    return words.get(bands.scale, "predicted {} is").format(what)
+    words = {
+        "log_odds": "odds of {} are",
+        "probability": "chance of {} is",
+        CHANCE: "average chance of {} is",
+    }
+    what = strong(outcome(target, drawn.target_class))
+    return words.get(drawn.scale, "predicted {} is").format(what)
 
 
 def spread_ticks(candidates: Iterable[float], low: float, high: float, most: int) -> list[float]:
@@ -106,8 +146,30 @@ def number_axis(low: float, high: float) -> dict[str, Any]:
     return {"range": [low, high], "exponentformat": "B" if 0.01 < size < 1e15 else "power"}
 
 
+def log_odds_axis(low: float, high: float, most: int = 6) -> dict[str, Any]:
+    """Plotly settings for an axis of log-odds that is labelled in chances.
+
+    >>> log_odds_axis(-5, 2.5)["ticktext"]
+    ['1%', '10%', '50%', '90%']
+    """
+    tails = [10.0**-power for power in range(1, 10)]
+    chances = [0.5, *(chance for tail in tails for chance in (tail, 1 - tail))]
+    chances += [0.25, 0.75, 0.05, 0.95, 0.02, 0.98]
+    between = special.expit(np.linspace(low, high, 50))
+    chances += [round(chance, places) for places in range(1, 12) for chance in between.tolist()]
+    at = {float(special.logit(chance)): chance for chance in chances}
+    # Finer values are for a narrow range only: elsewhere the round ones are enough.
+    for enough in range(len(tails) * 2 + 1, len(at) + 1):
+        if len(ticks := spread_ticks(list(at)[:enough], low, high, most)) >= most * 2 // 3:
+            break
+    texts = [f"{100 * at[tick]:.9f}".rstrip("0").rstrip(".") + "%" for tick in ticks]
+    return {"range": [low, high], "tickvals": ticks, "ticktext": texts}
+
+
 def effect_axis(scale: str, low: float, high: float, most: int = _MOST_TICKS) -> dict[str, Any]:
     """Plotly settings for an axis of effects."""
+    if scale == CHANCE:
+        return {"range": [max(low, 0), min(high, 1)], "tickformat": ".3~%", "nticks": most}
     if scale == "probability":
         return {"range": [low, high], "tickformat": "+.2~%", "nticks": most}
     if scale == "target":
@@ -117,5 +179,5 @@ def effect_axis(scale: str, low: float, high: float, most: int = _MOST_TICKS) ->
     return {
         "range": [low, high],
         "tickvals": ticks,
-        "ticktext": [format_effect(tick, scale) for tick in ticks],
+        "ticktext": format_effects(ticks, scale),
     }

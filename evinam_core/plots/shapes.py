@@ -10,7 +10,14 @@ import plotly.graph_objects as go
 
 from evinam_core.plots import style
 from evinam_core.plots.labels import two_lines
-from evinam_core.plots.scales import REGRESSION_SCALES, effect_axis, effect_title, format_effect
+from evinam_core.plots.scales import (
+    CHANCE,
+    REGRESSION_SCALES,
+    effect_axis,
+    effect_title,
+    format_effect,
+    format_effects,
+)
 from evinam_core.plots.style import escape, translucent
 from evinam_core.plots.view import MOST_LEVELS, Curve, Separate, View
 from evinam_core.text.formatting import format_number, format_percent
@@ -50,7 +57,8 @@ def shape_figure(
 
     ``shares`` swaps the bands for the feature's own part of each uncertainty, as in the paper's
     Figure 2. ``residuals`` adds a dot for each of its rows, from the columns ``value``,
-    ``residual`` and ``label``; a dot's ``customdata`` is its index.
+    ``residual`` and ``label``, or among chances ``chance`` and ``in_class`` for the residual. A
+    dot's ``customdata`` is its index.
     """
     bands = [band for band in _bands(view, shares) if _has_width(band, view)]
     strips = _strips(view, shares)
@@ -60,8 +68,8 @@ def shape_figure(
     for column, panel in enumerate(view.panels):
         traces = [_band_trace(panel, band, zero) for band in bands]
         if residuals is not None:
-            traces.append(_dots(panel, residuals, view.bands.scale, zero))
-        traces.append(_shape_trace(panel, _hover(panel, view, bands), numbers=True))
+            traces += _dots(panel, residuals, view.scale, zero)
+        traces.append(_shape_trace(panel, view, bands, numbers=True))
         stack = [traces, [_density_trace(panel)]]
         if strips:
             stack.insert(1, [_strip_trace(panel, *strip) for strip in strips])
@@ -79,7 +87,7 @@ def shape_figure(
         | {"title_text": name, "anchor": f"y{floors}", "zeroline": False}
         | {"domain": [0, 0.89 if view.missing else 1]},
         "yaxis": effects
-        | {"title_text": two_lines(effect_title(view.bands, target), 34)}
+        | {"title_text": two_lines(effect_title(view, target), 34)}
         | {"domain": [0.35 if strips else 0.17, 1], "zeroline": True},
         f"yaxis{floors}": small | {"domain": [0, 0.12], "title_text": "Rows", "showgrid": False},
     }
@@ -105,11 +113,30 @@ def zero_note(view: View) -> str:
     return "The noise band reaches the bottom where zeros are common." * (view.share_at_zero > 0)
 
 
+def beyond_note(view: View) -> str:
+    """What the shape does past the training data, if any of that is on show."""
+    if not isinstance(view.main, Curve) or not view.main.beyond():
+        return ""
+    points, knots = view.main.points, view.main.knots["number"]
+    sides = points["number"] <= knots.iloc[0], points["number"] >= knots.iloc[-1]
+    moved = max(np.ptp(points.loc[side, "contribution"]) for side in sides if side.any())
+    if moved <= 1e-6 * np.ptp(points["contribution"]):
+        does = "holds its last value"
+    elif view.chances and view.bands.kind != "date":
+        does = "fades towards the class's overall rate"
+    else:
+        does = "carries on as it was going, with no rows to support it"
+    doubt = " Its purple band widens there, and may leave the chart." * (not view.learned)
+    return f"In the grey, beyond the training data, the shape {does}.{doubt}"
+
+
 def _effect_axis(
     view: View, bands: list[_Band], residuals: pd.DataFrame | None
 ) -> tuple[dict[str, Any], float]:
     """The vertical axis, and the place at its foot where −∞, a target of zero, is drawn."""
     edges, dots = _edges(view, bands), np.zeros(0)
+    if residuals is not None and view.chances:
+        return effect_axis(CHANCE, 0, 1), 0.0
     if residuals is not None:
         dots = residuals["residual"].to_numpy(float)
     has_zeros = np.isneginf(np.concatenate([dots, *edges])).any()
@@ -117,11 +144,11 @@ def _effect_axis(
         usual = np.quantile(finite, [0.03, 0.97])
         edges += [np.full(len(view.column("rows")), end) for end in usual]
     low, high = view.limits(edges)
-    axis, zero = effect_axis(view.bands.scale, low, high), low - 0.08 * (high - low)
+    axis, zero = effect_axis(view.scale, low, high), low - 0.08 * (high - low)
     if has_zeros:
         axis["range"] = [zero - 0.03 * (high - low), high]
         axis["tickvals"] = [zero, *axis["tickvals"]]
-        axis["ticktext"] = [format_effect(-np.inf, view.bands.scale), *axis["ticktext"]]
+        axis["ticktext"] = [format_effect(-np.inf, view.scale), *axis["ticktext"]]
     return axis, zero
 
 
@@ -136,7 +163,7 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
     traces = []
     for column, panel in enumerate(view.panels, 1):
         own = [_band_trace(panel, band, limits[0]) for band in _thumbnail_bands(view)]
-        own.append(_shape_trace(panel, _hover(panel, view, []), numbers=False))
+        own.append(_shape_trace(panel, view, [], numbers=False))
         traces += [trace | {"xaxis": f"x{column}"} for trace in own]
     fixed = style.AXIS | {"fixedrange": True, "tickfont_size": 11}
     # A fixed bottom margin lines up the axes of neighbouring thumbnails.
@@ -144,7 +171,7 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
     most = THUMBNAIL_LEVELS if view.bands.style == "levels" else 5
     layout = style.LAYOUT | {
         "xaxis": view.main.axis(most, 9) | across | {"domain": [0, 0.8 if view.missing else 1]},
-        "yaxis": effect_axis(view.bands.scale, *limits, most=5) | fixed | {"zeroline": True},
+        "yaxis": effect_axis(view.scale, *limits, most=5) | fixed | {"zeroline": True},
         "margin": {"l": 8, "t": 4, "b": 58, "r": 12},
         "height": 200,
         "showlegend": False,
@@ -167,7 +194,7 @@ def _bands(view: View, shares: bool) -> list[_Band]:
         ]
         if view.share_at_zero > _MOST_AT_ZERO:
             del bands[0]
-    elif view.bands.scale in REGRESSION_SCALES:
+    elif view.scale in REGRESSION_SCALES:
         bands = [
             _Band("Own share of the noise (aleatoric)", *noise, share="aleatoric_share"),
             _Band("Own share of the gaps (epistemic)", *gaps, share="epistemic_share"),
@@ -184,12 +211,13 @@ def _has_width(band: _Band, view: View) -> bool:
 
 
 def _thumbnail_bands(view: View) -> list[_Band]:
-    return [band for band in _bands(view, shares=False) if band.colour == style.EPISTEMIC]
+    """A learned band is as wide as the noise and would flatten the shape, so its share is drawn."""
+    return [band for band in _bands(view, shares=view.learned) if band.colour == style.EPISTEMIC]
 
 
 def _strips(view: View, shares: bool) -> list[tuple[str, str, str]]:
     """A classifier's uncertainties are not on the shape's scale, so they go beneath it."""
-    if view.bands.scale in REGRESSION_SCALES:
+    if view.scale in REGRESSION_SCALES:
         return []
     if not shares:
         return [("noise", f"{style.NOISE} (aleatoric), 0 to 1", style.ALEATORIC)]
@@ -213,15 +241,16 @@ def missing_axis(missing: Separate, start: float) -> dict[str, Any]:
 
 
 def _hover(panel: Curve | Separate, view: View, bands: list[_Band]) -> list[str]:
-    points, scale = panel.points, view.bands.scale
+    points, scale = panel.points, view.scale
+    name = _shape_name(view)
     texts = [
-        f"<b>{escape(label, 60)}</b><br>Effect: {format_effect(effect, scale)}"
+        f"<b>{escape(label, 60)}</b><br>{name}: {format_effect(effect, scale)}"
         for label, effect in zip(points["label"], points["contribution"], strict=True)
     ]
     for band in bands:
         texts = [
-            f"{text}<br>{band.name}: {format_effect(low, scale)} to {format_effect(high, scale)}"
-            for text, low, high in zip(texts, *band.edges(points), strict=True)
+            f"{text}<br>{band.name}: {' to '.join(format_effects(ends, scale))}"
+            for text, *ends in zip(texts, *band.edges(points), strict=True)
         ]
     return texts
 
@@ -250,7 +279,13 @@ def _band_trace(panel: Curve | Separate, band: _Band, zero: float) -> Trace:
     )
 
 
-def _shape_trace(panel: Curve | Separate, hover: list[str], *, numbers: bool) -> Trace:
+def _shape_name(view: View) -> str:
+    return "Average chance" if view.chances else "Effect"
+
+
+def _shape_trace(
+    panel: Curve | Separate, view: View, bands: list[_Band], *, numbers: bool
+) -> Trace:
     if isinstance(panel, Curve):
         # Only markers can be clicked, so a thumbnail's curve has unseen ones.
         mode, size, dash = "lines" if numbers else "lines+markers", 1, "solid"
@@ -261,37 +296,48 @@ def _shape_trace(panel: Curve | Separate, hover: list[str], *, numbers: bool) ->
         "type": "scatter",
         "x": panel.points["x"].to_numpy(),
         "y": panel.points["contribution"].to_numpy(float),
-        "name": "Effect",
+        "name": _shape_name(view),
         "mode": mode,
         "line": {"color": style.MAIN, "width": 2.5 if dash == "solid" else 1.5, "dash": dash},
         "marker": {"color": style.MAIN, "size": size},
         "unselected": {"marker": {"opacity": 1}},
-        "hovertext": hover,
+        "cliponaxis": not view.chances,
+        "hovertext": _hover(panel, view, bands),
         "hoverinfo": "text",
         "legendrank": 1,
     }
 
 
-def _dots(panel: Curve | Separate, residuals: pd.DataFrame, scale: str, zero: float) -> Trace:
-    x = panel.locate(residuals["value"])
-    shown = residuals[pd.notna(x)]
-    return {
-        "type": "scatter",
-        "x": x[pd.notna(x)],
-        "y": shown["residual"].replace(-np.inf, zero).to_numpy(float),
-        "name": "Rows (partial residuals)",
-        "mode": "markers",
-        "marker": {
-            "color": translucent(style.NEUTRAL, 0.55),
-            "size": 4 if len(residuals) > 400 else 6,
-        },
-        "customdata": shown.index.tolist(),
-        "hovertext": [
-            f"<b>{escape(label, 60)}</b><br>Partial residual: {format_effect(residual, scale)}"
-            for label, residual in zip(shown["label"], shown["residual"], strict=True)
-        ],
-        "hoverinfo": "text",
-    }
+def _dots(panel: Curve | Separate, rows: pd.DataFrame, scale: str, zero: float) -> list[Trace]:
+    rows = rows.assign(x=panel.locate(rows["value"]))
+    size, rows = 4 if len(rows) > 400 else 6, rows[rows["x"].notna()]
+    if scale == CHANCE:
+        column, measure = "chance", "Predicted chance"
+        kinds = [
+            ("Rows of other classes", style.NEUTRAL, rows[~rows["in_class"]]),
+            ("Rows of this class", style.RAISES, rows[rows["in_class"]]),
+        ]
+    else:
+        column, measure = "residual", "Partial residual"
+        kinds = [("Rows (partial residuals)", style.NEUTRAL, rows)]
+    return [
+        {
+            "type": "scatter",
+            "x": shown["x"].to_numpy(),
+            "y": shown[column].replace(-np.inf, zero).to_numpy(float),
+            "name": name,
+            "mode": "markers",
+            "marker": {"color": translucent(colour, 0.55), "size": size},
+            "cliponaxis": scale != CHANCE,
+            "customdata": shown.index.tolist(),
+            "hovertext": [
+                f"<b>{escape(label, 60)}</b><br>{measure}: {format_effect(amount, scale)}"
+                for label, amount in zip(shown["label"], shown[column], strict=True)
+            ],
+            "hoverinfo": "text",
+        }
+        for name, colour, shown in kinds
+    ]
 
 
 def _strip_trace(panel: Curve | Separate, column: str, name: str, colour: str) -> Trace:
@@ -308,7 +354,7 @@ def _strip_trace(panel: Curve | Separate, column: str, name: str, colour: str) -
         "fillcolor": translucent(colour, 0.22),
         "cliponaxis": False,
         "hovertext": [
-            f"<b>{escape(label, 60)}</b><br>{name}: {format_number(amount, 2)}"
+            f"<b>{escape(label, 60)}</b><br>{name}: {format_number(round(amount, 4), 2)}"
             for label, amount in zip(points["label"], points[column], strict=True)
         ],
         "hoverinfo": "text",

@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy import special
 
 from evinam_core.model.results import Explanation
 from evinam_core.plots import style
 from evinam_core.plots.bars import bar_texts, fold, label_axis
 from evinam_core.plots.labels import shorten_apart
-from evinam_core.plots.scales import format_effect, number_axis, outcome
+from evinam_core.plots.scales import format_effects, log_odds_axis, number_axis, outcome
 from evinam_core.plots.style import TIMES, escape
 from evinam_core.text.formatting import (
     common_place,
     format_cells,
+    format_percent,
     format_together,
     format_units,
     format_value,
@@ -24,7 +26,8 @@ from evinam_core.text.formatting import (
 
 MOST_STEPS = 10
 _TITLE_WIDTH = 44
-_LEAST_CHANGE = 1e-5
+# A chance is a sum of contributions, so nearer to 0 or 1 than this its odds are rounding error.
+_LEAST_CHANCE = 1e-9
 
 
 def row_steps(
@@ -39,33 +42,40 @@ def row_steps(
     The shown amounts add up too, to the last digit.
 
     With the log link each step multiplies the running total by its ``factor``, and is shown as a
-    percentage. Its ``amount`` is what that adds at its place in the chart.
+    percentage. Its ``amount`` is what that adds at its place in the chart. For a class, the
+    ``factor`` multiplies the odds, so that the running chance stays between 0 and 1.
     """
     texts = {name: _texts(explanation, name, [values])[0] for name in values}
-    start = ("Average row" if explanation.factors is None else "Typical row", explanation.base)
-    end = ("Prediction", float(explanation.prediction.iloc[0]))
-    return _steps(explanation, start, _effects(explanation), texts, end, most)
+    names = "Average row" if explanation.factors is None else "Typical row", "Prediction"
+    return _steps(explanation, names, _effects(explanation), texts, most)
 
 
 def comparison_steps(
-    explanations: tuple[Explanation, Explanation],
+    difference: Explanation,
     values: tuple[pd.DataFrame, pd.DataFrame],
     names: tuple[str, str],
     most: int = MOST_STEPS,
 ) -> pd.DataFrame:
-    """The steps from one row's prediction to another's, as in ``row_steps``."""
-    first, second = explanations
-    texts = {}
+    """The steps from one row's prediction to another's, as in ``row_steps``.
+
+    ``difference`` explains the second row ``relative_to`` the first. Equal values get no step.
+    """
+    effects, texts = _effects(difference), {}
     for name in values[0]:
-        before, after = _texts(first, name, values)
-        texts[name] = f"{before} in both" if before == after else f"{before} → {after}"
-    start, end = zip(names, [float(each.prediction.iloc[0]) for each in explanations], strict=True)
-    return _steps(first, start, _effects(second) - _effects(first), texts, end, most)
+        before, after = _texts(difference, name, values)
+        if before != after or effects[name]:
+            texts[name] = f"{before} → {after}"
+    pairs = [label for label, pair in difference.pairs.items() if texts.keys() >= set(pair)]
+    return _steps(difference, names, effects[effects.index.isin([*texts, *pairs])], texts, most)
 
 
 def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None) -> go.Figure:
     """Draw the frame from ``row_steps`` or ``comparison_steps``."""
-    running, amounts = steps["running"].to_numpy(), steps["amount"].to_numpy()
+    totals = running = steps["running"].to_numpy()
+    amounts = steps["amount"].to_numpy()
+    if target_class is not None:
+        running = _log_odds(totals)
+        amounts = np.diff(running, prepend=running[0])
     rows, last = np.arange(len(steps)), len(steps) - 1
     inner = (rows > 0) & (rows < last)
     before = np.where(inner, running - amounts, running)
@@ -112,8 +122,8 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
     )
     texts = [escape(shown) for shown in steps["shown"]]
     if "factor" in steps:
-        for row, total in enumerate(format_together(running.tolist())):
-            texts[row] = f"<b>{texts[row]}</b> → {total}"
+        for row, total in enumerate(_totals(totals, target_class)):
+            texts[row] = f"<b>{texts[row]}</b> → {escape(total)}"
     parts = [part for step in steps["step"][inner] for part in step.split(TIMES, 1)]
     short = dict(zip(parts, shorten_apart(parts, 26), strict=True))
     labels = [_label(step, value, short) for step, value, _ in lines]
@@ -124,14 +134,13 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
 
     span = np.ptp(running) or abs(running[0]) or 1.0
     room = 0.3 if "factor" in steps else 0.16
-    axis = number_axis(running.min() - 0.06 * span, running.max() + room * span)
-    title = f"Predicted {target}"
-    if target_class is not None:
-        title, axis["tickformat"] = f"Chance of {outcome(target, target_class)}", ".2~%"
+    low, high = running.min() - 0.06 * span, running.max() + room * span
+    if target_class is None:
+        title, axis = f"Predicted {target}", number_axis(low, high)
+    else:
+        title, axis = f"Chance of {outcome(target, target_class)}", log_odds_axis(low, high)
         if len(title) > _TITLE_WIDTH:
             title = f"Chance of {format_value(target_class)}"
-        if axis["range"][0] < 0 <= running.min():
-            axis["range"][0] = -0.02 * span
     return style.finish(
         figure,
         height=100 + (38 if any("<br>" in label for label in labels) else 34) * len(steps),
@@ -159,62 +168,80 @@ def _texts(explanation: Explanation, term: Hashable, rows: Sequence[pd.DataFrame
     return format_cells(explanation.parts.get(term, ""), cells, 5)
 
 
+def _log_odds(chances: np.ndarray) -> np.ndarray:
+    return special.logit(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
+
+
 def _effects(explanation: Explanation) -> pd.Series:
-    """The first row's effects, on the scale where they add up."""
-    if explanation.factors is None:
-        return explanation.contributions.iloc[0]
-    return np.log(explanation.factors.iloc[0])
+    """The first row's effects, on the scale where they add up: units, logs or log-odds."""
+    if explanation.factors is not None:
+        return np.log(explanation.factors.iloc[0])
+    effects, base = explanation.contributions.iloc[0], explanation.base
+    if explanation.target_class is None:
+        return effects
+    # One slope for all terms keeps their signs and proportions, and leads to the same end.
+    start, end = _log_odds(np.array([base, base + effects.sum()]))
+    if abs(end - start) > 1e-6:
+        return effects * (end - start) / effects.sum()
+    return effects / (special.expit(start) * special.expit(-start))
+
+
+def _totals(running: np.ndarray, target_class: Any) -> list[str]:
+    if target_class is None:
+        return format_together(running.tolist())
+    return [format_percent(chance) for chance in running.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)]
 
 
 def _steps(
     explanation: Explanation,
-    start: tuple[str, float],
+    names: tuple[str, str],
     amounts: pd.Series,
     values: Mapping[Hashable, str],
-    end: tuple[str, float],
     most: int,
 ) -> pd.DataFrame:
-    pairs = explanation.pairs
-    both = {label: f"{values[a]} and {values[b]}" for label, (a, b) in pairs.items()}
+    pairs, target_class = explanation.pairs, explanation.target_class
+    start, end = explanation.base, float(explanation.prediction.iloc[0])
     large, rest = fold(amounts, most, "effects" if pairs or explanation.parts else "features")
     steps = np.r_[large.to_numpy(float), rest.to_numpy(float)]
-    if explanation.factors is None:
-        running, factors = start[1] + steps.cumsum(), {}
-        shown = _shown(start[1], steps, end[1], explanation.target_class is not None)
+    if explanation.factors is None and target_class is None:
+        running, shown, factors = start + steps.cumsum(), _shown(start, steps, end), {}
     else:
-        running = start[1] * np.exp(steps.cumsum())
+        if target_class is None:
+            running, scale = start * np.exp(steps.cumsum()), "log"
+        else:
+            start, end = np.clip([start, end], 0, 1)
+            running, scale = special.expit(_log_odds(np.array(start)) + steps.cumsum()), "log_odds"
         factors = {"factor": np.r_[np.nan, np.exp(steps), np.nan]}
-        first, *_, last = format_together([start[1], *running, end[1]])
-        visible = np.where(np.abs(steps) < _LEAST_CHANGE, 0, steps)
-        shown = [first, *(format_effect(step, "log") for step in visible), last]
-        steps = np.diff(running, prepend=start[1])
-    names = [explanation.titles.get(name, str(name)) for name in large.index]
-    texts = [both[name] if name in both else values[name] for name in large.index]
+        first, *_, last = _totals(np.r_[start, running, end], target_class)
+        shown = [first, *format_effects(steps, scale), last]
+        steps = np.diff(running, prepend=start)
+    titles = [explanation.titles.get(name, str(name)) for name in large.index]
+    texts = [" and ".join(values[term] for term in pairs.get(name, [name])) for name in large.index]
     return pd.DataFrame(
         {
-            "step": [start[0], *names, *rest.index, end[0]],
+            "step": [names[0], *titles, *rest.index, names[1]],
             "value": ["", *texts, *[""] * len(rest), ""],
-            "amount": np.r_[start[1], steps, end[1]],
-            "running": np.r_[start[1], running, end[1]],
+            "amount": np.r_[start, steps, end],
+            "running": np.r_[start, running, end],
             "shown": shown,
             **factors,
         }
     )
 
 
-def _shown(start: float, steps: np.ndarray, end: float, percent: bool) -> list[str]:
+def _shown(start: float, steps: np.ndarray, end: float) -> list[str]:
     """Round to one decimal place for all, so that the rounded steps lead from start to end."""
-    numbers = np.r_[start, steps, end] * (100 if percent else 1)
+    numbers = np.r_[start, steps, end]
     size = np.abs(numbers).max()
-    place = -1 if percent else common_place(size, last_place(np.abs(steps).max() or size, 3))
+    place = common_place(size, last_place(np.abs(steps).max(initial=0) or size, 3))
     exact = numbers / 10.0**place
     units = np.round(exact)
     # The largest remainder method, so that the rounded steps add up to the rounded total.
-    while short := units[-1] - units[:-1].sum():
+    while len(steps) and (short := units[-1] - units[:-1].sum()):
         lost = np.where(steps == 0, -np.inf, (exact - units)[1:-1] * np.sign(short))
         units[1 + lost.argmax()] += np.sign(short)
     like, last = int(np.abs(units).max()), len(units) - 1
     return [
-        format_units(int(count), place, like=like, signed=0 < row < last) + "%" * percent
+        format_units(int(count), place, like=like, signed=0 < row < last)
         for row, count in enumerate(units)
     ]

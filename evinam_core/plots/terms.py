@@ -1,6 +1,7 @@
 """From a model to what is shown of its features and pairs, for pages, reports and notebooks."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,13 @@ from evinam_core.plots.view import View, view_of
 from evinam_core.text.formatting import format_cells, listed, trend_name
 
 DIRECTIONS = {1: "only rises", -1: "only falls", 0: "free"}
+NO_CHANCES = (
+    "This model's file is from an earlier version, and has no average chances. "
+    "Training the model again adds them."
+)
+OWN_ODDS = (
+    "These are the class's own odds: its chance can fall as they rise, if a rival gains more."
+)
 _THUMBNAIL_CELLS = 32
 
 
@@ -77,6 +85,56 @@ def class_sign(model: GlassBox, target_class: Any) -> int:
     return -1 if target_class == model.classes_[0] else 1
 
 
+def has_chances(model: GlassBox) -> bool:
+    """Whether shapes have the average what-if, as a classifier's do unless its file is old."""
+    return is_classifier(model) and "chance" in model.shape(model.columns_[0].name)
+
+
+def needs_chances(model: GlassBox) -> bool:
+    """Whether a classifier's effects can mislead.
+
+    Among many classes, odds can rise while the chance falls. Learned effects are a linear
+    approximation, which can pass 100 points.
+    """
+    return is_classifier(model) and (len(model.classes_) > 2 or model.evidence == "learned")
+
+
+def draws_chances(model: GlassBox, wanted: bool = False) -> bool:
+    """Whether shapes are drawn as chances: always where that is needed, and else if ``wanted``."""
+    return (wanted or needs_chances(model)) and has_chances(model)
+
+
+def draws_shares(model: GlassBox, wanted: bool | None = None) -> bool:
+    """Whether the bands are shares. Unless told, the paper's method is drawn as in its Figure 2."""
+    return model.evidence == "learned" if wanted is None else wanted
+
+
+def possible_points(model: GlassBox, shape: pd.DataFrame, target_class: Any) -> pd.DataFrame:
+    """A shape in points of chance, cut where it would take the average row past 0 or 100%."""
+    any_row = pd.DataFrame([dict.fromkeys(column.name for column in model.columns_)])
+    base = model.explain(any_row, target_class).base
+    return shape.assign(contribution=shape["contribution"].clip(-base, 1 - base))
+
+
+def shape_view(model: GlassBox, bands: Bands, *, chances: bool = False, **options: Any) -> View:
+    """What is shown of a model's shape. ``options`` go to `view_of`."""
+    if bands.scale == "probability" and not chances:
+        bands = replace(bands, frame=possible_points(model, bands.frame, bands.target_class))
+    ordered, learned = is_ordered(model, bands.feature), model.evidence == "learned"
+    return view_of(bands, ordered=ordered, chances=chances, learned=learned, **options)
+
+
+def dots_of(model: GlassBox, view: View, X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
+    """Rows to draw beside a shape: their partial residuals or, among chances, their own."""
+    feature, target_class = view.bands.feature, view.target_class
+    dots = pd.DataFrame({"value": model.term_values(X)[feature].array}, X.index)
+    if view.chances:
+        assert is_classifier(model)
+        chance = model.predict_proba(X)[:, model.classes_.tolist().index(target_class)]
+        return dots.assign(chance=chance, in_class=y.isin([target_class]).to_numpy(bool))
+    return dots.assign(residual=model.partial_residuals(X, y, feature, target_class).to_numpy())
+
+
 def pair_grid(model: GlassBox, pair: Any, target_class: Any = None, **options: Any) -> HeatMap:
     """What is shown of a model's pair. ``options`` go to `grid_of`."""
     surface = model.surface(pair, target_class)
@@ -90,13 +148,14 @@ def small_views(
     terms: Sequence[Hashable],
     target_class: Any,
     bands: Callable[[Hashable], Bands],
+    chances: bool = False,
 ) -> dict[Hashable, View | HeatMap]:
     """What the thumbnails of features and pairs show. ``bands`` gives those of a feature."""
     levels, fill = THUMBNAIL_LEVELS, _THUMBNAIL_CELLS
     return {
         term: pair_grid(model, term, target_class, cells=_THUMBNAIL_CELLS, most_levels=levels)
         if term in model.pairs_
-        else view_of(bands(term), ordered=is_ordered(model, term), most_levels=levels, fill=fill)
+        else shape_view(model, bands(term), chances=chances, most_levels=levels, fill=fill)
         for term in terms
     }
 

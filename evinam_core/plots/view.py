@@ -1,6 +1,7 @@
 """Which part of a shape is on show, and where each of its points lies along the axis."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from evinam_core.data.columns import Column
 from evinam_core.model.results import Bands
 from evinam_core.plots.dials import Dial, joined_counts
 from evinam_core.plots.labels import shorten_apart
-from evinam_core.plots.scales import format_rough, number_axis
+from evinam_core.plots.scales import CHANCE, format_rough, number_axis
 from evinam_core.plots.stretch import (
     Stretch,
     are_dates,
@@ -23,6 +24,11 @@ from evinam_core.plots.style import escape
 from evinam_core.text.formatting import MISSING, format_cells, format_values
 
 MOST_LEVELS = 60
+_CHANCES = {
+    "contribution": "chance",
+    "epistemic_low": "chance_low",
+    "epistemic_high": "chance_high",
+}
 _CURVE_POINTS = 120
 _BINS = 48
 _BEYOND = 0.12
@@ -161,13 +167,26 @@ class Curve:
 class View:
     """What one drawing of a shape shows.
 
-    Make one with ``view_of``. ``hidden_levels`` counts the categories that did not fit.
+    Make one with ``view_of``. ``hidden_levels`` counts the categories that did not fit. With
+    ``chances``, the points' ``contribution`` and epistemic band are those of the average what-if.
+    A ``learned`` model's epistemic band is no confidence band.
     """
 
     bands: Bands
     main: Curve | Separate
     missing: Separate | None
     hidden_levels: int = 0
+    chances: bool = False
+    learned: bool = False
+
+    @property
+    def scale(self) -> str:
+        """What the vertical axis measures."""
+        return CHANCE if self.chances else self.bands.scale
+
+    @property
+    def target_class(self) -> Any:
+        return self.bands.target_class
 
     @property
     def logarithmic(self) -> bool:
@@ -217,6 +236,8 @@ def view_of(
     ordered: bool = False,
     most_levels: int = MOST_LEVELS,
     fill: int = _CURVE_POINTS,
+    chances: bool = False,
+    learned: bool = False,
 ) -> View:
     """Choose what to show of a shape.
 
@@ -226,24 +247,28 @@ def view_of(
     ``fill`` evenly spaced points beside its own.
     """
     frame = bands.frame.assign(rows=bands.frame["count"])
+    if chances and not frame.empty:
+        frame = frame.dropna(subset="chance")  # Far beyond the data, learned evidence has none.
+        frame = frame.assign(**{drawn: frame[name] for drawn, name in _CHANCES.items()})
+    view = partial(View, bands, chances=chances, learned=learned)
     if frame.empty:  # A column of identifiers has no level with an effect.
         nothing = dict.fromkeys(frame, 0.0) | {"place": "data", "x": 0.0, "label": "any value"}
-        return View(bands, Separate(pd.DataFrame([nothing])), None)
+        return view(Separate(pd.DataFrame([nothing])), None)
     absent = frame["place"] == "missing"
     missing = Separate(frame[absent].assign(x=0.0, label=MISSING)) if absent.any() else None
     frame = frame[~absent]
     if missing is not None and frame.empty:
-        return View(bands, missing, None)
+        return view(missing, None)
     if bands.style == "curve":
-        return View(bands, _curve(frame, bands, tails, fill), missing)
+        return view(_curve(frame, bands, tails, fill), missing)
     if bands.style == "points":
-        return View(bands, _few_numbers(frame[frame["place"] == "data"], bands.kind), missing)
+        return view(_few_numbers(frame[frame["place"] == "data"], bands.kind), missing)
     weight = frame["contribution"].abs() if tails else frame["count"]
     shown = frame.loc[weight.nlargest(most_levels).index].sort_index()
     if not ordered:
         shown = shown.sort_values("contribution", kind="stable")
     points = shown.assign(x=np.arange(len(shown), dtype=float), label=shown["value"].astype(str))
-    return View(bands, Separate(points), missing, len(frame) - len(shown))
+    return view(Separate(points), missing, len(frame) - len(shown))
 
 
 def takes_whole_values(shape: pd.DataFrame, kind: str) -> bool:

@@ -85,16 +85,23 @@ def cycle_extremes(subject: str, high: tuple[str, str], low: tuple[str, str]) ->
     return f"Other things equal, the {subject} highest {most}, and lowest {least}."
 
 
+def same_chance(feature: str, subject: str, chance: str, strong: Callable[[str], str] = str) -> str:
+    """That a shape of chances moves too little to show in their digits."""
+    return f"The {subject} {chance} at every value of {strong(feature)} that is shown."
+
+
 def maybe_flat(confidence_level: float) -> str:
-    """That a shape's band holds zero throughout."""
+    """That a shape's band holds a flat line throughout."""
     level = format_percent(confidence_level)
     return f"But a flat line fits within the {level} band, so it may have no effect at all."
 
 
-def band_at_extremes(high: Sequence[str], low: Sequence[str], confidence_level: float) -> str:
+def band_at_extremes(
+    high: Sequence[str], low: Sequence[str], confidence_level: float, noun: str
+) -> str:
     """The two ends of a shape's band, at its highest point and at its lowest."""
     top, bottom, level = " to ".join(high), " to ".join(low), format_percent(confidence_level)
-    return f"The true effects there could be {top}, and {bottom} ({level} band)."
+    return f"The true {noun} there could be {top}, and {bottom} ({level} band)."
 
 
 def pair_extremes(

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.pages.features.gallery import show_gallery, show_importance
 from dashboard.pages.features.guide import show_guide, show_pair_guide
 from dashboard.pages.features.pair import show_pair
-from dashboard.pages.features.shape import show_shape
+from dashboard.pages.features.shape import pick_scale, show_shape
 from dashboard.widgets import heading, report
 from dashboard.widgets.picks import kept, pick_class
 from evinam_core.plots.terms import title_of
@@ -15,6 +15,7 @@ trained, top = heading.show(
 )
 with top:
     target_class = pick_class(trained)
+    pick_scale(trained)
     report.offer(trained)
 importance = trained.cache.get(
     "importance", target_class, lambda: trained.glass_box.importance(target_class), most=8

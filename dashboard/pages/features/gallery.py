@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard.pages.features.shape import bands_of, open_feature
 from dashboard.widgets import ui
-from dashboard.widgets.picks import widget_key
+from dashboard.widgets.picks import shows_chances, widget_key
 from dashboard.workspace.trained import Trained
 from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.labels import term_lines
@@ -61,11 +61,15 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
     features, level = list(importance.index), trained.picks.confidence_level
     st.subheader("All shapes")
     model = trained.glass_box
-    banded = model.shape_scale != "probability"
+    chances, learned = shows_chances(trained), model.evidence == "learned"
+    purple = f" Purple marks gaps in the model's knowledge (epistemic, {level:.0%})."
+    if learned:
+        purple = " Purple is each feature's own share of the gaps in the model's knowledge."
     st.caption(
         "Most important first, on one vertical scale: a flat line is a feature that hardly matters."
         + " The exposure has a scale of its own." * (model.exposure_ is not None)
-        + f" Purple marks gaps in the model's knowledge (epistemic, {level:.0%})." * banded
+        + " Each is the average chance of the class, if every row had that value." * chances
+        + purple * (not (learned and trained.is_classifier))
         + " Pairs are heat maps on one scale of colours, blank without data." * bool(model.pairs_)
         + " A date is split into its slow trend and its cycles." * bool(model.cycles_)
         + " Curves show at least the central 99% of the rows, and categories their"
@@ -84,9 +88,10 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         # The first page's shapes set the scale for later pages too, so that pages compare.
         terms = list({*features[:PER_PAGE], *shown})
         bands = partial(bands_of, trained, target_class=target_class)
-        return thumbnails(small_views(model, terms, target_class, bands), shown, model.exposure_)
+        views = small_views(model, terms, target_class, bands, chances)
+        return thumbnails(views, shown, model.exposure_)
 
-    figures = trained.cache.get("gallery", (page, target_class, level), draw, most=4)
+    figures = trained.cache.get("gallery", (page, target_class, level, chances), draw, most=4)
     titles = titled(model, importance).index
     names = [" ".join(lines) for lines in term_lines(titles, _NAME)][(page - 1) * PER_PAGE :]
     # The style sheet fits as many cards to a row as the window has room for.

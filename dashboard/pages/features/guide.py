@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from dashboard.widgets.picks import shows_chances
 from dashboard.workspace.trained import Trained
 from evinam_core.plots import style
 from evinam_core.plots.scales import REGRESSION_SCALES
+from evinam_core.plots.terms import draws_shares
 
 _EFFECT = {
     "target": "what a value adds to the prediction, compared with the average row.",
@@ -17,13 +19,20 @@ _EFFECT = {
     "probability": "about how many percentage points a value adds to the chance of the class, "
     "compared with the average row.",
 }
+_CHANCE = (
+    "the chance of the class, averaged over the training rows, if they all had this value and kept "
+    "their other values."
+)
 
 
 def show_guide(trained: Trained, expanded: bool) -> None:
     """A key to the large shape, as it is drawn now."""
     noise, gaps = _uncertainties(trained)
+    shape = "**Effect**", _EFFECT[trained.glass_box.shape_scale]
+    if shows_chances(trained):
+        shape = "**Average chance**", _CHANCE
     entries = (
-        (style.MAIN, "**Effect**", _EFFECT[trained.glass_box.shape_scale]),
+        (style.MAIN, *shape),
         (style.ALEATORIC, f"**{style.NOISE}** (aleatoric)", noise),
         (style.EPISTEMIC, f"**{style.GAPS}** (epistemic)", gaps),
         (style.NEUTRAL, "**Rows**", "how many training rows have each value."),
@@ -59,7 +68,7 @@ def _show_key(noun: str, entries: Sequence[tuple[str, str, str]], expanded: bool
 
 def _uncertainties(trained: Trained) -> tuple[str, str]:
     level, scale = f"{trained.picks.confidence_level:.0%}", trained.glass_box.shape_scale
-    if trained.picks.shares:
+    if draws_shares(trained.glass_box, trained.picks.shares):
         return (
             "the part that the model assigns to this feature alone.",
             "this feature's own part. Shares have no level: they tell where uncertainty comes "
@@ -77,9 +86,14 @@ def _uncertainties(trained: Trained) -> tuple[str, str]:
     if scale == "probability":
         return noise, "with learned evidence there is no such band. Bands offers its own share."
     if trained.glass_box.evidence == "learned":
-        return noise, "the network's own claim, which need not grow where rows are few."
+        return noise, (
+            "the network's own claim. It is no confidence band: it can be as wide as the noise, "
+            "and need not grow where rows are few."
+        )
     paired = bool(trained.glass_box.pairs_)
+    noun = "average chance" if shows_chances(trained) else "effect"
     return noise, (
-        f"where the true effect lies, {level} of the time. More rows would narrow it. If "
+        f"where the true {noun} lies, {level} of the time. More rows would narrow it, and it "
+        "widens where there are none. If "
         f"features interact{' beyond these pairs' * paired}, it is too narrow."
     )

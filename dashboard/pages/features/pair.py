@@ -10,7 +10,7 @@ from dashboard.widgets.picks import kept
 from dashboard.workspace.trained import Trained
 from evinam_core.plots.headlines import pair_headline
 from evinam_core.plots.pairs import levels_note, pair_figure
-from evinam_core.plots.terms import for_download, pair_grid
+from evinam_core.plots.terms import OWN_ODDS, for_download, pair_grid
 
 ALONE, TOGETHER, UNCERTAINTY = "Pair alone", "With both shapes", "Uncertainty"
 
@@ -55,6 +55,7 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
         below="Blank where no training rows are near."
         + " The central 99% of each feature is shown." * central
         + levels_note(grid)
+        + f" {OWN_ODDS}" * (trained.n_classes > 2)
         + "  \nA pattern in this data, not a proven cause.",
         config={"modeBarButtonsToRemove": ["autoScale2d"]},
     )

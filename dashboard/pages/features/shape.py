@@ -16,6 +16,7 @@ from dashboard.widgets.picks import (
     kept,
     kept_in_popover,
     pick_confidence_level,
+    shows_chances,
 )
 from dashboard.workspace.loading import facts_of
 from dashboard.workspace.picks import SPAN
@@ -24,9 +25,19 @@ from evinam_core.model.results import Bands
 from evinam_core.plots.dials import Dial
 from evinam_core.plots.headlines import shape_headline
 from evinam_core.plots.scales import REGRESSION_SCALES
-from evinam_core.plots.shapes import MOST_DOTS, shape_figure, zero_note
-from evinam_core.plots.terms import date_note, for_download, is_ordered
-from evinam_core.plots.view import MOST_LEVELS, View, view_of
+from evinam_core.plots.shapes import MOST_DOTS, beyond_note, shape_figure, zero_note
+from evinam_core.plots.terms import (
+    NO_CHANCES,
+    OWN_ODDS,
+    date_note,
+    dots_of,
+    draws_shares,
+    for_download,
+    has_chances,
+    needs_chances,
+    shape_view,
+)
+from evinam_core.plots.view import MOST_LEVELS, View
 from evinam_core.text.formatting import listed
 
 
@@ -44,16 +55,39 @@ def open_feature(trained: Trained, feature: Hashable) -> None:
     trained.picks.feature = feature
 
 
+def pick_scale(trained: Trained) -> None:
+    """Odds or chances, where both are true to the model."""
+    model = trained.glass_box
+    if not trained.is_classifier or needs_chances(model):
+        return
+    possible = trained.cache.get("has chances", None, lambda: has_chances(model))
+    st.segmented_control(
+        "Draw shapes as",
+        [False, True],
+        format_func=["Odds", "Chance"].__getitem__,
+        required=True,
+        disabled=not possible,
+        help=None if possible else NO_CHANCES,
+        **kept(trained, "chances"),
+    )
+
+
 def show_shape(
     trained: Trained, feature: Hashable, target_class: Any, controls: DeltaGenerator
 ) -> None:
     """Draw a feature large, with its options in the row of ``controls``."""
+    model, chances = trained.glass_box, shows_chances(trained)
+    about_dots = (
+        "Each held-out row at the chance that the model gives it."
+        if chances
+        else "Partial residuals: where each held-out row falls once the other features' effects "
+        "are taken out."
+    )
     with controls:
         bands = bands_of(trained, feature, target_class, trained.picks.span)
         dots = st.toggle(
             "Show rows",
-            help="Partial residuals: where each held-out row falls once the other features' "
-            "effects are taken out." + " A saved model has no rows." * (trained.dataset is None),
+            help=about_dots + " A saved model has no rows." * (trained.dataset is None),
             disabled=trained.dataset is None,
             **kept(trained, "dots"),
         )
@@ -61,10 +95,11 @@ def show_shape(
         with st.popover("Bands", icon=":material/tune:"):
             shares = _band_options(trained)
 
-    view = view_of(bands, tails=tails, ordered=is_ordered(trained.glass_box, feature))
-    residuals = _residuals(trained, feature, target_class) if dots else None
-    exposure = trained.glass_box.exposure_
-    st.markdown(shape_headline(view, trained.model.target_name_, ui.strong, exposure=exposure))
+    view = shape_view(model, bands, chances=chances, tails=tails)
+    residuals = _dots(trained, view) if dots else None
+    st.markdown(
+        shape_headline(view, model.target_name_, ui.strong, exposure=model.exposure_, shares=shares)
+    )
     _warn_of_collinearity(trained, feature)
     clicked = ui.chart(
         shape_figure(view, trained.model.target_name_, shares=shares, residuals=residuals),
@@ -106,8 +141,8 @@ def _band_options(trained: Trained) -> bool:
         "What the bands show",
         [False, True],
         format_func=["The whole uncertainty", "This feature's own share"].__getitem__,
-        captions=["With a level that you can check.", "As in the paper's Figure 2; no level."],
-        index=int(trained.picks.shares),
+        captions=["At the level below.", "As in the paper's Figure 2; no level."],
+        index=int(draws_shares(trained.glass_box, trained.picks.shares)),
         **kept_in_popover(trained, "shares"),
     )
     pick_confidence_level(trained, "Level")
@@ -128,7 +163,7 @@ def _tails_toggle(trained: Trained, bands: Bands) -> bool:
     if bands.style == "curve" and Dial.of(bands.kind) is None:
         return st.toggle(
             "Show extremes",
-            help="The rarest 1% of values, and how the model's doubt grows beyond the data.",
+            help="The rarest 1% of values, and what the model does beyond the data.",
             **kept(trained, "tails"),
         )
     if bands.style == "levels" and (bands.frame["place"] == "data").sum() > MOST_LEVELS:
@@ -136,7 +171,7 @@ def _tails_toggle(trained: Trained, bands: Bands) -> bool:
     return False
 
 
-def _residuals(trained: Trained, feature: Hashable, target_class: Any) -> pd.DataFrame:
+def _dots(trained: Trained, view: View) -> pd.DataFrame:
     dataset, split = trained.dataset, trained.split
     assert dataset is not None and split is not None
 
@@ -147,14 +182,12 @@ def _residuals(trained: Trained, feature: Hashable, target_class: Any) -> pd.Dat
     def compute() -> pd.DataFrame:
         rows = trained.cache.get("dot rows", None, sample)
         table, roles = dataset.table.iloc[rows], dataset.roles
-        residual = trained.glass_box.partial_residuals(
-            table[list(roles.features)], table[roles.target], feature, target_class
-        )
-        labels = row_labels(trained, rows)
-        values = trained.glass_box.term_values(table[list(roles.features)])[feature]
-        return pd.DataFrame({"label": labels, "value": values, "residual": residual})
+        dots = dots_of(trained.glass_box, view, table[list(roles.features)], table[roles.target])
+        dots.insert(0, "label", row_labels(trained, rows))
+        return dots
 
-    return trained.cache.get("residuals", (feature, target_class), compute, most=8)
+    asked = (view.bands.feature, view.target_class, view.chances)
+    return trained.cache.get("dots", asked, compute, most=8)
 
 
 def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | None) -> str:
@@ -162,10 +195,14 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
     notes = [date_note(trained.glass_box, view.bands.feature, ui.strong)]
     if view.bands.feature != trained.glass_box.exposure_:
         notes.append(
-            f"A pattern in this data, not a proven cause. The bands assume that effects {combine}."
+            "A pattern in this data, not a proven cause."
+            + f" The bands assume that effects {combine}." * (not view.learned)
         )
-    if not trained.picks.shares and (zeros := zero_note(view)):
-        notes.append(zeros)
+    if needs_chances(trained.glass_box) and not view.chances:
+        notes += [OWN_ODDS * (view.scale == "log_odds"), NO_CHANCES]
+    if not draws_shares(trained.glass_box, trained.picks.shares):
+        notes.append(zero_note(view))
+    notes.append(beyond_note(view))
     pairs = [
         label for label, pair in trained.glass_box.pairs_.items() if view.bands.feature in pair
     ]
@@ -182,9 +219,11 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
         held_out = len(trained.split.test)
         some = f"a random {len(residuals):,} of " if len(residuals) < held_out else ""
         notes.append(f"Dots are {some}the {held_out:,} held-out rows: click one to open it.")
-        if np.isneginf(residuals["residual"]).any():
+        if view.chances:
+            notes.append("Each is at its own predicted chance, which all of its values decide.")
+        elif np.isneginf(residuals["residual"]).any():
             notes.append("Those at −100% have a target of zero.")
-        if view.bands.scale not in REGRESSION_SCALES:
+        elif view.bands.scale not in REGRESSION_SCALES:
             notes.append(
                 "Rows of this class lie above the shape and others below it, the further the "
                 "more they surprised the model."

@@ -14,7 +14,7 @@ from dashboard.workspace.trained import Trained
 from evinam_core.model.protocols import AdditiveModel
 from evinam_core.plots.overlay import overlay_figure
 from evinam_core.plots.scales import effect_title
-from evinam_core.plots.terms import for_download, is_ordered, title_of
+from evinam_core.plots.terms import OWN_ODDS, for_download, is_ordered, possible_points, title_of
 from evinam_core.plots.view import MOST_LEVELS, view_of
 from evinam_core.text.formatting import listed
 
@@ -74,6 +74,13 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
         st.caption("None of these models has this cycle.")
         return
     notes = ["Click a name to hide its shape."]
+    if scale == "probability":
+        shapes = {
+            name: possible_points(current.glass_box, shapes[name], target_class) for name in shapes
+        }
+        notes.append("Effects are cut off where they would take the average row past 0 or 100%.")
+    elif current.n_classes > 2:
+        notes.append(OWN_ODDS)
     if lacking:
         notes.append(f"This cycle is not part of {listed([ui.strong(name) for name in lacking])}.")
     elif bands.part == "trend":

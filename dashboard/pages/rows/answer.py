@@ -49,11 +49,7 @@ def show_prediction(
 def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
     """The steps from the average row to this one."""
     steps = row_steps(explanation, trained.glass_box.term_values(values))
-    note = (
-        "Each bar is what this row's value adds or takes away. They add up exactly."
-        if explanation.factors is None
-        else "Each bar is a percentage of the total so far. They end exactly at the prediction."
-    )
+    note = _how_bars_combine(explanation)
     if steps["step"].isin(explanation.pairs).any():
         note += "  \nA pair (a × b) is what two values do together, beyond their own bars."
     target, target_class = trained.model.target_name_, explanation.target_class
@@ -66,29 +62,43 @@ def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFr
     )
 
 
+def _how_bars_combine(explanation: Explanation) -> str:
+    if explanation.target_class is not None:
+        return (
+            "Each bar multiplies the odds (×2 takes a chance of 20% to 33%), and is followed by "
+            "the chance so far. The axis stretches near 0 and 100%, which no bar can pass."
+        )
+    if explanation.factors is not None:
+        return "Each bar is a percentage of the total so far. They end exactly at the prediction."
+    return "Each bar is what this row's value adds or takes away. They add up exactly."
+
+
 def show_comparison(
     trained: Trained,
-    explanation: Explanation,
+    target_class: Any,
     values: tuple[pd.DataFrame, pd.DataFrame],
     names: tuple[str, str],
 ) -> None:
-    """The steps from the first of two rows to the second, whose ``explanation`` is at hand."""
-    target, target_class = trained.model.target_name_, explanation.target_class
-    other = trained.glass_box.explain(values[0], target_class)
-    first, second = map(trained.glass_box.term_values, values)
-    steps = comparison_steps((other, explanation), (first, second), names)
+    """The steps from the first of two rows to the second."""
+    model, target = trained.glass_box, trained.model.target_name_
+    difference = model.explain(values[1], target_class, relative_to=values[0])
+    first, second = map(model.term_values, values)
+    steps = comparison_steps(difference, (first, second), names)
     (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
     what = f"{ui.strong(outcome(target, target_class))}"
     what = f"predicted {what}" if target_class is None else f"chance of {what}"
     if before == after:
-        st.markdown(f"The {what} is the same for both: {after}.")
+        same = "the same" if start == end else "about the same"
+        st.markdown(f"The {what} is {same} for both: {after}.")
     else:
+        part = "All of the" if len(steps) == 3 else "The largest"
         st.markdown(
             f"The {what} is **{'higher' if end > start else 'lower'}** for {ui.literal(names[1])} "
-            f"than for {ui.literal(names[0])}: {after} against {before}. The largest difference "
+            f"than for {ui.literal(names[0])}: {after} against {before}. {part} difference "
             f"comes from {ui.strong(steps['step'].iloc[1])}."
         )
-    ui.chart(waterfall_figure(steps, target, target_class), "comparison", steps, config=_STILL)
+    figure, note = waterfall_figure(steps, target, target_class), "Equal values get no bar."
+    ui.chart(figure, "comparison", steps, config=_STILL, below=note)
 
 
 def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
@@ -124,15 +134,24 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
         ),
     ):
         shares = getattr(explanation, kind)
-        figure = shares_figure(explanation, kind, learned=learned)
+        size = format_number(sizes[kind], 2)
+        if not regression and sizes[kind] < 0.001:
+            size = "under 0.001"
         with column:
-            st.markdown(f"**{name}** :gray[({kind})]: **{format_number(sizes[kind], 2)}** {unit}")
+            st.markdown(f"**{name}** :gray[({kind})]: **{size}** {unit}")
             st.caption(meaning)
+            if kind == "aleatoric" and not regression:
+                st.caption(
+                    "It tells how mixed the classes are among such rows: at 0, one class is "
+                    "certain. It follows from the chances, so see the waterfall for what moves it."
+                )
+                continue
             if kind == "aleatoric" and _has_zeros(trained, values):
                 st.caption(
                     "It follows the size of the prediction, so no feature has its own share."
                 )
                 continue
+            figure = shares_figure(explanation, kind, learned=learned)
             ui.chart(
                 figure,
                 kind,

@@ -8,21 +8,30 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.pages.rows.finder import dataset_of, row_uses
-from dashboard.widgets.picks import kept, widget_key
+from dashboard.widgets.picks import chosen_class, kept, pick_class, widget_key
 from dashboard.workspace.trained import Trained
+from evinam_core.text.formatting import format_value, shorten
 
 MOST_ROWS = 2000
 MOST_FEATURES = 30
 _BATCH = 100_000
 _NUMBER = "Row number"
+_CHANCE = "Chance of the class"
 _MEASURES = ("Prediction", "Size of the miss", "Noise in the data", "Gaps in knowledge")
 
 
-def show_table(trained: Trained, features: list[str], take: Callable[[int], None]) -> None:
-    """The first rows in a chosen order, with the leading ``features``. A click picks one."""
+def show_table(
+    trained: Trained, owner: Trained, features: list[str], take: Callable[[int], None]
+) -> None:
+    """The first rows in a chosen order, with the leading ``features``. A click picks one.
+
+    ``owner`` holds the choice of class.
+    """
     roles, split = dataset_of(trained).roles, trained.split
     columns = [name for name in (roles.row_names, roles.target) if name is not None]
-    measures = list(_MEASURES)
+    measures, target_class = list(_MEASURES), chosen_class(owner)
+    if trained.is_classifier:
+        measures.insert(1, _CHANCE)
     if dataset_of(trained).table[roles.target].isna().all():
         columns.remove(roles.target)
         measures.remove("Size of the miss")
@@ -33,15 +42,24 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
         held_out = split is not None and st.toggle(
             "Held-out rows only", **kept(trained, "held_out_only")
         )
+        if trained.is_classifier:
+            pick_class(owner, label="Chance of")
+            st.button(
+                "Likeliest first",
+                icon=":material/sort:",
+                on_click=_likeliest_first,
+                args=(trained,),
+            )
 
     def compute() -> tuple[pd.DataFrame, int]:
         rows = (
             np.sort(split.test) if split and held_out else np.arange(len(dataset_of(trained).table))
         )
-        first = _sorted(trained, rows, order, downward)[:MOST_ROWS]
-        return _frame(trained, first, columns, measures, features[:MOST_FEATURES]), len(rows)
+        first = _sorted(trained, rows, order, downward, target_class)[:MOST_ROWS]
+        measured = _measures(trained, first, target_class)[measures]
+        return _frame(trained, first, columns, measured, features[:MOST_FEATURES]), len(rows)
 
-    asked = (order, downward, held_out)
+    asked = (order, downward, held_out, target_class)
     with st.spinner("Sorting"):
         frame, total = trained.cache.get("table", asked, compute, most=4)
     key = widget_key(trained, ("table", *asked))
@@ -50,12 +68,19 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
         for position, _ in st.session_state[key]["selection"]["cells"]:
             take(int(frame.index[position]))
 
+    headings = [_heading(column) for _, column in frame.items()]
+    if trained.is_classifier:
+        name = f"Chance of {shorten(format_value(target_class), 24)}"
+        at = (
+            frame.shape[1] - len(features[:MOST_FEATURES]) - len(measures) + measures.index(_CHANCE)
+        )
+        headings[at] = st.column_config.ProgressColumn(
+            name, format="percent", min_value=0, max_value=1
+        )
     st.dataframe(
         # Columns go by number, since the user's may be named like ours.
         frame.set_axis([str(number) for number in range(frame.shape[1])], axis=1),
-        column_config={
-            str(number): _heading(column) for number, (_, column) in enumerate(frame.items())
-        },
+        column_config={str(number): heading for number, heading in enumerate(headings)},
         hide_index=True,
         height=320,
         key=key,
@@ -74,6 +99,10 @@ def show_table(trained: Trained, features: list[str], take: Callable[[int], None
     st.caption(" ".join(notes))
 
 
+def _likeliest_first(trained: Trained) -> None:
+    trained.picks.order, trained.picks.downward = _CHANCE, True
+
+
 def _heading(column: pd.Series) -> Any:
     """The default format has four decimals, which would show a tiny amount as 0."""
     tiny = pd.api.types.is_float_dtype(column) and not (column.abs() >= 0.01).any()
@@ -81,18 +110,20 @@ def _heading(column: pd.Series) -> Any:
     return st.column_config.NumberColumn(name, format="scientific") if tiny else name
 
 
-def _sorted(trained: Trained, rows: np.ndarray, order: str, downward: bool) -> np.ndarray:
+def _sorted(
+    trained: Trained, rows: np.ndarray, order: str, downward: bool, target_class: Any
+) -> np.ndarray:
     if order == _NUMBER:
         return rows[::-1] if downward else rows
-    if order in _MEASURES:
+    if order in (*_MEASURES, _CHANCE):
         batches = (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
-        values = pd.concat(_measures(trained, batch)[order] for batch in batches)
+        values = pd.concat(_measures(trained, batch, target_class)[order] for batch in batches)
     else:
         values = dataset_of(trained).table[order.removeprefix("Column ")].iloc[rows]
     return values.sort_values(ascending=not downward, kind="stable").index.to_numpy()
 
 
-def _measures(trained: Trained, rows: np.ndarray) -> pd.DataFrame:
+def _measures(trained: Trained, rows: np.ndarray, target_class: Any) -> pd.DataFrame:
     """A classifier's miss is the chance that it gave to the wrong classes."""
     model, roles, table = (
         trained.glass_box,
@@ -101,18 +132,28 @@ def _measures(trained: Trained, rows: np.ndarray) -> pd.DataFrame:
     )
     values, truth = table[list(roles.features)], table[roles.target]
     answers = model.predict_uncertainty(values)
+    of_class = {}
     if roles.task == "regression":
         miss = (answers["prediction"] - truth.astype(float)).abs()
     else:
-        true = pd.Index(trained.classifier.classes_).get_indexer(truth.astype(object))
-        chance = trained.classifier.predict_proba(values)[np.arange(len(rows)), true]
+        classes, chances = (
+            pd.Index(trained.classifier.classes_),
+            trained.classifier.predict_proba(values),
+        )
+        true = classes.get_indexer(truth.astype(object))
+        chance = chances[np.arange(len(rows)), true]
+        of_class = {_CHANCE: chances[:, classes.get_loc(target_class)]}
         miss = pd.Series(1 - chance * (true >= 0), index=table.index).where(truth.notna())
     measures = answers["prediction"], miss, answers["aleatoric"], answers["epistemic"]
-    return pd.DataFrame(dict(zip(_MEASURES, measures, strict=True)))
+    return pd.DataFrame(dict(zip(_MEASURES, measures, strict=True)) | of_class)
 
 
 def _frame(
-    trained: Trained, rows: np.ndarray, columns: list[str], measures: list[str], features: list[str]
+    trained: Trained,
+    rows: np.ndarray,
+    columns: list[str],
+    measured: pd.DataFrame,
+    features: list[str],
 ) -> pd.DataFrame:
     table = dataset_of(trained).table.iloc[rows]
     # A category would carry every level of the whole table to the browser.
@@ -120,6 +161,4 @@ def _frame(
     ours = pd.DataFrame({"Row": rows + 1}, index=table.index)
     if trained.split is not None:
         ours["Use"] = np.asarray(row_uses(trained)[rows])
-    return pd.concat(
-        [ours, table[columns], _measures(trained, rows)[measures], table[features]], axis=1
-    )
+    return pd.concat([ours, table[columns], measured, table[features]], axis=1)

@@ -12,8 +12,9 @@ from dashboard.widgets import heading, ui
 from dashboard.widgets.picks import kept, pick_class, ranked_features
 from evinam_core.text.formatting import shorten
 
-trained, _ = heading.show("Rows", "Why one row gets its prediction of {}.")
-trained = table_choice.choose(trained)
+# The choice of class belongs to the model, whichever of its tables is on show.
+owner, _ = heading.show("Rows", "Why one row gets its prediction of {}.")
+trained = table_choice.choose(owner)
 model, roles, table = trained.glass_box, dataset_of(trained).roles, dataset_of(trained).table
 features = ranked_features(trained)
 
@@ -24,7 +25,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     pick_row(trained, "row", row, open_row)
     browsing = st.toggle("Browse the table", **kept(trained, "browsing"))
 if browsing:
-    show_table(trained, features, open_row)
+    show_table(trained, owner, features, open_row)
 
 edits, use = edits_of(trained, row), row_uses(trained)[row]
 values, own = row_values(trained, row, edits), row_values(trained, row, {})
@@ -55,7 +56,13 @@ with left.container(border=True, height="stretch"):
         likeliest = (
             int(trained.classifier.predict_proba(own).argmax()) if trained.is_classifier else 0
         )
-        target_class = pick_class(trained, row, likeliest)
+        target_class = pick_class(owner, likeliest)
+        if trained.n_classes > 2 and owner.picks.target_class not in (None, likeliest):
+            st.button(
+                "Explain the predicted class",
+                type="tertiary",
+                on_click=partial(setattr, owner.picks, "target_class", likeliest),
+            )
     explanation = model.explain(values, target_class)
     answer.show_waterfall(trained, explanation, values)
 with right.container(border=True, height="stretch"):
@@ -74,4 +81,4 @@ with st.container(border=True):
         pick_row(trained, "other", other, partial(setattr, picks, "other_row"))
     both = (row_values(trained, other, {}), values)
     names = (row_labels(trained, [other])[0], name)
-    answer.show_comparison(trained, explanation, both, names)
+    answer.show_comparison(trained, target_class, both, names)

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.errors import InputError
@@ -12,6 +11,7 @@ from evinam_core.estimators import inputs
 from evinam_core.model.protocols import (
     AdditiveModel,
     GlassBox,
+    is_classifier,
 )
 from evinam_core.plots import terms
 from evinam_core.plots.bars import importance_figure
@@ -71,7 +71,8 @@ def shape(
     target_class: Any = None,
     confidence_level: float = 0.9,
     span: float = 0.3,
-    shares: bool = False,
+    shares: bool | None = None,
+    chances: bool = False,
     tails: bool = False,
 ) -> go.Figure:
     """One feature's shape with both bands, above a histogram of the training rows.
@@ -83,7 +84,7 @@ def shape(
     feature : column name
         A feature, or a cycle of a date. Given one of ``model.pairs_``, this draws `pair`.
     X : DataFrame or array, optional
-        Rows to draw as dots (partial residuals), a random 1,000 at most.
+        Rows to draw as dots (partial residuals, or predicted chances), a random 1,000 at most.
     y : array-like, optional
         Their true targets. Pass both ``X`` and ``y``, or neither.
     target_class : label, optional
@@ -93,8 +94,12 @@ def shape(
         The level of the bands, between 0 and 1.
     span : float, default 0.3
         The share of the rows that each point of a band averages over.
-    shares : bool, default False
-        Draw the feature's own share of each uncertainty instead of the bands.
+    shares : bool, optional
+        Draw the feature's own share of each uncertainty instead of the bands. That is the default
+        with learned evidence.
+    chances : bool, default False
+        For two classes, draw the class's average chance instead of the effect on its odds. More
+        classes, and learned evidence, are always drawn so.
     tails : bool, default False
         Go beyond the central 99% of the training values.
 
@@ -123,16 +128,16 @@ def shape(
         return pair(model, feature, target_class=target_class, tails=tails)
     beyond, dots = feature != model.exposure_, None  # An exposure cannot go on below zero.
     bands = model.bands(feature, target_class, confidence_level, span, beyond=beyond)
+    view = terms.shape_view(model, bands, chances=_chances(model, chances), tails=tails)
     if (X is None) != (y is None):
         raise InputError("To draw rows as dots, pass both X and y.")
     if X is not None:
         X, y = with_target(model, X, y)
         rows = np.random.default_rng(0).permutation(len(X))[:MOST_DOTS]
         X, y = X.iloc[rows], y.iloc[rows]
-        residuals = model.partial_residuals(X, y, feature, target_class).to_numpy()
-        columns = {"value": model.term_values(X)[bands.feature].array, "residual": residuals}
-        dots = pd.DataFrame(columns | {"label": [row_name(label) for label in X.index]}, rows)
-    view = view_of(bands, tails=tails, ordered=terms.is_ordered(model, feature))
+        labels = [row_name(label) for label in X.index]
+        dots = terms.dots_of(model, view, X, y).assign(label=labels).set_axis(rows)
+    shares = terms.draws_shares(model, shares)
     return alone(shape_figure(view, model.target_name_, shares=shares, residuals=dots))
 
 
@@ -192,7 +197,12 @@ def pair(
 
 
 def gallery(
-    model: GlassBox, target_class: Any = None, *, most: int = 12, confidence_level: float = 0.9
+    model: GlassBox,
+    target_class: Any = None,
+    *,
+    most: int = 12,
+    confidence_level: float = 0.9,
+    chances: bool = False,
 ) -> go.Figure:
     """Small drawings of the most important shapes and pairs, side by side.
 
@@ -207,6 +217,9 @@ def gallery(
         How many cards to draw.
     confidence_level : float, default 0.9
         The level of the bands, between 0 and 1.
+    chances : bool, default False
+        For two classes, draw the class's average chance instead of the effect on its odds. More
+        classes, and learned evidence, are always drawn so.
 
     Returns
     -------
@@ -227,16 +240,20 @@ def gallery(
     """
     need_evinam(model)
     bands = model.bands(model.columns_[0].name, target_class)
-    target_class = bands.target_class
+    target_class, chances = bands.target_class, _chances(model, chances)
     shown = list(model.importance(target_class).index[: max(most, 1)])
     views = terms.small_views(
-        model, shown, target_class, lambda name: model.bands(name, target_class, confidence_level)
+        model,
+        shown,
+        target_class,
+        lambda name: model.bands(name, target_class, confidence_level),
+        chances,
     )
     titles = [terms.title_of(model, term) for term in shown]
     figure = side_by_side(
         terms.thumbnails(views, shown, model.exposure_), titles, min(len(shown), 3)
     )
-    return alone(figure, effect_title(bands, model.target_name_))
+    return alone(figure, effect_title(view_of(bands, chances=chances), model.target_name_))
 
 
 def shape_overlay(
@@ -279,5 +296,16 @@ def shape_overlay(
         if not has_shapes(model) or model.shape_scale != bands.scale:
             raise InputError(f"{name!r} has no shapes on the first model's {bands.scale!r} scale.")
     shapes = {name: model.shape(feature, bands.target_class) for name, model in models.items()}
+    if bands.scale == "probability":
+        shapes = {
+            name: terms.possible_points(first, shapes[name], bands.target_class) for name in shapes
+        }
     view = view_of(bands, ordered=terms.is_ordered(first, feature))
     return alone(overlay_figure(view, shapes, bands.scale, effect_title(bands, first.target_name_)))
+
+
+def _chances(model: GlassBox, wanted: bool) -> bool:
+    chances = terms.draws_chances(model, wanted)
+    if wanted and not chances:
+        raise InputError(terms.NO_CHANCES if is_classifier(model) else "Only classes have chances.")
+    return chances

@@ -40,6 +40,7 @@ def waterfall(
     -------
     plotly.graph_objects.Figure
         A bar for each feature or pair, the largest first. ``model.explain`` gives the numbers.
+        For a class, each bar multiplies the odds, on an axis that is labelled in chances.
 
     Examples
     --------
@@ -88,7 +89,8 @@ def comparison(
     Returns
     -------
     plotly.graph_objects.Figure
-        A bar for each feature or pair, the largest first.
+        A bar for each feature or pair that differs, the largest first.
+        ``model.explain(second, relative_to=first)`` gives the numbers.
 
     Examples
     --------
@@ -107,7 +109,7 @@ def comparison(
         names = row_name(values[0].index[0]), row_name(values[1].index[0])
         if names[0] == names[1] or isinstance(first, dict) or isinstance(second, dict):
             names = "First row", "Second row"
-    why = model.explain(values[0], target_class), model.explain(values[1], target_class)
+    why = model.explain(values[1], target_class, relative_to=values[0])
     shown = model.term_values(values[0]), model.term_values(values[1])
     frame = steps.comparison_steps(why, shown, names, max(most, 1))
     return alone(steps.waterfall_figure(frame, model.target_name_, target_class))

@@ -14,10 +14,11 @@ from evinam_core.domain.screening import NewRows
 from evinam_core.metrics import Scores
 from evinam_core.model.protocols import GlassBox, is_classifier
 from evinam_core.plots import style
-from evinam_core.plots.report.charts import charts_of, strong
+from evinam_core.plots.report.charts import Choices, charts_of, strong
 from evinam_core.plots.report.rows import section_on
+from evinam_core.plots.terms import draws_chances, draws_shares
 from evinam_core.text import link, quality
-from evinam_core.text.formatting import format_value
+from evinam_core.text.formatting import format_percent, format_value
 from evinam_core.text.rows import on_copies, on_weights
 
 _TEMPLATES = jinja2.Environment(
@@ -39,6 +40,10 @@ def report(
     trained_on: str = "",
     cautions: Sequence[str] = (),
     false_alarm_rate: float = 0.01,
+    confidence_level: float = 0.9,
+    target_class: Any = None,
+    chances: bool = False,
+    shares: bool | None = None,
     progress: Callable[[float], None] = lambda done: None,
 ) -> str:
     """The model's summary, quality and shapes and, given a table, its flagged rows.
@@ -58,6 +63,16 @@ def report(
         Sentences to put in the summary.
     false_alarm_rate : float, default 0.01
         About this share of ordinary rows is flagged.
+    confidence_level : float, default 0.9
+        The level of the shapes' bands and the rows' intervals, between 0 and 1.
+    target_class : label, optional
+        The class that a classifier's report opens on. By default it is the second of two classes,
+        and otherwise the first.
+    chances : bool, default False
+        For two classes, draw the class's average chance instead of the effect on its odds.
+    shares : bool, optional
+        Draw each feature's own share of the uncertainties instead of the bands. That is the
+        default with learned evidence.
     progress : callable, optional
         Called with the share of the charts drawn so far, from 0 to 1.
 
@@ -80,8 +95,15 @@ def report(
     """
     if isinstance(table, pd.DataFrame):
         table = NewRows(table, table, ())
-    screened = None if table is None else section_on(model, table, false_alarm_rate)
-    charts = charts_of(model, progress)
+    # Asking for one shape checks the class and the level, and fills in the default class.
+    target_class = model.bands(model.columns_[0].name, target_class, confidence_level).target_class
+    choices = Choices(
+        target_class, confidence_level, draws_chances(model, chances), draws_shares(model, shares)
+    )
+    screened = (
+        None if table is None else section_on(model, table, false_alarm_rate, confidence_level)
+    )
+    charts = charts_of(model, choices, progress)
     return _TEMPLATES.get_template("report.html").render(
         model=model,
         target=model.target_name_,
@@ -89,6 +111,8 @@ def report(
         held_out=model.held_out_,
         on_rows=[on_weights(model), on_copies(model)],
         charts=charts,
+        level=format_percent(confidence_level),
+        shares=choices.shares,
         screened=screened,
         table_name=table_name or "the table",
         trained_on=trained_on,

@@ -14,20 +14,23 @@ from evinam_core.model.protocols import GlassBox, is_classifier
 from evinam_core.plots.bars import importance_figure
 from evinam_core.plots.headlines import pair_headline, shape_headline
 from evinam_core.plots.pairs import levels_note, pair_figure
-from evinam_core.plots.scales import outcome
+from evinam_core.plots.scales import CHANCE, outcome
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shape_figure, zero_note
 from evinam_core.plots.terms import (
     DIRECTIONS,
+    NO_CHANCES,
+    OWN_ODDS,
     date_note,
     direction,
-    is_ordered,
+    needs_chances,
     pair_grid,
+    shape_view,
     small_views,
     thumbnails,
     title_of,
     titled,
 )
-from evinam_core.plots.view import MOST_LEVELS, View, view_of
+from evinam_core.plots.view import MOST_LEVELS, View
 
 MOST_LARGE = 200
 """With more shapes than this, they are drawn small."""
@@ -38,6 +41,16 @@ MOST_SHAPES = 600
 MOST_BARS = 25
 strong = Markup("<b class='name'>{}</b>").format
 """Escapes a user's text, and makes it bold."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the reader asked for. A classifier's report opens on ``target_class``."""
+
+    target_class: Any
+    confidence_level: float
+    chances: bool
+    shares: bool
 
 
 @dataclass(frozen=True)
@@ -74,12 +87,17 @@ class Charts:
     terms: int
     held: dict[str, str]
     """The direction of each monotone shape, in words."""
+    opening: int
+    """Which of the outcomes is on show at first."""
+    note: str
 
 
-def charts_of(model: GlassBox, progress: Callable[[float], None]) -> Charts:
-    """Draw them. Of two classes, the first only mirrors the second and is left out."""
-    classes = model.classes_.tolist() if is_classifier(model) else [None]
-    classes = classes[1:] if len(classes) == 2 else classes
+def charts_of(model: GlassBox, choices: Choices, progress: Callable[[float], None]) -> Charts:
+    """Draw them. Of two classes, the other only mirrors the chosen one and is left out."""
+    chosen = choices.target_class
+    classes = (
+        model.classes_.tolist() if is_classifier(model) and len(model.classes_) > 2 else [chosen]
+    )
     overall, scale = model.importance(), model.shape_scale
     each = min(len(overall), MOST_SHAPES // len(classes))
     small = (each + (_PAIR_WEIGHT - 1) * len(model.pairs_)) * len(classes) > MOST_LARGE
@@ -88,7 +106,9 @@ def charts_of(model: GlassBox, progress: Callable[[float], None]) -> Charts:
     for target_class in classes:
         importance = model.importance(target_class)
         shapes: list[Chart] = []
-        for chart in (_small if small else _large)(model, importance.index[:each], target_class):
+        for chart in (_small if small else _large)(
+            model, importance.index[:each], replace(choices, target_class=target_class)
+        ):
             shapes.append(chart)
             progress((len(outcomes) + len(shapes) / each) / len(classes))
         bars = importance_figure(titled(model, importance), scale, most=MOST_BARS, width=44)
@@ -96,33 +116,57 @@ def charts_of(model: GlassBox, progress: Callable[[float], None]) -> Charts:
 
     rows = model.shape(model.columns_[0].name)["count"].sum()
     leading = [str(title_of(model, name)) for name in overall.index[:3] if overall[name] > 0]
-    held = {str(name): DIRECTIONS[way] for name in overall.index if (way := direction(model, name))}
-    return Charts(outcomes, scale, small, leading, rows, MOST_BARS, len(overall), held)
+    held = {
+        str(name): DIRECTIONS[way]
+        for name in overall.index
+        if (way := direction(model, name, chosen))
+    }
+    note = ""
+    if needs_chances(model) and not choices.chances:
+        note = f"{OWN_ODDS} " * (scale == "log_odds") + NO_CHANCES
+    drawn, opening = CHANCE if choices.chances else scale, classes.index(chosen)
+    return Charts(
+        outcomes, drawn, small, leading, rows, MOST_BARS, len(overall), held, opening, note
+    )
 
 
-def _large(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Chart]:
-    target = model.target_name_
+def _large(model: GlassBox, terms: pd.Index, choices: Choices) -> Iterator[Chart]:
+    target, target_class, level = model.target_name_, choices.target_class, choices.confidence_level
     for term in terms:
         if term in model.pairs_:
             grid = pair_grid(model, term, target_class)
             note = "The second map shows how far that may be off." + levels_note(grid)
-            uncertainty = _chart(pair_figure(grid, target, uncertainty=True, narrow=True))
+            note += f" {OWN_ODDS}" * needs_chances(model)
+            uncertainty = _chart(
+                pair_figure(grid, target, uncertainty=True, confidence_level=level, narrow=True)
+            )
             chart = replace(
                 _chart(pair_figure(grid, target, narrow=True), term, note), uncertainty=uncertainty
             )
             headline = pair_headline(grid, target, strong)
         else:
-            view = view_of(model.bands(term, target_class), ordered=is_ordered(model, term))
-            notes = date_note(model, term), _note(model, view, MOST_LEVELS), zero_note(view)
+            view = shape_view(
+                model, model.bands(term, target_class, level), chances=choices.chances
+            )
+            notes = (
+                date_note(model, term),
+                _note(model, view, MOST_LEVELS),
+                zero_note(view) * (not choices.shares),
+            )
             note = " ".join(filter(None, notes))
-            chart = _chart(shape_figure(view, target), view.bands.title, note)
-            headline = shape_headline(view, target, strong, exposure=model.exposure_)
+            chart = _chart(
+                shape_figure(view, target, shares=choices.shares), view.bands.title, note
+            )
+            headline = shape_headline(
+                view, target, strong, exposure=model.exposure_, shares=choices.shares
+            )
         yield replace(chart, headline=Markup(headline))
 
 
-def _small(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Chart]:
-    bands = partial(model.bands, target_class=target_class, beyond=False)
-    views = small_views(model, terms, target_class, bands)
+def _small(model: GlassBox, terms: pd.Index, choices: Choices) -> Iterator[Chart]:
+    target_class, level = choices.target_class, choices.confidence_level
+    bands = partial(model.bands, target_class=target_class, confidence_level=level, beyond=False)
+    views = small_views(model, terms, target_class, bands, choices.chances)
     for (term, view), figure in zip(
         views.items(), thumbnails(views, terms, model.exposure_), strict=True
     ):
@@ -132,7 +176,7 @@ def _small(model: GlassBox, terms: pd.Index, target_class: Any) -> Iterator[Char
 
 
 def _note(model: GlassBox, view: View, levels: int) -> str:
-    way = direction(model, view.bands.feature)
+    way = direction(model, view.bands.feature, view.target_class)
     hidden = f"The {levels} commonest of {levels + view.hidden_levels:,} levels."
     return f"Constrained: it {DIRECTIONS[way]}. " * bool(way) + hidden * bool(view.hidden_levels)
 

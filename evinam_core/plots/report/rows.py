@@ -15,7 +15,7 @@ from evinam_core.domain.screening import (
     naming_column,
 )
 from evinam_core.metrics import Scores
-from evinam_core.model.protocols import GlassBox, Model, is_classifier
+from evinam_core.model.protocols import GlassBox, Model, is_classifier, is_regressor
 from evinam_core.text.formatting import format_percent, format_together, format_value
 
 MOST_ROWS = 500
@@ -45,13 +45,18 @@ class TableSection:
     notes: tuple[str, ...]
 
 
-def section_on(model: GlassBox, table: NewRows, false_alarm_rate: float) -> TableSection:
+def section_on(
+    model: GlassBox, table: NewRows, false_alarm_rate: float, confidence_level: float
+) -> TableSection:
     """Screen a table for the report."""
     screened = Screened.of(model, table.typed, groups=groups_in(table.written, model.groups_name_))
     blamed = screened.blamed(false_alarm_rate)
     names, listed = naming_column(model, table.written), []
     if len(blamed):
         oddest = screened.least_trustworthy(min(len(blamed), MOST_ROWS), false_alarm_rate)
+        if is_regressor(model):
+            rows = screened.values.iloc[oddest.index]
+            oddest[[LOWER, UPPER]] = model.predict_interval(rows, confidence_level)
         for at, row in oddest.iterrows():
             name = table.written[names].iloc[at] if names is not None else ""
             listed.append(ListedRow(at + 1, name, _answer(row), row["reason"]))

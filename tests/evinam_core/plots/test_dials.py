@@ -75,7 +75,8 @@ def test_waterfalls_label_each_part_of_the_date(model):
     assert "when (trend): 2018-03-03 17:00" in labels
     later = ROW | {"when": pd.Timestamp("2018-07-02 17:00")}
     labels = set(plots.comparison(model, ROW, later).layout.yaxis.ticktext)
-    assert {f"{SEASON}: 3 Mar → 2 Jul", f"{HOUR}: 17:00 in both"} < labels
+    assert f"{SEASON}: 3 Mar → 2 Jul" in labels
+    assert not any(label.startswith(HOUR) for label in labels)
     blank = plots.waterfall(model, ROW | {"when": pd.NaT}).layout.yaxis.ticktext
     assert {f"{SEASON}: missing", f"{HOUR}: missing"} < set(blank)
 

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from evinam_core import EviNAMRegressor, InputError, plots
 from tests import made_up
@@ -48,8 +49,8 @@ def test_a_row_may_come_in_any_form(trained):
 def test_a_classifiers_waterfall_is_of_the_predicted_class(trained):
     model, X, _ = trained(4, "counted")
     chances = model.predict_proba(X[:1])[0]
-    assert ends(plots.waterfall(model, X[:1]))[1] == pytest.approx(chances.max())
-    assert ends(plots.waterfall(model, X[:1], "b"))[1] == pytest.approx(chances[1])
+    assert expit(ends(plots.waterfall(model, X[:1]))[1]) == pytest.approx(chances.max())
+    assert expit(ends(plots.waterfall(model, X[:1], "b"))[1]) == pytest.approx(chances[1])
 
 
 def test_the_gallery_keeps_each_shape_on_its_own_axes_and_one_scale(trained):

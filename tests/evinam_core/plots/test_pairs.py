@@ -86,12 +86,12 @@ def test_an_effect_within_its_uncertainty_is_told_from_a_real_one():
 @pytest.mark.parametrize("kind", ["identity", "log"])
 def test_a_pair_is_one_step_with_both_values(kind):
     model, X = fitted(kind)
-    rows = X.iloc[[0]].assign(city="Oslo", lift=True), X.iloc[[1]].assign(city="Lyon", lift=True)
-    why = model.explain(rows[0]), model.explain(rows[1])
+    rows = X.iloc[[0]].assign(city="Oslo", lift=True), X.iloc[[1]].assign(city="Lyon", lift=False)
+    why = model.explain(rows[0]), model.explain(rows[1], relative_to=rows[0])
     alone = row_steps(why[0], rows[0]).set_index("step")
     assert alone.loc["city × lift", "value"] == "Oslo and True"
-    both = comparison_steps(why, rows, ("A", "B")).set_index("step")
-    assert both.loc["city × lift", "value"] == "Oslo → Lyon and True in both"
+    both = comparison_steps(why[1], rows, ("A", "B")).set_index("step")
+    assert both.loc["city × lift", "value"] == "Oslo → Lyon and True → False"
     for steps, row in ((alone, rows[0]), (both, rows[1])):
         assert steps["amount"].iloc[:-1].sum() == pytest.approx(model.predict(row)[0])
         assert steps["running"].iloc[-2] == pytest.approx(model.predict(row)[0])

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import special
 
 from evinam_core.model.results import Explanation, Shares
 from evinam_core.plots.bars import probabilities_figure, shares_figure
@@ -31,18 +32,42 @@ def read(text):
     terms=st.integers(1, 30),
     power=st.integers(-12, 18),
     offset=st.sampled_from([0, 1, 1e6]),
-    target_class=st.sampled_from([None, "yes"]),
 )
-def test_shown_steps_add_up_to_the_last_digit(seed, terms, power, offset, target_class):
-    unit = 0.01 if target_class else 10.0**power
+def test_shown_steps_add_up_to_the_last_digit(seed, terms, power, offset):
+    unit = 10.0**power
     amounts = np.random.default_rng(seed).standard_t(3, terms) * unit
-    base = 0.5 if target_class else offset * unit
-    steps = row_steps(explanation(base, [amounts], target_class), pd.DataFrame([amounts]))
+    base = offset * unit
+    steps = row_steps(explanation(base, [amounts]), pd.DataFrame([amounts]))
     numbers, units = zip(*map(read, steps["shown"]), strict=True)
     assert len(set(units)) == 1
     assert sum(numbers[:-1]) == numbers[-1]
     assert len(steps) <= 12
     assert steps["amount"].iloc[:-1].sum() == pytest.approx(steps["amount"].iloc[-1], rel=1e-9)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    seed=st.integers(0, 10**6),
+    base=st.sampled_from([0, 1e-7, 0.04, 0.5, 1 - 1e-12]),
+    end=st.sampled_from([0, 1e-20, 0.04, 0.0401, 0.9, 1]),
+)
+def test_a_chance_stays_possible_however_large_the_steps(seed, base, end):
+    amounts = np.random.default_rng(seed).normal(size=6) * min(base, 1 - base)
+    amounts[-1] += end - base - amounts.sum()
+    steps = row_steps(explanation(base, [amounts], "yes"), pd.DataFrame([amounts]))
+    assert steps["running"].between(0, 1).all()
+    assert steps["running"].iloc[-2] == pytest.approx(end, abs=1e-6)
+    order = steps["step"].iloc[1:-1].astype(int)
+    assert (np.log(steps["factor"].iloc[1:-1]) * amounts[order] >= 0).all()
+    axis = waterfall_figure(steps, "churn", "yes").layout.xaxis
+    chances = [float(text.removesuffix("%")) / 100 for text in axis.ticktext]
+    np.testing.assert_allclose(special.expit(axis.tickvals), chances)
+
+
+def test_a_step_of_a_chance_multiplies_its_odds():
+    steps = row_steps(explanation(0.2, [[0.6, -0.3]], "yes"), pd.DataFrame([[1, 2]]))
+    assert list(steps["shown"]) == ["20%", "×16", "×0.25", "50%"]
+    assert list(steps["running"]) == pytest.approx([0.2, 0.8, 0.5, 0.5])
 
 
 def test_rounding_that_would_lose_a_unit_is_handed_to_a_step():
@@ -70,13 +95,12 @@ def test_bars_run_end_to_end_with_the_rows_values_and_small_ones_folded():
 
 
 def test_a_comparison_leads_from_one_prediction_to_the_other():
-    both = [explanation(10.0, [{"year": effect, "town": 2.0}]) for effect in (1.0, 4.0)]
+    difference = explanation(13.0, [{"year": 3.0, "town": 0.0}])
     rows = [pd.DataFrame([{"year": year, "town": "Ely"}]) for year in (1952, 2007)]
-    steps = comparison_steps(both, rows, ("Then", "Now"))
+    steps = comparison_steps(difference, rows, ("Then", "Now"))
     assert steps[["step", "value", "shown"]].to_numpy().tolist() == [
         ["Then", "", "13.00"],
         ["year", "1952 → 2007", "+3.00"],
-        ["town", "Ely in both", "0.00"],
         ["Now", "", "16.00"],
     ]
 
@@ -87,6 +111,13 @@ def test_shares_are_signed_and_make_up_the_whole():
     figure = shares_figure(why, "aleatoric", learned=False)
     drawn = dict(zip(figure.layout.yaxis.ticktext, figure.data[0].x, strict=True))
     assert drawn == {"b": 0.75, "a": -0.25, "Common to all rows": 0.5}
+
+
+def test_a_sure_rows_noise_is_set_against_the_average_rows():
+    shares = Shares(pd.DataFrame([{"a": -0.3, "b": -0.0999}]), pd.Series([0.4]), pd.Series([1e-4]))
+    why = Explanation(0.0, shares.terms, shares.total, shares, shares, "yes")
+    figure = shares_figure(why, "aleatoric", learned=False)
+    assert [text.strip() for text in figure.data[1].text] == ["−75&#37;", "−25&#37;"]
 
 
 def test_the_true_class_is_never_folded_away():

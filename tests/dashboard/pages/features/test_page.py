@@ -6,7 +6,16 @@ from dashboard.pages.features import shape
 from dashboard.workspace import training
 from dashboard.workspace.dataset import Dataset
 from evinam_core.data.roles import Roles
-from tests.dashboard.charts import FEATURES, SETTINGS, charts, fitted, install, text_of, widget
+from tests.dashboard.charts import (
+    FEATURES,
+    SETTINGS,
+    charts,
+    fitted,
+    houses,
+    install,
+    text_of,
+    widget,
+)
 
 
 def traces(figure, name):
@@ -29,7 +38,7 @@ def test_every_kind_of_feature_is_drawn_in_every_view(task, evidence, workspace,
             figure = charts(app)[f"shape-{feature}"]
             assert np.isfinite(figure["layout"]["yaxis"]["range"]).all()
             assert ("xaxis2" in figure["layout"]) == (feature in ("income", "grade", "sold"))
-            assert bool(traces(figure, "Rows (partial")) == everything
+            assert bool(traces(figure, "Rows ")) == everything
 
 
 def test_the_large_shape_is_the_models_own(workspace, open_page):
@@ -67,9 +76,37 @@ def test_the_class_picker_changes_the_shape(workspace, open_page):
     for position, name, slope in ((0, "cheap", -1), (1, "dear", 1)):
         widget(app.selectbox, "Class").set_value(position).run()
         figure = charts(app)["shape-income"]
-        assert figure["layout"]["yaxis"]["title"]["text"].endswith(f"odds of band = {name}")
-        effect = traces(figure, "Effect")[0]["y"]
+        assert figure["layout"]["yaxis"]["title"]["text"].endswith(f"chance of band = {name}")
+        effect = traces(figure, "Average chance")[0]["y"]
         assert np.sign(effect[-1] - effect[0]) == slope
+
+
+def test_for_two_classes_the_chance_is_one_click_from_the_odds(workspace, open_page):
+    dataset = Dataset(
+        "Houses", houses(), Roles("garden", ("rooms", "price"), "classification", None)
+    )
+    model = install(workspace, training.train(dataset)).model
+    app = open_page("features")
+    widget(app.selectbox, "Feature").set_value("rooms").run()
+    assert "odds of" in text_of(app)
+    widget(app.button_group, "Draw shapes as").set_value(True).run()
+    figure = charts(app)["shape-rooms"]
+    chance = model.bands("rooms").frame["chance"]
+    np.testing.assert_allclose(traces(figure, "Average chance")[0]["y"], chance)
+    assert traces(figure, "Noise") and traces(figure, "Gaps")
+    assert traces(charts(app)["thumbnail-0"], "Average chance")
+    assert "odds of" not in text_of(app)
+
+
+def test_learned_evidence_opens_on_the_papers_figure(workspace, open_page):
+    install(workspace, fitted("regression", "learned"))
+    app = open_page("features")
+    assert len(traces(charts(app)["shape-income"], "Own share of the noise")) == 2
+    assert "90%" not in text_of(app)
+    app.radio[0].set_value(False).run()
+    assert traces(charts(app)["shape-income"], "Gaps")
+    assert "no effect at all" not in text_of(app)
+    assert "true effects" not in text_of(app)
 
 
 def test_dots_are_an_announced_sample_of_held_out_rows_and_open_their_row(

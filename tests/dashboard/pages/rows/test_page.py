@@ -4,8 +4,10 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 
 from dashboard.pages.rows import browser, finder
+from dashboard.widgets import report
 from tests.dashboard.charts import (
     FEATURES,
     SETTINGS,
@@ -49,12 +51,15 @@ def test_the_waterfall_ends_at_the_prediction(task, evidence, row, workspace, op
     regression = task == "regression"
     expected = model.predict(values)[0] if regression else model.predict_proba(values).max()
     for key in ("waterfall", "comparison"):
-        assert ends(figures[key])[1] == pytest.approx(expected)
-        *steps, end = shown(figures[key])
-        assert sum(steps) == end
+        end = ends(figures[key])[1]
+        assert (end if regression else special.expit(end)) == pytest.approx(expected)
+        if regression:
+            *steps, end = shown(figures[key])
+            assert sum(steps) == end
     labels = figures["waterfall"]["layout"]["yaxis"]["ticktext"]
     assert ("income: missing" in labels) == (row == 5)
-    assert {"aleatoric", "epistemic", "interval" if regression else "chances"} < figures.keys()
+    assert {"epistemic", "interval" if regression else "chances"} < figures.keys()
+    assert ("aleatoric" in figures) == regression
     assert widget(app.metric, "True")
 
 
@@ -102,6 +107,45 @@ def test_a_classifiers_table_lists_its_worst_mistakes_first(workspace, open_page
     truth, predicted = (app.dataframe[0].value[column] for column in "34")
     assert truth.iloc[0] == predicted.iloc[0]
     assert truth.iloc[-1] != predicted.iloc[-1]
+
+
+def test_the_likeliest_cases_are_one_click_away(workspace, open_page, monkeypatch):
+    monkeypatch.setattr(browser, "MOST_ROWS", 10)
+    trained = install(workspace, fitted("classification", "counted"))
+    trained.picks.browsing, trained.picks.target_class = True, 2
+    app = open_page("rows")
+    widget(app.button, "Likeliest first").click().run()
+    chances = trained.model.predict_proba(trained.dataset.table[list(FEATURES)])[:, 2]
+    np.testing.assert_allclose(app.dataframe[0].value["5"], np.sort(chances)[::-1][:10])
+
+
+def test_one_choice_of_class_holds_across_rows_pages_and_the_report(workspace, open_page):
+    trained = install(workspace, fitted("classification", "counted"))
+    workspace.selected_row = int(trained.dataset.table["price"].argmin())
+    app = open_page("rows")
+    widget(app.selectbox, "Class").set_value(2).run()
+    widget(app.number_input, "Row number").set_value(
+        int(trained.dataset.table["price"].argmax()) + 1
+    ).run()
+    assert charts(app)["waterfall"]["layout"]["xaxis"]["title"]["text"].endswith("fair")
+    assert widget(open_page("features").selectbox, "Class").value == 2
+    trained.picks.confidence_level = 0.8
+    page = report._page(trained).decode()
+    assert "<option selected>fair<" in page
+    assert "80% band" in page
+    assert "90% band" not in page
+    widget(app.button, "predicted class").click().run()
+    assert widget(app.selectbox, "Class").value == 1
+
+
+def test_a_what_if_is_put_down_to_the_edited_value_alone(workspace, open_page):
+    install(workspace, fitted("classification", "counted"))
+    workspace.selected_row = 0
+    app = open_page("rows")
+    widget(app.number_input, "income").set_value(300.0).run()
+    (step,) = charts(app)["comparison"]["layout"]["yaxis"]["ticktext"][1:-1]
+    assert step.startswith("income")
+    assert "All of the difference comes from **income**" in text_of(app)
 
 
 @pytest.mark.parametrize(
