@@ -286,8 +286,36 @@ def inside(y: ArrayLike, intervals: ArrayLike) -> np.ndarray:
     return (lower <= y) & (y <= upper)
 
 
-def accuracy(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights = None) -> float:
-    """The share of rows whose likeliest class is the true one.
+def decisions(probabilities: ArrayLike, threshold: float | None = None) -> np.ndarray:
+    """Each row's predicted class, as a column of ``probabilities``.
+
+    Parameters
+    ----------
+    probabilities : array of shape (rows, classes)
+    threshold : float, optional
+        For two classes: the second is predicted where its chance is at least this. By default the
+        likeliest class is.
+
+    Returns
+    -------
+    array of shape (rows,)
+
+    Examples
+    --------
+    >>> decisions([[0.9, 0.1], [0.7, 0.3]], threshold=0.2).tolist()
+    [0, 1]
+    """
+    chances = np.asarray(probabilities)
+    return chances.argmax(1) if threshold is None else (chances[:, 1] >= threshold).astype(np.intp)
+
+
+def accuracy(
+    codes: ArrayLike,
+    probabilities: ArrayLike,
+    sample_weight: Weights = None,
+    threshold: float | None = None,
+) -> float:
+    """The share of rows whose predicted class is the true one.
 
     Parameters
     ----------
@@ -295,6 +323,8 @@ def accuracy(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights 
         Each row's true column of ``probabilities``, or −1 for a class that has none.
     probabilities : array of shape (rows, classes)
     sample_weight : array of shape (rows,), optional
+    threshold : float, optional
+        As in `decisions`.
 
     Returns
     -------
@@ -307,8 +337,8 @@ def accuracy(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights 
     """
     from sklearn.metrics import accuracy_score
 
-    likeliest = np.argmax(probabilities, axis=1)
-    return float(accuracy_score(codes, likeliest, sample_weight=sample_weight))
+    predicted = decisions(probabilities, threshold)
+    return float(accuracy_score(codes, predicted, sample_weight=sample_weight))
 
 
 def brier(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights = None) -> float:

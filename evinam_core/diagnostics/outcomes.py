@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evinam_core.metrics import decisions
 from evinam_core.model.protocols import (
     ClassificationModel,
     Model,
@@ -27,7 +28,7 @@ def outcomes(
     this frame allows for.
     """
     if is_classifier(model):
-        actual, (predicted, confidence) = class_codes(model, y), _likeliest(model, X)
+        actual, (predicted, confidence) = class_codes(model, y), _predicted(model, X)
         miss = np.where(y.isna(), np.nan, actual != predicted)
         columns = {"miss": miss, "confidence": confidence}
     else:
@@ -43,13 +44,14 @@ def class_codes(model: ClassificationModel, y: ArrayLike) -> np.ndarray:
     return pd.Index(model.classes_, dtype=object).get_indexer(pd.Index(y, dtype=object))
 
 
-def _likeliest(model: ClassificationModel, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's likeliest class and its chance. Batches bound the memory for many classes."""
+def _predicted(model: ClassificationModel, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's predicted class and its chance. Batches bound the memory for many classes."""
     codes, confidence = np.empty(len(X), np.intp), np.empty(len(X))
     for start in range(0, len(X), _BATCH):
         batch = slice(start, start + _BATCH)
         chances = model.predict_proba(X.iloc[batch])
-        codes[batch], confidence[batch] = chances.argmax(1), chances.max(1)
+        codes[batch] = decisions(chances, model.threshold)
+        confidence[batch] = chances[np.arange(len(chances)), codes[batch]]
     return codes, confidence
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from evinam_core.data.columns import Column
 from evinam_core.data.cycles import Cycle
 from evinam_core.domain.fit import fit_domain
+from evinam_core.estimators import settings
 from evinam_core.estimators.domain_check import DomainCheckMixin
 from evinam_core.estimators.explaining import ExplainingMixin
 from evinam_core.estimators.saving import SavingMixin
@@ -30,6 +31,7 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         monotone: Mapping[Hashable, int] | None = None,
         link: str = "auto",
         exposure: Hashable | None = None,
+        threshold: float | None = None,
         weighting: str = "auto",
         regularisation: float = 0.01,
         regulariser: str = "meinert",
@@ -44,6 +46,7 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         self.monotone = monotone
         self.link = link
         self.exposure = exposure
+        self.threshold = threshold
         self.weighting = weighting
         self.regularisation = regularisation
         self.regulariser = regulariser
@@ -109,6 +112,7 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         return {"learning_rate": (0.005, 0.15), "regularisation": (1e-4, 0.3)}
 
     def _fit(self, problem: Problem) -> None:
+        settings.check_threshold(self.threshold, problem.n_classes)
         expanded = with_cycles(problem) if self.evidence == "counted" else problem
         structure = read_structure(self.get_params(), expanded)
         fitted, design = fit(expanded, self._settings(), structure)

@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
+from torch import Tensor
 
 from evinam_core.errors import InputError
 from evinam_core.estimators import inputs
 from evinam_core.estimators.base import EviNAM
 from evinam_core.estimators.tabular import Classifier
+from evinam_core.model.layout import Rows
 from evinam_core.training.learned.fit import Settings
 
 
@@ -25,6 +28,9 @@ class EviNAMClassifier(Classifier, EviNAM):
     monotone : dict, optional
         1 for each feature that may only raise the chance of the second class, and -1 if it may
         only lower it. Needs counted evidence and two classes. Such a feature is in no pair.
+    threshold : float, optional
+        With two classes, the second is predicted where its chance is at least this. By default the
+        likelier one is. No fit depends on it, so it may be set afterwards.
     weighting : {"auto", "counts", "relative"}
         Whether ``sample_weight`` counts cases, or only its ratios matter. ``"auto"`` takes small
         whole numbers for counts.
@@ -120,8 +126,40 @@ class EviNAMClassifier(Classifier, EviNAM):
             values, lambda rows: [self.fitted_.tables.probabilities(rows)]
         )[0]
 
+    def predict_interval(
+        self, X: Any, confidence_level: float = 0.9, target_class: Any = None
+    ) -> np.ndarray:
+        """Where each row's true chance of a class lies. More training rows make it narrower.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+            A DataFrame's columns are matched by name, and others in it are ignored.
+        confidence_level : float
+            The share of the true chances that the intervals should hold, between 0 and 1.
+        target_class : label, optional
+            By default the second of two classes, and otherwise the first.
+
+        Returns
+        -------
+        array of shape (rows, 2)
+            The lower and the upper end.
+
+        Examples
+        --------
+        >>> X = pd.DataFrame({"smoker": ["no", "yes"] * 200})
+        >>> ill = np.arange(400) % 20 < np.where(X["smoker"] == "yes", 10, 2)
+        >>> EviNAMClassifier().fit(X, ill).predict_interval(X[1:2]).round(1)
+        array([[0.4, 0.6]])
+        """
+        inputs.check_share("confidence_level", confidence_level)
+        (values, _), (output, _) = self._encode(X), self._output(target_class)
+        return self.fitted_.evaluate(
+            values, lambda rows: [self.fitted_.tables.interval(rows, output, confidence_level)]
+        )[0]
+
     def predict_uncertainty(self, X: Any) -> pd.DataFrame:
-        """The most probable class and both uncertainties, each between 0 and 1.
+        """The predicted class and both uncertainties, each between 0 and 1.
 
         Parameters
         ----------
@@ -144,12 +182,15 @@ class EviNAMClassifier(Classifier, EviNAM):
         ['prediction', 'aleatoric', 'epistemic']
         """
         values, index = self._encode(X)
-        distribution = self.fitted_.tables.distribution
-        best, aleatoric, epistemic = self.fitted_.evaluate(
-            values, lambda rows: ((whole := distribution(rows))[0].argmax(1), *whole[1:])
-        )
+
+        def decided(rows: Rows) -> list[Tensor]:
+            # Deciding block by block spares a table of all rows by all classes.
+            chances, *doubts = self.fitted_.tables.distribution(rows)
+            return [torch.from_numpy(self._decisions(chances.cpu().numpy())), *doubts]
+
+        codes, aleatoric, epistemic = self.fitted_.evaluate(values, decided)
         columns = {
-            "prediction": self.classes_[best],
+            "prediction": self.classes_[codes],
             "aleatoric": aleatoric,
             "epistemic": epistemic,
         }

@@ -1,6 +1,6 @@
 """The estimators' methods that say what drives a prediction."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from evinam_core.data.examples import Examples
 from evinam_core.errors import InputError
 from evinam_core.estimators import inputs, settings
 from evinam_core.estimators.tabular import TableEstimator
-from evinam_core.explain import bands, contributions, shapes, surfaces
+from evinam_core.explain import bands, contributions, effects, shapes, surfaces
 from evinam_core.model import budgets
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.results import Bands, Explanation, Scale, Surface
@@ -107,6 +107,51 @@ class ExplainingMixin(TableEstimator):
         return shapes.shape(self.fitted_, index, output).drop(
             columns="chance_slope", errors="ignore"
         )
+
+    def effects(
+        self,
+        reference: Mapping[Hashable, Any] | None = None,
+        target_class: Any = None,
+        confidence_level: float = 0.9,
+    ) -> pd.DataFrame:
+        """Each feature's effect against a reference value, with the others held as they are.
+
+        Effects are odds ratios for a counted classifier, ratios under the log link, and otherwise
+        differences. Pairs and an exposure are left out.
+
+        Parameters
+        ----------
+        reference : dict, optional
+            The value to compare with, by feature. By default it is the commonest level, or a round
+            number near the median.
+        target_class : label, optional
+            For a classifier: by default the second of two classes, and otherwise the first.
+        confidence_level : float
+            The level of the intervals, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame
+            ``feature``, ``value``, ``effect``, and the interval's ``low`` and ``high``. It lists
+            all levels, and of a curve five values from its 5th to its 95th percentile. The
+            reference's own interval has no width. With learned evidence the others are NaN.
+
+        Examples
+        --------
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"smoker": ["no", "yes"] * 200})
+        >>> y = 3 * (X["smoker"] == "yes") + np.random.default_rng(0).normal(0, 0.1, 400)
+        >>> EviNAMRegressor().fit(X, y).effects(reference={"smoker": "no"}).round(1)
+          feature value  effect  low  high
+        0  smoker    no     0.0  0.0   0.0
+        1  smoker   yes     3.0  3.0   3.0
+        """
+        check_is_fitted(self)
+        inputs.check_share("confidence_level", confidence_level)
+        if not isinstance(reference, Mapping | None):
+            raise InputError(f"reference must be like {{'smoker': 'no'}}, not {reference!r}.")
+        output = self._output(target_class)[0]
+        return effects.effects(self.fitted_, reference or {}, output, confidence_level)
 
     def surface(self, pair: Any, target_class: Any = None) -> Surface:
         """A pairwise term: the part of two features' effect that their own shapes cannot hold.

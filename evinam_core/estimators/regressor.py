@@ -35,6 +35,8 @@ class EviNAMRegressor(Regressor, EviNAM):
     exposure : feature name, optional
         A column of ``X``, such as years insured, to which the prediction is proportional. It
         brings the log link, and needs counted evidence.
+    threshold
+        A setting of :class:`EviNAMClassifier`. Leave it as it is.
     weighting : {"auto", "counts", "relative"}
         Whether ``sample_weight`` counts cases, or only its ratios matter. ``"auto"`` takes small
         whole numbers for counts.

@@ -43,6 +43,18 @@ def check(settings: Mapping[str, Any]) -> None:
         raise InputError(f"{name} must be {wanted}, not {value!r}.")
 
 
+def check_threshold(threshold: Any, n_classes: int) -> None:
+    if threshold is None:
+        return
+    if isinstance(threshold, bool) or not (
+        isinstance(threshold, Real) and 0 <= float(threshold) <= 1
+    ):
+        raise InputError(f"threshold must be a chance from 0 to 1, not {threshold!r}.")
+    if n_classes != 2:
+        target = f"has {n_classes}" if n_classes else "is a number"
+        raise InputError(f"A threshold decides between two classes, but the target {target}.")
+
+
 def device(setting: Any) -> torch.device:
     name = str(setting)
     if name == "auto":

@@ -16,7 +16,7 @@ from evinam_core.data.columns import Column, encode, match_columns
 from evinam_core.data.roles import Weighting
 from evinam_core.errors import InputError
 from evinam_core.estimators import inputs, settings
-from evinam_core.metrics import Scores
+from evinam_core.metrics import Scores, decisions
 from evinam_core.model.protocols import Task
 from evinam_core.progress import Monitor, Progress
 from evinam_core.training import threads
@@ -198,10 +198,11 @@ class Regressor(RegressorMixin, TableEstimator):
 
 class Classifier(ClassifierMixin, TableEstimator):
     task = "classification"
+    threshold: float | None = None
     predict_proba: Callable[..., np.ndarray]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The most probable class.
+        """The likeliest class; or with a ``threshold``, the second where its chance reaches that.
 
         Parameters
         ----------
@@ -222,8 +223,13 @@ class Classifier(ClassifierMixin, TableEstimator):
         >>> model.predict(new).tolist()
         ['stays', 'leaves']
         """
-        best = self.predict_proba(X).argmax(1)
-        return self.classes_[best]
+        codes = self._decisions(self.predict_proba(X))
+        return self.classes_[codes]
+
+    def _decisions(self, probabilities: np.ndarray) -> np.ndarray:
+        # The threshold may be set after training, since no fit depends on it.
+        settings.check_threshold(self.threshold, len(self.classes_))
+        return decisions(probabilities, self.threshold)
 
     def _read_target(self, y: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         classes, codes = inputs.class_codes(y)

@@ -54,13 +54,25 @@ class Covariance:
 
     def own(self, rows: Rows) -> Tensor:
         """``bⱼᵀΣⱼⱼbⱼ``: the variance of one term's value, for ``Rows.only``."""
-        lower, f = rows.lower, rows.fraction
-        variance = self._apart(rows)
-        if bool((lower < len(self.joint)).all()):
-            variance += (1 - f) ** 2 * self.joint[lower, lower]
-            variance += 2 * f * (1 - f) * self.joint[lower, lower + 1]
-            variance += f**2 * self.joint[lower + 1, lower + 1]
-        return variance.clamp_min(0)
+        return (self._apart(rows) + self._between(rows, rows)).clamp_min(0)
+
+    def of_difference(self, rows: Rows, other: Rows) -> Tensor:
+        """The variance of the difference between two values of one term, for ``Rows.only``."""
+        variance = rows.read(self.diagonal) + other.read(self.diagonal)
+        if self.lines is not None:
+            variance += (rows.read(self.lines) - other.read(self.lines)).square()
+        variance += self._between(rows, rows) + self._between(other, other)
+        return (variance - 2 * self._between(rows, other)).clamp_min(0)
+
+    def _between(self, rows: Rows, other: Rows) -> Tensor:
+        """The dense block's covariance of two values of one term."""
+        if not bool((rows.lower < len(self.joint)).all()):
+            return torch.zeros_like(rows.fraction)
+        below, above = (
+            self.joint[knot, other.lower].lerp(self.joint[knot, other.lower + 1], other.fraction)
+            for knot in (rows.lower, rows.lower + 1)
+        )
+        return below.lerp(above, rows.fraction)
 
     def __add__(self, other: "Covariance") -> "Covariance":
         return Covariance(self.joint + other.joint, self.diagonal + other.diagonal)

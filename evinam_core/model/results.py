@@ -11,6 +11,8 @@ from evinam_core.text.formatting import trend_name
 
 Scale = Literal["target", "log", "log_odds", "probability"]
 """The target's units, or their log; a counted classifier's log-odds; a learned one's chances."""
+RATIO_SCALES = ("log", "log_odds")
+"""On these, a difference is told as a ratio."""
 LinkReason = Literal["given", "exposure", "counts", "zeros", "skewed", "adds", "signed", "even"]
 """Why a model has its link. docs/library.md says what each means."""
 Style = Literal["curve", "points", "levels"]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import torch
+from scipy import special
 from torch import Tensor
 
 from evinam_core.model import constants
@@ -41,6 +42,12 @@ def impurity(probabilities: Tensor) -> Tensor:
 def log_odds(logits: Tensor, rates: Tensor) -> Tensor:
     """(K, C): the log-odds of each class against the others, weighted by their rates."""
     return (logits - (logits @ rates)[:, None]) / (1 - rates)
+
+
+def _against_the_rest(rates: Tensor, output: int) -> Tensor:
+    """The variance of a class's `log_odds` over that of one logit."""
+    rate = rates[output]
+    return 1 + (rates.square().sum() - rate**2) / (1 - rate) ** 2
 
 
 def _excess_distance(rows: Rows) -> Tensor:
@@ -120,20 +127,45 @@ class CountedDirichlet:
         variance = (self.covariance.own(own) + own.beyond(constants.LOGIT_EXTRAPOLATION_VARIANCE))[
             0
         ]
-        variance *= self._against_the_rest(output)
+        variance *= _against_the_rest(self.rates, output)
         _, aleatoric, epistemic = self.split(rows, output)
         contribution = own.read(self.shapes()[:, output])[0]
         return TermValues(contribution, variance, aleatoric[index], epistemic[index])
 
+    def contrast_variance(self, rows: Rows, origin: Rows, index: int, output: int) -> Tensor:
+        """The variance of one term's change from each ``origin`` to each row."""
+        one, other = rows.only(index), origin.only(index)
+        variance = self.covariance.of_difference(one, other)
+        variance += sum(
+            each.beyond(constants.LOGIT_EXTRAPOLATION_VARIANCE) for each in (one, other)
+        )
+        return variance[0] * _against_the_rest(self.rates, output)
+
+    def interval(self, rows: Rows, output: int, confidence_level: float) -> Tensor:
+        """(n, 2): where a class's chance lies, from the normal posterior of its log-odds.
+
+        As the evidence fades beyond the range, the interval opens toward 0 and 1.
+        """
+        logits = self._total(rows)
+        others = logits.index_fill(1, logits.new_tensor([output]).long(), -torch.inf)
+        variance = self._variance(rows).sum(0).clamp_min(0)
+        variance *= 1 + others.softmax(1).square().sum(1)
+        z = torch.special.ndtri(logits.new_tensor([1 - confidence_level, 1 + confidence_level]) / 2)
+        middle = logits[:, output] - others.logsumexp(1)
+        ends = torch.sigmoid(middle[:, None] + variance.sqrt()[:, None] * z)
+        kept = torch.exp(-self._fading(rows).sum(0))[:, None]
+        return torch.lerp(ends.new_tensor([0, 1]), ends, kept)
+
     def surface(self, pair: Pair, output: int) -> tuple[Tensor, Tensor]:
         """A pair's log-odds at its points, and their variance."""
-        variance = pair.variance_at_points() * self._against_the_rest(output)
+        variance = pair.variance_at_points() * _against_the_rest(self.rates, output)
         return log_odds(pair.table, self.rates)[:, output], variance
 
-    def _against_the_rest(self, output: int) -> Tensor:
-        """The variance of a class's log-odds over that of one logit."""
-        rate = self.rates[output]
-        return 1 + (self.rates.square().sum() - rate**2) / (1 - rate) ** 2
+    def _variance(self, rows: Rows) -> Tensor:
+        """Each term's part, (1 + J + pairs, n), of the variance of one logit."""
+        singles = self.covariance.shares(self.layout, rows)
+        singles += rows.beyond(constants.LOGIT_EXTRAPOLATION_VARIANCE)
+        return with_variances(singles, self.pairs, rows)
 
     def _total(self, rows: Rows) -> Tensor:
         return sum((pair.read(rows) for pair in self.pairs), rows.total(self.logits))
@@ -150,11 +182,7 @@ class CountedDirichlet:
     def _epistemic(self, rows: Rows, p: Tensor) -> Tensor:
         """Each term's part of ``u = 1 - g·n/(n + C)``, with ``n = 1/(W·v)`` supporting rows."""
         n_classes = len(self.rates)
-        variance = self.covariance.shares(self.layout, rows) + rows.beyond(
-            constants.LOGIT_EXTRAPOLATION_VARIANCE
-        )
-        variance = with_variances(variance, self.pairs, rows)
-        odds = variance * impurity(p).clamp_min(1e-12) * n_classes / (n_classes - 1)
+        odds = self._variance(rows) * impurity(p).clamp_min(1e-12) * n_classes / (n_classes - 1)
         excess = with_zeros(_excess_distance(rows), odds)
         lost = -torch.expm1(-excess.sum(0))
         return lost * _portions(excess) + (1 - lost) * odds / (1 + odds.sum(0))
@@ -228,6 +256,14 @@ class LearnedDirichlet:
         return TermValues(
             contribution, contribution * torch.nan, aleatoric[index], epistemic[index]
         )
+
+    def interval(self, rows: Rows, output: int, confidence_level: float) -> Tensor:
+        """(n, 2): the central interval of the Dirichlet's margin, which is a beta distribution."""
+        chances, _, epistemic = (part.cpu().numpy() for part in self.distribution(rows))
+        strength, chance = chances.shape[1] / epistemic[:, None], chances[:, [output]]
+        levels = [(1 - confidence_level) / 2, (1 + confidence_level) / 2]
+        ends = special.betaincinv(strength * chance, strength * (1 - chance), levels)
+        return torch.from_numpy(ends)
 
     @property
     def _means(self) -> Tensor:

@@ -148,6 +148,13 @@ class CountedNIG:
         effect = own.read(self.gamma) + (0 if own.offset is None else own.offset)
         return TermValues(effect[0], variance, noise, variance.sqrt())
 
+    def contrast_variance(self, rows: Rows, origin: Rows, index: int, output: int) -> Tensor:
+        """The variance of one term's change from each ``origin`` to each row."""
+        one, other = rows.only(index), origin.only(index)
+        variance = self.covariance.of_difference(one, other)
+        variance += sum(each.beyond(self.extrapolation_variance) for each in (one, other))
+        return variance[0]
+
 
 @dataclass(frozen=True)
 class LearnedNIG:
