@@ -49,6 +49,7 @@ def point_out(table: "pd.DataFrame", roles: "Roles", row_numbers: "np.ndarray") 
             "Treat such values as missing with --blank-isolated.",
         ),
         ([each.describe() for each in found.alike], "Keep just one, and --ignore the others."),
+        ([each.describe() for each in found.combinations], "Leave one out with --ignore."),
     ):
         remark(f"{line} {advice}" for line in lines[:_MOST_CONCERNS])
         if len(lines) > _MOST_CONCERNS:

@@ -33,6 +33,7 @@ def _page(trained: Trained) -> bytes:
         source = dataset.title
         cautions = [found.describe() for found in concerns.giveaways]
         cautions += [found.describe() for found in concerns.alike]
+        cautions += [found.describe() for found in concerns.combinations]
     page = report(
         trained.glass_box,
         trained_on=source,

@@ -1,6 +1,6 @@
-"""What deserves a second look before training: give-aways, isolated values and alike features."""
+"""What deserves a second look before training: give-aways, isolated values, redundant features."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from evinam_core.data.checks.alike import alike_groups
 from evinam_core.data.checks.giveaways import how_given_away
 from evinam_core.data.checks.isolated import Isolated, find_isolated
+from evinam_core.data.checks.sums import find_sums
 from evinam_core.data.columns import Column
 from evinam_core.data.copies import copy_groups, first_of_each
 from evinam_core.data.roles import Roles
@@ -45,6 +46,26 @@ class Alike:
 
 
 @dataclass(frozen=True)
+class Combination:
+    """A feature that is a linear combination of its ``parts``, and if ``plain`` their sum."""
+
+    total: str
+    parts: tuple[str, ...]
+    plain: bool
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The total, then its parts."""
+        return (self.total, *self.parts)
+
+    def describe(self, name: Callable[[str], str] = repr) -> str:
+        """A sentence, in which ``name`` writes each column's name."""
+        how = "is the sum of" if self.plain else "can be worked out from"
+        parts = listed([name(part) for part in self.parts], most=6)
+        return f"{name(self.total)} {how} {parts}, so their separate shapes cannot be trusted."
+
+
+@dataclass(frozen=True)
 class Concerns:
     """What `find_concerns` found. Only someone who knows the data can say what is a fault.
 
@@ -58,6 +79,8 @@ class Concerns:
         Values far from all others in their column.
     alike : tuple of Alike
         Groups of features that say nearly the same.
+    combinations : tuple of Combination
+        Features that are the sum of others, or another linear combination.
 
     Examples
     --------
@@ -69,6 +92,7 @@ class Concerns:
     giveaways: tuple[Giveaway, ...] = ()
     isolated: tuple[Isolated, ...] = ()
     alike: tuple[Alike, ...] = ()
+    combinations: tuple[Combination, ...] = ()
 
 
 def find_concerns(
@@ -118,7 +142,22 @@ def find_concerns(
         tuple(giveaways),
         tuple(filter(None, found)),
         tuple(Alike(tuple(str(columns[at].name) for at in group)) for group in groups),
+        _combinations(columns, values, groups),
     )
+
+
+def _combinations(
+    columns: list[Column], values: list[np.ndarray], alike: list[list[int]]
+) -> tuple[Combination, ...]:
+    """Those that keeping one of each ``alike`` group would not end anyway."""
+    numeric = [at for at, column in enumerate(columns) if column.kind == "number"]
+    found = []
+    for total, parts, plain in find_sums([values[at] for at in numeric]):
+        members = [numeric[at] for at in (total, *parts)]
+        if all(len({*members} & {*group}) < 2 for group in alike):
+            first, *rest = (str(columns[at].name) for at in members)
+            found.append(Combination(first, tuple(rest), plain))
+    return tuple(found)
 
 
 def _sample(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Whether pairs or the log link are likely to help a fitted model, judged on its training rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from threading import Event
 
@@ -29,6 +29,23 @@ _MOST_TRIALS = 5
 
 
 @dataclass(frozen=True)
+class Partner:
+    """The feature with which another interacts most, and the ``gain`` of their ``pair``."""
+
+    name: Hashable
+    pair: tuple[Hashable, Hashable]
+    gain: float
+
+    def describe(self, strong: Callable[[str], str] = str) -> str:
+        """A note for the other feature's shape. ``strong`` marks up the partner's name."""
+        return (
+            f"This feature's effect depends on {strong(str(self.name))}, so this shape is only an "
+            f"average. Their pair could remove about {min(self.gain, 0.99):.0%} of the remaining "
+            "squared error."
+        )
+
+
+@dataclass(frozen=True)
 class Advice:
     """What `advise` found. The parameters are also its attributes.
 
@@ -39,6 +56,8 @@ class Advice:
         given any.
     log_gain : float, default 0
         The share by which the log link lowered the CRPS, or 0 if it is not advised.
+    unmodelled : DataFrame, optional
+        Like ``pairs``, but for a model with pairs too: the ranked pairs that it does not have.
 
     Examples
     --------
@@ -51,6 +70,32 @@ class Advice:
 
     pairs: pd.DataFrame | None = None
     log_gain: float = 0.0
+    unmodelled: pd.DataFrame | None = None
+
+    def partner(self, feature: Hashable) -> Partner | None:
+        """The feature with which this one interacts most, if strongly and beyond chance.
+
+        Parameters
+        ----------
+        feature : str
+
+        Returns
+        -------
+        Partner or None
+
+        Examples
+        --------
+        >>> pairs = pd.DataFrame({"first": ["age"], "second": ["dose"], "gain": [0.3]})
+        >>> Advice(unmodelled=pairs).partner("dose").name
+        'age'
+        """
+        rows = () if self.unmodelled is None else self.unmodelled.itertuples(index=False)
+        found = [
+            Partner(second if first == feature else first, (first, second), gain)
+            for first, second, gain in rows
+            if feature in (first, second) and gain >= constants.STRONG_PAIR_GAIN
+        ]
+        return max(found, key=lambda partner: partner.gain, default=None)
 
     @property
     def pairs_help(self) -> bool:
@@ -156,17 +201,20 @@ def advise(
     >>> advice.pairs_help, advice.log_gain
     (True, 0.0)
     """
-    pairs, gain = None, 0.0
+    pairs, unmodelled, gain = None, None, 0.0
     free = len(roles.features) - len(model.monotone or {}) - (model.exposure_ is not None)
-    if model.evidence == "counted" and not model.interactions and free > 1:
+    if model.evidence == "counted" and free > 1:
         train = Examples.of(table, roles, rows).read_as(model.weighting_)
         pairs = model.rank_pairs(
             train.X, train.y, most=PAIRS, sample_weight=train.weights, groups=train.groups
         )
+        known = [set(pair) for pair in model.pairs_.values()]
+        new = [{each.first, each.second} not in known for each in pairs.itertuples()]
+        unmodelled = pairs[np.array(new, dtype=bool)]
     automatic = model.evidence == "counted" and model.get_params()["link"] == "auto"
     if not automatic and model.link_ != "log" and allows_log_link(table, roles, model.evidence):
         gain = _log_gain(model, table, roles, rows, cancel)
-    return Advice(pairs, gain)
+    return Advice(None if model.interactions else pairs, gain, unmodelled)
 
 
 def _log_gain(

@@ -14,6 +14,8 @@ SIGNIFICANCE_LEVEL = 0.05
 # Pairs or the log link are advised only if they remove this share of the error. A smaller gain is
 # not worth a model that is harder to read. Judgement.
 LEAST_GAIN = 0.02
+# One pair is named beside its features' shapes only if it alone removes this share. Judgement.
+STRONG_PAIR_GAIN = 0.03
 # The two links are compared on further splits until this many rows, or groups, have been tested:
 # the usual rule of thumb for a t interval.
 ENOUGH_TO_COMPARE_LINKS = 30

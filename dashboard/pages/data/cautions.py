@@ -12,8 +12,9 @@ from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts
 from dashboard.workspace.loading import facts_of, with_cells, with_repeated_id, with_roles
 from evinam_core.data.checks.isolated import Isolated
-from evinam_core.data.concerns import Alike, Giveaway
-from evinam_core.text.formatting import listed, shorten
+from evinam_core.data.concerns import Alike, Combination, Giveaway
+from evinam_core.plots.labels import shorten_apart
+from evinam_core.text.formatting import listed
 
 _IN_VIEW = 4
 _MOST = 30
@@ -30,6 +31,7 @@ def show(facts: Facts) -> None:
         *(partial(_giveaway, found) for found in concerns.giveaways),
         *(partial(_isolated, found) for found in concerns.isolated),
         *(partial(_alike, found) for found in concerns.alike),
+        *(partial(_combination, found) for found in concerns.combinations),
     ]
     if not lines and not facts.blanked:
         return
@@ -102,19 +104,31 @@ def _isolated(found: Isolated, facts: Facts) -> None:
 
 
 def _alike(found: Alike, facts: Facts) -> None:
-    line, names = _line(":gray[:material/join_inner:]", found.describe()), found.columns
+    others = {name: set(found.columns) - {name} for name in found.columns}
+    _choice(found.describe(), "Keep only", "keep", others, facts)
+
+
+def _combination(found: Combination, facts: Facts) -> None:
+    # A column can be part of several sums, so its name alone is no key.
+    key = f"drop-{facts.concerns.combinations.index(found)}"
+    _choice(found.describe(), "Leave out", key, {name: {name} for name in found.columns}, facts)
+
+
+def _choice(text: str, verb: str, key: str, dropped: dict[str, set[str]], facts: Facts) -> None:
+    """A button for each name in ``dropped``, which leaves out that name's set of features."""
+    line, names = _line(":gray[:material/join_inner:]", text), list(dropped)[:_MOST_CHOICES]
     if sum(len(name) + 4 for name in names) > _BESIDE:
         line = st.container(
             horizontal=True, horizontal_alignment="right", vertical_alignment="center"
         )
     with line:
-        st.caption("Keep only", width="content")
-        for name in names[:_MOST_CHOICES]:
+        st.caption(verb, width="content")
+        for name, short in zip(names, shorten_apart(names, 40), strict=True):
             st.button(
-                ui.literal(shorten(name, 40)),
-                key=f"data-keep-{name}",
+                ui.literal(short),
+                key=f"data-{key}-{name}",
                 on_click=_apply,
-                args=[facts.token, partial(_without, set(names) - {name})],
+                args=[facts.token, partial(_without, dropped[name])],
             )
 
 

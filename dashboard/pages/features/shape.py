@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.pages.features.direction import pick_direction, show_direction
+from dashboard.pages.features.interaction import show_interaction
 from dashboard.pages.rows.finder import row_labels
 from dashboard.widgets import session, ui
 from dashboard.widgets.picks import (
@@ -101,6 +102,7 @@ def show_shape(
         shape_headline(view, model.target_name_, ui.strong, exposure=model.exposure_, shares=shares)
     )
     _warn_of_collinearity(trained, feature)
+    show_interaction(trained, feature)
     clicked = ui.chart(
         shape_figure(view, trained.model.target_name_, shares=shares, residuals=residuals),
         f"shape-{feature}",
@@ -127,7 +129,14 @@ def show_shape(
 def _warn_of_collinearity(trained: Trained, feature: Hashable) -> None:
     if (dataset := trained.dataset) is None:
         return
-    for group in trained.cache.get("alike", None, lambda: facts_of(dataset).concerns.alike):
+    concerns = trained.cache.get("concerns", None, lambda: facts_of(dataset).concerns)
+    for found in concerns.combinations:
+        if feature in found.columns:
+            st.caption(
+                f":orange[:material/join_inner:] {found.describe(ui.strong)} The Data page can "
+                "leave one out."
+            )
+    for group in concerns.alike:
         if feature in group.columns:
             others = [ui.strong(name) for name in group.columns if name != feature]
             st.caption(

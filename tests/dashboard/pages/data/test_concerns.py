@@ -95,3 +95,15 @@ def test_a_class_of_two_rows_and_rows_without_a_target(open_page, workspace, tmp
     trained = install(workspace, training.train(workspace.dataset))
     assert list(trained.model.classes_) == ["a", "b", "rare"]
     assert "76 rows, leaving out 4 with no target" in text_of(open_page("train"))
+
+
+def test_a_sum_of_features_is_pointed_out_everywhere(open_page, workspace, tmp_path):
+    above, cellar, price = np.random.default_rng(0).integers(20, 90, (3, 80))
+    table = pd.DataFrame({"all": above + cellar, "above": above, "cellar": cellar, "price": price})
+    assert "'all' is the sum of 'above' and 'cellar'" in fit(tmp_path, table).stderr
+    upload(open_page("data"), table.to_csv(index=False))
+    install(workspace, training.train(workspace.dataset))
+    assert "**all** is the sum of" in text_of(open_page("features"))
+    app = click(open_page("data"), "data-drop-0-all")
+    assert workspace.dataset.roles.features == ("above", "cellar")
+    assert "is the sum" not in text_of(app)
