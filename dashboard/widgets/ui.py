@@ -32,7 +32,17 @@ TUNING = (
 Numbers: TypeAlias = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]
 
 _SENT = "widgets-sent"
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Screen readers are given a label's Markdown as it is, so only what could be markup is escaped.
+_MARKUP = re.compile(
+    r"""
+    [\\`*\[\]<$~|\#]
+    | ^[-+>=({:.] | [:!]$              # starts a block, or joins what comes before or after
+    | (?<![^\W_])_ | _(?![^\W_])       # within a word, an underscore is no emphasis
+    | &(?=\S)                          # an entity
+    | ^\d+[.)](?=\s|$)                  # a numbered list
+    """,
+    re.VERBOSE,
+)
 # Streamlit finds links, emoji, icons and arrows after it has undone backslash escapes. An empty
 # coloured span, put at these places, splits each such pattern and leaves nothing to see or copy.
 _PATTERN_JOINTS = re.compile(
@@ -43,7 +53,11 @@ _PATTERN_JOINTS = re.compile(
 def literal(text: object) -> str:
     """Markdown that shows ``text`` as typed, on one line, in the surrounding font."""
     pieces = _PATTERN_JOINTS.split(" ".join(str(text).split()))
-    return ":gray[]".join(_PUNCTUATION.sub(r"\\\g<0>", piece) for piece in pieces)
+    return ":gray[]".join(_MARKUP.sub(_escaped, piece) for piece in pieces)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return f"{match[0][:-1]}\\{match[0][-1]}"
 
 
 def strong(text: object) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.plots.grid import HeatMap
+from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import format_effect, format_effects, subject
 from evinam_core.plots.view import Curve, View
 from evinam_core.text import headlines
@@ -31,6 +32,7 @@ def shape_headline(
         return headlines.exposure(str(exposure), target, strong)
     points = pd.concat([panel.points.drop(columns="x") for panel in view.panels])
     points = points[points["place"] != "beyond"]
+    points = points.assign(label=shorten_apart(points["label"], headlines.LONGEST_LABEL))
     if isinstance(view.main, Curve) and view.main.dial:
         # A circle is drawn whole, even through hours or months that no row has.
         used = view.main.knots.query("count > 0")["number"]

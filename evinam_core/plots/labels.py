@@ -18,17 +18,50 @@ def shorten_apart(names: Iterable[Any], width: int) -> list[str]:
     """
     texts = [str(name) for name in names]
     short = {text: shorten(text, width) for text in texts}
-    twins = defaultdict(list)
-    for text, label in short.items():
-        twins[label].append(text)
-    for group in (group for group in twins.values() if len(group) > 1):
-        shared = os.path.commonprefix(group)  # noqa: RUF071 (these are not paths)
-        earliest = max(len(shared) - width // 2, 1)
-        start = shared.find(" ", earliest - 1) + 1 or earliest
-        for text in group:
-            rest = text[start:]
-            short[text] = "…" + (rest if len(rest) < width else rest[: width - 2].rstrip() + "…")
+    for group in _twins(short):
+        short |= {text: _from(text, _parting(group, width), width) for text in group}
+    # Names that differ in two places far apart show both, and take more room.
+    for group in _twins(short):
+        half = max(width // 2, 4)
+        start = _parting(group, half)
+        short |= {text: short[text].rstrip("…") + _from(text, start, half) for text in group}
     return [short[text] for text in texts]
+
+
+def option_labels(names: Iterable[Any], width: int) -> list[str]:
+    """Names for a list that shows only their first ``width`` characters.
+
+    Those that start alike lead with what differs. The whole name follows, so that typing finds it.
+
+    >>> option_labels(["samples of site 7 in May", "samples of site 8 in May", "pH"], 12)[1:]
+    ['…site 8 in… · samples of site 8 in May', 'pH']
+    """
+    texts = [str(name) for name in names]
+    labels = {text: text for text in texts}
+    for group in _twins({text: text[:width] for text in texts}):
+        shorts = shorten_apart(group, width)
+        labels |= {text: f"{short} · {text}" for text, short in zip(group, shorts, strict=True)}
+    return [labels[text] for text in texts]
+
+
+def _twins(short: dict[str, str]) -> list[list[str]]:
+    """The groups of names that have one short form."""
+    groups = defaultdict(list)
+    for text, label in short.items():
+        groups[label].append(text)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _parting(group: list[str], width: int) -> int:
+    """Where to start names so that their first difference shows, at a word if possible."""
+    shared = os.path.commonprefix(group)  # noqa: RUF071 (these are not paths)
+    earliest = max(len(shared) - min(width // 2, max(width - 6, 0)), 1)
+    return shared.find(" ", earliest - 1) + 1 or earliest
+
+
+def _from(text: str, start: int, width: int) -> str:
+    rest = text[start:]
+    return "…" + (rest if len(rest) < width else rest[: width - 2].rstrip() + "…")
 
 
 def term_lines(names: Iterable[Any], width: int) -> list[list[str]]:

@@ -11,8 +11,9 @@ from evinam_core.data.columns import Column
 from evinam_core.plots import style
 from evinam_core.plots.bars import label_axis
 from evinam_core.plots.dials import joined_counts
+from evinam_core.plots.histogram import Histogram
 from evinam_core.plots.labels import shorten_apart
-from evinam_core.plots.stretch import Stretch, as_numbers
+from evinam_core.plots.stretch import Stretch, are_whole, as_numbers
 from evinam_core.plots.style import escape, translucent
 from evinam_core.text.formatting import format_percent, format_value
 
@@ -134,21 +135,18 @@ def _numbers(
         with np.errstate(over="ignore"):
             return (stretch.place(values) - start) / (end - start)
 
-    middles, width = knots, 1 / _BINS
+    middles, named, width = knots, knots, 1 / _BINS
     if not few:
         steps = stretch.evenly(knots[[0, -1]], 2 * _BINS + 1)
-        middles, counts = steps[1::2], np.diff(_rows_below(steps[::2], knots, counts))
+        whole = stretch.knee is None and are_whole(pd.Series(knots))
+        rows = Histogram(knots, counts, numbers=column.kind == "number", whole=whole)
+        middles, counts = steps[1::2], rows.between(steps[::2])
+        named = rows.centres(steps[::2], middles)
     elif len(knots) > 1:
         width = float(np.clip(np.diff(scaled(knots)).min(), width, 3 * width))
-    labels = [format_value(value, 3) for value in column.decode(middles)]
+    labels = [format_value(value, 3) for value in column.decode(named)]
     bars = pd.DataFrame({"x": scaled(middles), "count": counts, "label": labels})
     return bars, 0.88 * width, float(scaled(np.array([code]))[0])
-
-
-def _rows_below(values: np.ndarray, knots: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Each knot's rows count as spread over the values nearer to it than to any other knot."""
-    borders = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
-    return np.interp(values, borders, np.r_[0, counts.cumsum()])
 
 
 def _standing(
@@ -165,7 +163,7 @@ def _standing(
         return _as_in(same), same
     if code in knots[[0, -1]]:
         return f"at the {'start' if code == knots[0] else 'end'} of the training range", same
-    below = float(_rows_below(np.array([code]), knots, counts)[0] / counts.sum())
+    below = float(Histogram(knots, counts).below(code) / counts.sum())
     side, share = (over, below) if below >= 0.5 else (under, 1 - below)
     return f"{side} about {min(share, 0.99):.0%} of training rows", 2 * (1 - share)
 
@@ -178,7 +176,7 @@ def _standing_on_clock(
     if few:
         rows = sum(counts[(start <= knots) & (knots <= end)].sum() for start, end in windows)
     else:
-        rows = np.diff(_rows_below(windows, knots, counts)).sum()
+        rows = np.diff(Histogram(knots, counts).below(windows)).sum()
     near = rows / counts.sum()
     if not near:
         return "far from the training rows' times", 0.0

@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.plots import style
-from evinam_core.plots.labels import two_lines
+from evinam_core.plots.labels import shorten_apart, two_lines
 from evinam_core.plots.scales import (
     CHANCE,
     REGRESSION_SCALES,
@@ -240,12 +240,16 @@ def missing_axis(missing: Separate, start: float) -> dict[str, Any]:
     return missing.axis(1, 9) | {"domain": [start, 1], "zeroline": False, "fixedrange": True}
 
 
+def _hover_labels(points: pd.DataFrame) -> list[str]:
+    return [escape(label) for label in shorten_apart(points["label"], 60)]
+
+
 def _hover(panel: Curve | Separate, view: View, bands: list[_Band]) -> list[str]:
     points, scale = panel.points, view.scale
     name = _shape_name(view)
     texts = [
-        f"<b>{escape(label, 60)}</b><br>{name}: {format_effect(effect, scale)}"
-        for label, effect in zip(points["label"], points["contribution"], strict=True)
+        f"<b>{label}</b><br>{name}: {format_effect(effect, scale)}"
+        for label, effect in zip(_hover_labels(points), points["contribution"], strict=True)
     ]
     for band in bands:
         texts = [
@@ -354,8 +358,8 @@ def _strip_trace(panel: Curve | Separate, column: str, name: str, colour: str) -
         "fillcolor": translucent(colour, 0.22),
         "cliponaxis": False,
         "hovertext": [
-            f"<b>{escape(label, 60)}</b><br>{name}: {format_number(round(amount, 4), 2)}"
-            for label, amount in zip(points["label"], points[column], strict=True)
+            f"<b>{label}</b><br>{name}: {format_number(round(amount, 4), 2)}"
+            for label, amount in zip(_hover_labels(points), points[column], strict=True)
         ],
         "hoverinfo": "text",
     }
@@ -373,8 +377,8 @@ def _density_trace(panel: Curve | Separate) -> Trace:
         "name": "Training rows",
         "marker": {"color": translucent(style.NEUTRAL, 0.5), "line_width": 0},
         "hovertext": [
-            words.format(f"{count:,.0f}", escape(label, 60))
-            for count, label in zip(bins["count"], bins["label"], strict=True)
+            words.format(f"{count:,.0f}", label)
+            for count, label in zip(bins["count"], _hover_labels(bins), strict=True)
         ],
         "hoverinfo": "text",
         "showlegend": False,

@@ -10,6 +10,7 @@ import pandas as pd
 from evinam_core.data.columns import Column
 from evinam_core.model.results import Bands
 from evinam_core.plots.dials import Dial, joined_counts
+from evinam_core.plots.histogram import Histogram
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import CHANCE, format_rough, number_axis
 from evinam_core.plots.stretch import (
@@ -59,7 +60,7 @@ class Separate:
             "autotickangles": [0, -35, -90],
             "tickfont_size": 12 if len(x) <= 30 else 10,
             "tickvals": x[::every].tolist(),
-            "ticktext": list(map(escape, shorten_apart(self.points["label"].iloc[::every], width))),
+            "ticktext": list(map(escape, shorten_apart(self.points["label"], width)[::every])),
         }
 
     def locate(self, values: pd.Series) -> np.ndarray:
@@ -144,16 +145,19 @@ class Curve:
     def density(self, bins: int = _BINS) -> pd.DataFrame:
         """The training rows in bins of one drawn width: ``x``, ``count``, ``label`` and ``number``.
 
-        Each knot's rows are spread over the values nearer to it than to any other knot.
+        A bin stands for the value in its middle, unless most of its rows share another.
         """
-        knots = self.knots["number"].to_numpy()
-        borders = np.r_[knots[0], (knots[1:] + knots[:-1]) / 2, knots[-1]]
+        rows = Histogram(
+            *self.knots[["number", "count"]].to_numpy(float).T,
+            numbers=not (self.dates or self.dial),
+            whole=self.whole and self.stretch.knee is None,
+        )
         steps = self.stretch.evenly(self._ends, 2 * bins + 1)
         if self._stepped:
             steps = np.arange(2 * np.ceil(steps[0]) - 1, 2 * np.floor(steps[-1]) + 2) / 2
         edges, middles = steps[::2], steps[1::2]
-        below = np.interp(edges, borders, np.r_[0, self.knots["count"].cumsum()])
-        counts, x = np.diff(below), self._drawn(middles)
+        counts, x = rows.between(edges), self._drawn(middles)
+        middles = rows.centres(edges, middles)
         if self.dial and self._stepped:
             # 24:00 is 00:00 again. Each whole hour's bin is drawn from that hour to the next.
             counts[0] += counts[-1]
@@ -285,6 +289,8 @@ def _labels(numbers: np.ndarray, dates: bool, dial: Dial | None) -> list[str]:
         return dial.labels(numbers)
     if not dates:
         digits = 3 + max(0, int(np.log10(np.abs(numbers).max() / np.ptp(numbers))))
+        # Whole numbers may be years, and 2015 must not read as 2020.
+        digits = max(digits, 4) if (numbers % 1 == 0).all() else digits
         return [format_rough(number, digits) for number in numbers]
     unit = "D" if np.ptp(numbers) > 30 * 86_400 else "s"
     return format_values(as_dates(numbers).astype(f"datetime64[{unit}]"))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from evinam_core.text.formatting import MISSING, format_percent, shorten
 
-_LONGEST_LABEL = 60
+LONGEST_LABEL = 60
 
 
 class Place(NamedTuple):
@@ -138,4 +138,4 @@ def pair_extremes(
 
 
 def _label(place: Place, strong: Callable[[str], str]) -> str:
-    return strong(shorten(place.label, _LONGEST_LABEL))
+    return strong(shorten(place.label, LONGEST_LABEL))

@@ -5,6 +5,8 @@ import string
 import pytest
 from playwright.sync_api import expect
 
+from dashboard.widgets import ui
+
 TEXTS = [
     "Life expectancy (years)",
     string.punctuation,
@@ -13,6 +15,7 @@ TEXTS = [
     *("a -> b <- c <-> d -- e >= f <= g ~= h", "a --> b", "---", "# Title", "1. one", "- item"),
     *(":smile: :+1:", ":red[x] :small[y]", ":material/home:", ":streamlit:", "12:30 a:b", "a: b:"),
     *("![x](/picture.png)", "[x](/link)", "<b>bold</b> &amp; &#65;", "| a | b |", "Größe 年齢 m²"),
+    *("_a_ b_c _", "2) two", "> quote", "+ more", "a:(b) a:{c}", "R&D & co!", "50%, (m2)."),
 ]
 
 APP = f"""
@@ -49,6 +52,11 @@ def test_any_text_appears_as_typed(server, visit):
     shown = [block.locator("p:visible, h3").all_inner_texts() for block in blocks.all()]
     assert shown == [[text] * 4 for text in TEXTS]
     expect(blocks.locator("a, img, code, em, li, .katex")).to_have_count(0)
+
+
+def test_a_screen_reader_is_given_ordinary_names_without_backslashes():
+    for name in ("sqft_living", "x-ege", "Area (m2)", "Profit & loss, in %", "St. John's: 1/2"):
+        assert ui.literal(name) == name
 
 
 def test_an_unexpected_error_is_calm_in_the_page_and_whole_in_the_log(server, visit):

@@ -15,10 +15,11 @@ from dashboard.workspace.picks import Edits
 from dashboard.workspace.trained import Trained
 from evinam_core.data.columns import UNSEEN, Column
 from evinam_core.data.cycles import DAY
-from evinam_core.plots.labels import shorten_apart
+from evinam_core.plots.labels import option_labels, shorten_apart
 from evinam_core.text.formatting import MISSING, format_value, last_place, shorten
 
 MOST_FIELDS = 8
+_OPTION_WIDTH = 20
 MOST_LEVELS = 1000
 
 
@@ -109,10 +110,12 @@ def _field(trained: Trained, row: int, column: Column, name: str, edits: Edits) 
     elif column.kind == "clock":
         st.time_input(label, value=None, step=60, **widget)
     else:
-        levels = [*column.levels[:MOST_LEVELS], *({own, value} - {None})]
+        levels = list(dict.fromkeys([*column.levels[:MOST_LEVELS], *({own, value} - {None})]))
+        titles = dict(zip(levels, option_labels(levels, _OPTION_WIDTH), strict=True))
         st.selectbox(
             label,
-            list(dict.fromkeys(levels)),
+            levels,
+            format_func=lambda level: titles.get(level, level),
             index=None,
             placeholder=MISSING,
             accept_new_options=len(column.levels) > MOST_LEVELS,

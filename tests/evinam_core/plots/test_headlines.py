@@ -7,7 +7,7 @@ import pytest
 
 from evinam_core import EviNAMRegressor
 from evinam_core.plots.headlines import pair_headline, shape_headline
-from evinam_core.plots.labels import shorten_apart
+from evinam_core.plots.labels import option_labels, shorten_apart
 from evinam_core.plots.report import report
 from evinam_core.plots.terms import pair_grid
 from evinam_core.plots.view import view_of
@@ -63,3 +63,23 @@ def test_a_pair_names_no_value_in_the_gap_between_a_few_numbers():
     labels = pair_grid(model, "grade × age").blocks[0].across.labels
     assert "" in labels
     assert list(filter(None, labels)) == ["1", "7", "8", "9", "10"]
+
+
+def test_labels_that_differ_only_in_the_middle_are_told_apart():
+    start, end = (
+        "Monitoring station of the regional water board no.",
+        "on the left bank, downstream",
+    )
+    labels = [f"{start} {number} {end}" for number in range(200)]
+    X = pd.DataFrame({"site": labels * 10})
+    model = EviNAMRegressor(link="identity").fit(
+        X, np.tile(np.arange(200.0), 10) + np.sin(np.arange(2000))
+    )
+    view = view_of(model.bands("site"), tails=True)
+    assert re.search(r"no\. 19\d on.*no\. \d on", shape_headline(view, "y"))
+    for width in (9, 20):
+        ticks = view.main.axis(60, width)["ticktext"]
+        assert len(set(ticks)) == 60
+    assert len({option[:20] for option in option_labels(labels, 20)}) == 200
+    twice = [f"{start} {first} {end} {second} {end}" for first in "12" for second in "AB"]
+    assert len(set(shorten_apart(twice, 20))) == 4
