@@ -170,6 +170,7 @@ def fit(
             from evinam_core.data.split import classes_left_out, hold_out
             from evinam_core.data.tables import ReadOptions, read_with_notes
             from evinam_core.text.formatting import listed
+            from evinam_core.text.units import Units
 
         with progress("Reading"):
             read = read_with_notes(table, ReadOptions(ignore=ignored, **reading))
@@ -217,7 +218,11 @@ def fit(
     if tune:
         say(quality.tuned_settings(model))
     assert model.held_out_ is not None
-    say(quality.summary(model.held_out_, roles.target, exposure=model.exposure_))
+    say(
+        quality.summary(
+            model.held_out_, roles.target, exposure=model.exposure_, units=Units(read.units)
+        )
+    )
     say(model.held_out_.how)
     for caveat in filter(None, quality.caveats(model.held_out_)):
         say(caveat)

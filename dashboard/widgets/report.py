@@ -38,6 +38,7 @@ def _page(trained: Trained) -> bytes:
         trained.glass_box,
         trained_on=source,
         cautions=cautions,
+        units=ui.units(trained).signs,
         confidence_level=trained.picks.confidence_level,
         target_class=chosen_class(trained),
         chances=trained.picks.chances,

@@ -15,6 +15,7 @@ from dashboard.workspace.jobs import QUEUE, Job
 from dashboard.workspace.trained import Trained
 from evinam_core.data.write.export import to_csv
 from evinam_core.errors import EviNAMError
+from evinam_core.text.units import Units
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -63,6 +64,12 @@ def _escaped(match: re.Match[str]) -> str:
 def strong(text: object) -> str:
     """`literal`, in bold."""
     return f"**{literal(text)}**"
+
+
+def units(trained: Trained) -> Units:
+    """The units that a model's table was written in. A model file does not keep them."""
+    facts = trained.dataset and trained.dataset.facts
+    return Units(facts.units if facts else {}, literal)
 
 
 def file_stem(text: str) -> str:

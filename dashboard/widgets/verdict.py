@@ -22,7 +22,9 @@ def show_summary(trained: Trained) -> None:
     assert trained.scores is not None
     target = trained.model.target_name_
     exposure = getattr(trained.model, "exposure_", None)  # Baselines have none.
-    text = quality.summary(trained.scores, target, ui.strong, exposure=exposure)
+    text = quality.summary(
+        trained.scores, target, ui.strong, exposure=exposure, units=ui.units(trained)
+    )
     st.markdown(text + f" :gray[{ui.literal(trained.scores.how)}]" * bool(trained.scores.how))
 
 

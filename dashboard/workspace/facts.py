@@ -41,6 +41,7 @@ class Facts:
     used: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    units: dict[str, str] = field(default_factory=dict)
     set_aside: tuple[SetAside, ...] = ()
     problem: str | None = None
     without_target: int = 0

@@ -56,6 +56,7 @@ def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) ->
         used=reading.options,
         sheets=reading.sheets,
         notes=reading.notes,
+        units=reading.units,
         set_aside=reading.set_aside,
         repeated=repeated,
     )

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -65,6 +65,8 @@ class Reading:
         The rows and cells that were left out. ``str`` of each is a sentence.
     sheets : tuple of str
         The names of a workbook's sheets.
+    units : dict
+        The currency sign or unit that was taken off a column's numbers, by its name.
 
     Examples
     --------
@@ -79,6 +81,7 @@ class Reading:
     set_aside: tuple[SetAside, ...]
     _cells: Callable[[str], pa.Array]
     sheets: tuple[str, ...] = ()
+    units: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def written(self) -> pd.DataFrame:
@@ -183,7 +186,8 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Readi
     def cells(name: str) -> pa.Array:
         return text[name] if name in text else stored.as_text(table[name])
 
-    return Reading(table, options, rows, tuple(typed.notes), tuple(typed.set_aside), cells)
+    notes, set_aside = tuple(typed.notes), tuple(typed.set_aside)
+    return Reading(table, options, rows, notes, set_aside, cells, units=typed.units)
 
 
 def _content(source: Source) -> bytes:
@@ -245,6 +249,7 @@ def _read_grid(grid: Grid, options: ReadOptions) -> Reading:
         (*layout.notes, *typed.notes),
         (*layout.set_aside, *typed.set_aside),
         layout.cells.__getitem__,
+        units=typed.units,
     )
 
 

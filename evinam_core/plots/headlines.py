@@ -11,6 +11,7 @@ from evinam_core.plots.scales import format_effect, format_effects, subject
 from evinam_core.plots.view import Curve, View
 from evinam_core.text import headlines
 from evinam_core.text.headlines import Extreme, Place
+from evinam_core.text.units import NO_UNITS, Units
 
 _EDGES = ["epistemic_low", "epistemic_high"]
 
@@ -22,6 +23,7 @@ def shape_headline(
     *,
     exposure: Hashable | None = None,
     shares: bool = False,
+    units: Units = NO_UNITS,
 ) -> str:
     """A shape's highest and lowest points, and how sure they are, unless it is the ``exposure``'s.
 
@@ -45,8 +47,10 @@ def shape_headline(
     is_sure = not (shares or view.learned or points[_EDGES].isna().any(axis=None))
     amounts = [point[name] for name in columns[: 3 if is_sure else 1] for point in (high, low)]
     texts = format_effects(amounts, view.scale)
+    if view.scale == "target":
+        texts = [units.escaped(target, text) for text in texts]
     most, least = (
-        Extreme([Place(point["label"], bands.style == "curve")], text)
+        Extreme([Place(units.plain(bands.feature, point["label"]), bands.style == "curve")], text)
         for point, text in zip((high, low), texts, strict=False)
     )
     if view.chances and most.effect == least.effect:
@@ -82,17 +86,25 @@ def _times(view: View, high: pd.Series, low: pd.Series, strong: Callable[[str], 
 
 
 def pair_headline(
-    grid: HeatMap, target: str, strong: Callable[[str], str] = str, *, with_shapes: bool = False
+    grid: HeatMap,
+    target: str,
+    strong: Callable[[str], str] = str,
+    *,
+    with_shapes: bool = False,
+    units: Units = NO_UNITS,
 ) -> str:
     """A pair's highest and lowest well-supported places. ``strong`` is as for a shape."""
     surface, cells = grid.surface, grid.extremes()
     features = [str(name) for name in surface.features]
     if not cells or cells[0][2] == cells[1][2]:
         return headlines.unused(features, strong)
-    across, up = (style == "curve" for style in surface.styles)
-    high, low = (
-        Extreme([Place(first, across), Place(second, up)], format_effect(effect, surface.scale))
-        for first, second, effect in cells
-    )
+
+    def extreme(first: str, second: str, effect: float) -> Extreme:
+        axes = zip(features, (first, second), surface.styles, strict=True)
+        places = [Place(units.plain(name, label), style == "curve") for name, label, style in axes]
+        text = format_effect(effect, surface.scale)
+        return Extreme(places, units.escaped(target, text) if surface.scale == "target" else text)
+
+    high, low = (extreme(*cell) for cell in cells)
     what = subject(surface, target, strong) if with_shapes else None
     return headlines.pair_extremes(features, high, low, strong, subject=what, unclear=grid.unclear)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import pandas as pd
 
 from evinam_core.text.formatting import format_number, format_percent, format_value, listed
+from evinam_core.text.units import NO_UNITS, Units
 
 if TYPE_CHECKING:
     from evinam_core.metrics import Scores
@@ -73,6 +74,7 @@ def summary(
     strong: Callable[[str], str] = str,
     rows: str = "that it had not seen",
     exposure: Hashable | None = None,
+    units: Units = NO_UNITS,
 ) -> str:
     """The result in a few sentences. ``strong`` marks up the target and the main figures."""
     ours, trivial = scores.model, scores.trivial
@@ -81,7 +83,8 @@ def summary(
         guess = "Always guessing the average"
         if exposure is not None:
             guess = f"Guessing from {strong(str(exposure))} alone"
-        return f"{opening} {_errors(scores, strong(target), guess, strong)} {_held(scores, strong)}"
+        errors = _errors(scores, target, guess, strong, units)
+        return f"{opening} {errors} {_held(scores, strong)}"
     return (
         f"{opening} got {strong(target)} right {strong(format_percent(ours['accuracy']))} of the "
         f"time. Always guessing the most common class would have been right "
@@ -89,9 +92,16 @@ def summary(
     )
 
 
-def _errors(scores: "Scores", target: str, guess: str, strong: Callable[[str], str]) -> str:
+def _errors(
+    scores: "Scores", target: str, guess: str, strong: Callable[[str], str], units: Units
+) -> str:
     name = main_error(scores)
     ours, trivial = _written_apart(name, scores)
+    ours, trivial, target = (
+        units.plain(target, ours),
+        units.escaped(target, trivial),
+        strong(target),
+    )
     if name == "mae":
         return (
             f"missed {target} by {strong(ours)} on average. {guess} would have missed by {trivial}."

@@ -43,7 +43,11 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
             "(epistemic). **The stronger the purple, the less sure** the model is."
         )
     else:
-        st.markdown(pair_headline(grid, model.target_name_, ui.strong, with_shapes=together))
+        st.markdown(
+            pair_headline(
+                grid, model.target_name_, ui.strong, with_shapes=together, units=ui.units(trained)
+            )
+        )
     figure = pair_figure(
         grid, model.target_name_, uncertainty=showing == UNCERTAINTY, confidence_level=level
     )

@@ -99,7 +99,14 @@ def show_shape(
     view = shape_view(model, bands, chances=chances, tails=tails)
     residuals = _dots(trained, view) if dots else None
     st.markdown(
-        shape_headline(view, model.target_name_, ui.strong, exposure=model.exposure_, shares=shares)
+        shape_headline(
+            view,
+            model.target_name_,
+            ui.strong,
+            exposure=model.exposure_,
+            shares=shares,
+            units=ui.units(trained),
+        )
     )
     _warn_of_collinearity(trained, feature)
     show_interaction(trained, feature)

@@ -1,5 +1,6 @@
 """What the model says about one row: the prediction, its waterfall and its uncertainty."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -87,6 +88,8 @@ def show_comparison(
     (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
     what = f"{ui.strong(outcome(target, target_class))}"
     what = f"predicted {what}" if target_class is None else f"chance of {what}"
+    if target_class is None:
+        before, after = (ui.units(trained).escaped(target, text) for text in (before, after))
     if before == after:
         same = "the same" if start == end else "about the same"
         st.markdown(f"The {what} is {same} for both: {after}.")
@@ -190,6 +193,8 @@ def _show_interval(
     shown, shown_low, shown_high = format_together([prediction, low, high])
     if whole := low.is_integer() and high.is_integer():
         shown, shown_low, shown_high = map(format_number, (prediction, low, high))
+    in_units = partial(ui.units(trained).escaped, model.target_name_)
+    shown, shown_low, shown_high = map(in_units, (shown, shown_low, shown_high))
     about = "at least" if whole or low == 0 else "about"
     with st.container(horizontal=True):
         st.metric(
@@ -207,7 +212,7 @@ def _show_interval(
         if truth is not None:
             st.metric(
                 "True value",
-                format_value(truth, 4),
+                in_units(format_value(truth, 4)),
                 f"{'inside' if low <= truth <= high else 'outside'} the interval",
                 **_QUIET,
             )

@@ -30,6 +30,7 @@ class Typed:
     columns: dict[str, pd.Series] = field(default_factory=dict)
     remarks: Remarks = field(default_factory=lambda: defaultdict(list))
     set_aside: list[SetAside] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -89,6 +90,8 @@ def type_columns(
         elif isinstance(cells.parsed, Numbers):
             values = _numbers(name, cells, cells.parsed, marks, options, typed.remarks)
             reason = "not a finite number"
+            if len(cells.parsed.signs) == 1:
+                typed.units[name] = cells.parsed.signs[0]
         else:
             values = _dates(name, cells, cells.parsed, orders, options, typed.remarks)
             reason = "not a date"

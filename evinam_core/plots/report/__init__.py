@@ -1,13 +1,13 @@
 """A model, and optionally a screened table, as one HTML file that needs no network."""
 
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import jinja2
 import pandas as pd
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from plotly.offline import get_plotlyjs
 
 from evinam_core.domain.screening import NewRows
@@ -20,6 +20,7 @@ from evinam_core.plots.terms import draws_chances, draws_shares
 from evinam_core.text import link, quality
 from evinam_core.text.formatting import format_percent, format_value
 from evinam_core.text.rows import on_copies, on_weights
+from evinam_core.text.units import Units
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__, "templates"),
@@ -39,6 +40,7 @@ def report(
     table_name: str = "",
     trained_on: str = "",
     cautions: Sequence[str] = (),
+    units: Mapping[str, str] | None = None,
     false_alarm_rate: float = 0.01,
     confidence_level: float = 0.9,
     target_class: Any = None,
@@ -61,6 +63,8 @@ def report(
         What the report calls the training table.
     cautions : sequence of str, optional
         Sentences to put in the summary.
+    units : dict, optional
+        A currency sign or unit by column name, such as ``{"price": "$"}``, for the sentences.
     false_alarm_rate : float, default 0.01
         About this share of ordinary rows is flagged.
     confidence_level : float, default 0.9
@@ -98,7 +102,11 @@ def report(
     # Asking for one shape checks the class and the level, and fills in the default class.
     target_class = model.bands(model.columns_[0].name, target_class, confidence_level).target_class
     choices = Choices(
-        target_class, confidence_level, draws_chances(model, chances), draws_shares(model, shares)
+        target_class,
+        confidence_level,
+        draws_chances(model, chances),
+        draws_shares(model, shares),
+        Units(units or {}, escape),
     )
     screened = (
         None if table is None else section_on(model, table, false_alarm_rate, confidence_level)
@@ -120,7 +128,7 @@ def report(
         link=Markup(link.choice(model, strong)),
         today=datetime.date.today().isoformat(),
         quality=quality,
-        summary=partial(_summary, exposure=model.exposure_),
+        summary=partial(_summary, exposure=model.exposure_, units=choices.units),
         style=style,
         plotly=Markup(get_plotlyjs()),
     )

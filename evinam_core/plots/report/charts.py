@@ -31,6 +31,7 @@ from evinam_core.plots.terms import (
     titled,
 )
 from evinam_core.plots.view import MOST_LEVELS, View
+from evinam_core.text.units import Units
 
 MOST_LARGE = 200
 """With more shapes than this, they are drawn small."""
@@ -51,6 +52,7 @@ class Choices:
     confidence_level: float
     chances: bool
     shares: bool
+    units: Units
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def _large(model: GlassBox, terms: pd.Index, choices: Choices) -> Iterator[Chart
             chart = replace(
                 _chart(pair_figure(grid, target, narrow=True), term, note), uncertainty=uncertainty
             )
-            headline = pair_headline(grid, target, strong)
+            headline = pair_headline(grid, target, strong, units=choices.units)
         else:
             view = shape_view(
                 model, model.bands(term, target_class, level), chances=choices.chances
@@ -158,7 +160,12 @@ def _large(model: GlassBox, terms: pd.Index, choices: Choices) -> Iterator[Chart
                 shape_figure(view, target, shares=choices.shares), view.bands.title, note
             )
             headline = shape_headline(
-                view, target, strong, exposure=model.exposure_, shares=choices.shares
+                view,
+                target,
+                strong,
+                exposure=model.exposure_,
+                shares=choices.shares,
+                units=choices.units,
             )
         yield replace(chart, headline=Markup(headline))
 
