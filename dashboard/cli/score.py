@@ -51,7 +51,8 @@ def score(
     """Predict each row of TABLE with MODEL, and flag the rows unlike its training data.
 
     The output has every row in order, with its columns as they were. After them come the
-    prediction, its uncertainties, whether the row is flagged, and why.
+    prediction, its interval and uncertainties, whether the row is flagged, and why. A threshold
+    that was saved with the model decides between two classes.
     """
     check_suffix(output, ".csv", ".xlsx", ".parquet")
     suffix = output.suffix.lower()
@@ -66,6 +67,7 @@ def score(
             from evinam_core.domain import flags, screening
             from evinam_core.domain.screened import VERDICT, Screened
             from evinam_core.model.protocols import is_classifier
+            from evinam_core.text.decisions import rule
 
             written, typed, notes = screening.read_for(model, table, **reading)
         remark(notes)
@@ -101,6 +103,8 @@ def score(
             _write(every_row(verdicts), file, suffix)
             screened = Screened(model, values, pd.concat(verdicts))
 
+    if decided := rule(model):
+        say(decided)
     _sum_up(screened, false_alarm_rate)
     say(f"Saved {output}" + f": the {count:,} least trustworthy" * bool(least_trustworthy) + ".")
 

@@ -1,7 +1,7 @@
 """Screen new rows with a trained model: read them in its terms, score them, add the results."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,13 @@ from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.read.verbatim import Verbatim, verbatim_frame, verbatim_grid
 from evinam_core.data.tables import Source, naming, open_cells
 from evinam_core.errors import InputError
-from evinam_core.model.protocols import ClassificationModel, GlassBox, is_classifier, is_regressor
+from evinam_core.model.protocols import (
+    ClassificationModel,
+    GlassBox,
+    GlassBoxClassifier,
+    is_classifier,
+    is_regressor,
+)
 
 CONFIDENCE_LEVEL = 0.9
 LOWER, UPPER = "lower_90", "upper_90"
@@ -94,20 +100,39 @@ def score_rows(
     """Each row's prediction, uncertainties and verdict, on the index of ``typed``.
 
     After ``prediction`` come a regressor's 90% interval, ``lower_90`` and ``upper_90``, or a
-    classifier's ``probability_<class>``; then ``aleatoric``, ``epistemic`` and the columns of
-    ``check_domain``.
+    classifier's ``probability_<class>`` and `chance_intervals`; then ``aleatoric``, ``epistemic``
+    and the columns of ``check_domain``.
     """
     X = features_of(model, typed)
     uncertainty = model.predict_uncertainty(X)
     if is_classifier(model):
         names = [f"probability_{label}" for label in class_labels(model)]
         spread = pd.DataFrame(model.predict_proba(X), X.index, names)
+        intervals = chance_intervals(cast(GlassBoxClassifier, model), X, uncertainty["prediction"])
+        spread = pd.concat([spread, intervals], axis=1)
     else:
         assert is_regressor(model)
         spread = pd.DataFrame(model.predict_interval(X, CONFIDENCE_LEVEL), X.index, [LOWER, UPPER])
     domain = model.check_domain(X, false_alarm_rate)
     parts = [uncertainty[["prediction"]], spread, uncertainty[["aleatoric", "epistemic"]], domain]
     return pd.concat(parts, axis=1)
+
+
+def chance_intervals(
+    model: GlassBoxClassifier, X: pd.DataFrame, predicted: pd.Series
+) -> pd.DataFrame:
+    """The 90% intervals of the chances: ``lower_90_<class>`` and ``upper_90_<class>`` for two.
+
+    For more classes, ``chance_lower_90`` and ``chance_upper_90`` are of the ``predicted`` one.
+    """
+    if len(model.classes_) == 2:
+        second = model.predict_interval(X, CONFIDENCE_LEVEL)
+        names = [f"{end}_{label}" for label in class_labels(model) for end in (LOWER, UPPER)]
+        return pd.DataFrame(np.hstack([1 - second[:, ::-1], second]), X.index, names)
+    ends = np.empty((len(X), 2))
+    for label, rows in predicted.groupby(predicted.to_numpy()).indices.items():
+        ends[rows] = model.predict_interval(X.iloc[rows], CONFIDENCE_LEVEL, label)
+    return pd.DataFrame(ends, X.index, [f"chance_{LOWER}", f"chance_{UPPER}"])
 
 
 def effects_of(model: GlassBox, typed: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Bar charts of named amounts: importance, shares of an uncertainty, and class probabilities."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from evinam_core.plots import style
 from evinam_core.plots.labels import term_labels
 from evinam_core.plots.scales import IMPORTANCE_TITLES, format_effect
 from evinam_core.plots.style import escape, translucent
+from evinam_core.text.decisions import chance_interval
 from evinam_core.text.formatting import format_percent, format_value
 
 BACKGROUND = "Common to all rows"
@@ -92,9 +93,19 @@ def shares_figure(
 
 
 def probabilities_figure(
-    probabilities: pd.Series, target: str, true_class: Any = None, most: int = 6
+    probabilities: pd.Series,
+    target: str,
+    true_class: Any = None,
+    most: int = 6,
+    *,
+    predicted: Any = None,
+    interval: Callable[[Any], Sequence[float]] | None = None,
 ) -> go.Figure:
-    """The chance of each class. The true one is marked, and never folded away."""
+    """The chance of each class. The true one is marked, and never folded away.
+
+    The ``predicted`` class, by default the likeliest, has the darker bar. ``interval`` gives the
+    ends of a class's whisker, and is asked only about the classes that are drawn.
+    """
     true = probabilities.index == true_class
     ranked = probabilities.mask(true, 2.0)
     large, rest = fold(ranked, most, "classes")
@@ -103,8 +114,27 @@ def probabilities_figure(
     texts = [format_percent(amount) for amount in amounts]
     for row in np.flatnonzero(large.index == true_class):
         texts[row] += "  ✓ true class"
-    colours = [style.MAIN] + [translucent(style.MAIN, 0.4)] * (len(amounts) - 1)
-    return _bars(amounts, texts, colours, f"{target}: the chance of each class", room=0.35)
+    colours = [translucent(style.MAIN, 0.4)] * len(amounts)
+    colours[0 if predicted is None else list(large.index).index(predicted)] = style.MAIN
+    title = f"{target}: the chance of each class"
+    if interval is None:
+        return _bars(amounts, texts, colours, title, room=0.35)
+    ends = np.array([interval(label) for label in large.index])
+    clear = np.maximum(amounts.to_numpy(), np.r_[ends[:, 1], np.zeros(len(rest))])
+    return _bars(amounts, texts, colours, title, room=0.35, clear=clear).add_trace(_whiskers(ends))
+
+
+def _whiskers(ends: np.ndarray) -> go.Scatter:
+    """A line between each row's two ``ends``, which are chances."""
+    return go.Scatter(
+        x=ends.mean(1),
+        y=np.arange(len(ends)),
+        mode="markers",
+        marker_opacity=0,
+        error_x={"array": np.diff(ends)[:, 0] / 2, "color": style.EPISTEMIC, "width": 5},
+        hovertext=[escape(f"Interval: {chance_interval(*pair)}") for pair in ends],
+        hoverinfo="text",
+    )
 
 
 def _bars(
@@ -114,9 +144,14 @@ def _bars(
     title: str,
     width: int = 26,
     room: float = 0.25,
+    clear: np.ndarray | None = None,
 ) -> go.Figure:
-    """Horizontal bars, each with its text on its right, where the axis leaves ``room``."""
+    """Horizontal bars, each with its text on its right, where the axis leaves ``room``.
+
+    A text starts at the end of its bar, or else at ``clear``.
+    """
     rows, x = np.arange(len(amounts)), amounts.to_numpy(float)
+    clear = np.maximum(x, 0) if clear is None else clear
     bars = go.Bar(
         x=x,
         y=rows,
@@ -130,11 +165,11 @@ def _bars(
         ],
         hoverinfo="text",
     )
-    low, high = min(x.min(), 0.0), max(x.max(), 0.0)
+    low, high = min(x.min(), 0.0), clear.max()
     span = (high - low) or 1.0
     labels = term_labels(amounts.index, width)
     return style.finish(
-        go.Figure([bars, bar_texts(np.maximum(x, 0), [escape(text) for text in texts])]),
+        go.Figure([bars, bar_texts(clear, [escape(text) for text in texts])]),
         height=56 + (36 if any("<br>" in label for label in labels) else 30) * len(amounts),
         showlegend=False,
         hovermode="y",

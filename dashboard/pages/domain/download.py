@@ -17,6 +17,7 @@ from evinam_core.data.write import export
 from evinam_core.data.write.excel import MAX_ROWS
 from evinam_core.domain.flags import hand_over
 from evinam_core.domain.screening import with_results
+from evinam_core.text.decisions import rule
 
 _LEAST, _FLAGGED, _ALL = "The least trustworthy", "All flagged", "All rows"
 _QUICK_IN_EXCEL = 10_000
@@ -74,8 +75,8 @@ def show(screened: ReviewTable) -> None:
     st.caption(
         f"{count:,} row{'s' * (count != 1)} {'in their own order' if most is None else 'by rank'}, "
         "with reasons, your columns as they were, predictions and your marks."
-        + " That is more than an Excel sheet holds."
-        * too_long
+        + " That is more than an Excel sheet holds." * too_long
+        + f" {rule(source.model, ui.literal)}".rstrip()
     )
 
 

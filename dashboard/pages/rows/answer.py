@@ -1,7 +1,7 @@
 """What the model says about one row: the prediction, its waterfall and its uncertainty."""
 
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import Any, cast
 
 import pandas as pd
 import streamlit as st
@@ -10,12 +10,14 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.widgets import ui
 from dashboard.widgets.picks import pick_confidence_level
 from dashboard.workspace.trained import Trained
+from evinam_core.model.protocols import GlassBoxClassifier
 from evinam_core.model.results import Explanation, Shares
 from evinam_core.plots import style
 from evinam_core.plots.bars import BACKGROUND, probabilities_figure, shares_figure
 from evinam_core.plots.prediction import interval_figure
 from evinam_core.plots.scales import outcome
 from evinam_core.plots.steps import comparison_steps, row_steps, waterfall_figure
+from evinam_core.text.decisions import chance_interval, rule
 from evinam_core.text.formatting import (
     format_number,
     format_percent,
@@ -45,6 +47,11 @@ def show_prediction(
         _show_interval(trained, values, unedited, truth, beside)
     else:
         _show_chances(trained, values, unedited, truth, beside)
+
+
+def predicted_class(trained: Trained, values: pd.DataFrame) -> int:
+    """The position in ``classes_`` of what a classifier predicts for one row."""
+    return list(trained.classifier.classes_).index(trained.model.predict(values)[0])
 
 
 def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
@@ -231,10 +238,15 @@ def _show_interval(
     )
     with beside:
         ui.chart(figure, "interval", config=_STILL)
-        with st.container(horizontal=True, horizontal_alignment="right"):
-            with st.popover("Level", icon=":material/tune:", type="tertiary"):
-                pick_confidence_level(trained, "Level of the interval")
-            ui.download(pd.DataFrame([numbers | {"true_value": true_value}]), "interval")
+        _offer_level(trained, pd.DataFrame([numbers | {"true_value": true_value}]), "interval")
+
+
+def _offer_level(trained: Trained, numbers: ui.Numbers, key: str) -> None:
+    """The line under the chart ``key``: the level of its interval, and its numbers."""
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        with st.popover("Level", icon=":material/tune:", type="tertiary"):
+            pick_confidence_level(trained, "Level of the interval")
+        ui.download(numbers, key)
 
 
 def _show_chances(
@@ -244,9 +256,18 @@ def _show_chances(
     truth: Any,
     beside: DeltaGenerator,
 ) -> None:
-    model = trained.classifier
+    model, level = cast(GlassBoxClassifier, trained.classifier), trained.picks.confidence_level
     chances = pd.Series(model.predict_proba(values)[0], index=model.classes_, name="probability")
-    best, change = int(chances.argmax()), None
+    best, change = predicted_class(trained, values), None
+
+    @cache
+    def interval(label: Any) -> list[float]:
+        return model.predict_interval(values, level, label)[0].tolist()
+
+    def numbers() -> pd.DataFrame:
+        ends = pd.DataFrame(map(interval, chances.index), chances.index, ["low", "high"])
+        return chances.to_frame().join(ends).assign(confidence_level=level).rename_axis("class")
+
     if unedited is not None:
         change = f"{format_percent(model.predict_proba(unedited)[0, best])} before your edits"
     with st.container(horizontal=True):
@@ -255,13 +276,27 @@ def _show_chances(
         if truth is not None:
             verdict = "as predicted" if truth == chances.index[best] else "not as predicted"
             _class_metric("True class", truth, verdict)
-    with beside:
-        ui.chart(
-            probabilities_figure(chances, shorten(model.target_name_, 16), truth),
-            "chances",
-            chances.rename_axis("class"),
-            config=_STILL,
+    ends = ui.strong(chance_interval(*interval(chances.index[best])))
+    st.markdown(
+        f"The {level:.0%} interval of that chance is {ends}. "
+        + (
+            ":gray[With learned evidence, that is the network's own claim.]"
+            if trained.glass_box.evidence == "learned"
+            else ":gray[More rows like this one would narrow it.]"
         )
+    )
+    if decided := rule(model, ui.strong):
+        st.caption(f"A threshold is set. {decided}")
+    figure = probabilities_figure(
+        chances,
+        shorten(model.target_name_, 16),
+        truth,
+        predicted=chances.index[best],
+        interval=interval,
+    )
+    with beside:
+        ui.chart(figure, "chances", config=_STILL)
+        _offer_level(trained, numbers, "chances")
 
 
 def _class_metric(label: str, value: Any, remark: str | None = None) -> None:

@@ -53,15 +53,13 @@ left, right = st.columns([7, 3])
 with left.container(border=True, height="stretch"):
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Why this prediction?")
-        likeliest = (
-            int(trained.classifier.predict_proba(own).argmax()) if trained.is_classifier else 0
-        )
-        target_class = pick_class(owner, likeliest)
-        if trained.n_classes > 2 and owner.picks.target_class not in (None, likeliest):
+        predicted = answer.predicted_class(trained, own) if trained.is_classifier else 0
+        target_class = pick_class(owner, predicted)
+        if trained.n_classes > 2 and owner.picks.target_class not in (None, predicted):
             st.button(
                 "Explain the predicted class",
                 type="tertiary",
-                on_click=partial(setattr, owner.picks, "target_class", likeliest),
+                on_click=partial(setattr, owner.picks, "target_class", predicted),
             )
     explanation = model.explain(values, target_class)
     answer.show_waterfall(trained, explanation, values)

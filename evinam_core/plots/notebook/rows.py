@@ -187,8 +187,10 @@ def probabilities(model: ClassificationModel, row: Any, true_class: Any = None) 
     ('0', True)
     """
     need(model, "classification", "interval")
-    chances = pd.Series(model.predict_proba(one_row(model, row))[0], model.classes_)
-    return alone(probabilities_figure(chances, model.target_name_, true_class))
+    values = one_row(model, row)
+    chances = pd.Series(model.predict_proba(values)[0], model.classes_)
+    predicted = model.predict(values)[0]
+    return alone(probabilities_figure(chances, model.target_name_, true_class, predicted=predicted))
 
 
 def uncertainty_shares(model: GlassBox, row: Any, kind: str = "epistemic") -> go.Figure:

@@ -17,7 +17,7 @@ from evinam_core.plots import style
 from evinam_core.plots.report.charts import Choices, charts_of, strong
 from evinam_core.plots.report.rows import section_on
 from evinam_core.plots.terms import draws_chances, draws_shares
-from evinam_core.text import link, quality
+from evinam_core.text import decisions, link, quality
 from evinam_core.text.formatting import format_percent, format_value
 from evinam_core.text.rows import on_copies, on_weights
 from evinam_core.text.units import Units
@@ -126,6 +126,7 @@ def report(
         trained_on=trained_on,
         cautions=[*cautions, *link.caveats(model)],
         link=Markup(link.choice(model, strong)),
+        rule=Markup(decisions.rule(model, strong)),
         today=datetime.date.today().isoformat(),
         quality=quality,
         summary=partial(_summary, exposure=model.exposure_, units=choices.units),

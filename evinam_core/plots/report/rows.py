@@ -59,7 +59,7 @@ def section_on(
             oddest[[LOWER, UPPER]] = model.predict_interval(rows, confidence_level)
         for at, row in oddest.iterrows():
             name = table.written[names].iloc[at] if names is not None else ""
-            listed.append(ListedRow(at + 1, name, _answer(row), row["reason"]))
+            listed.append(ListedRow(at + 1, name, _answer(model, row), row["reason"]))
     counts = blamed.astype(str).value_counts().sort_index()
     target = table.typed.reset_index(drop=True).get(model.target_name_)
     return TableSection(
@@ -74,12 +74,14 @@ def section_on(
     )
 
 
-def _answer(row: pd.Series) -> tuple[str, str]:
+def _answer(model: Model, row: pd.Series) -> tuple[str, str]:
     """A row's prediction, and its interval or chance."""
-    if LOWER in row:
+    if not is_classifier(model):
         middle, low, high = format_together([row["prediction"], row[LOWER], row[UPPER]])
         return middle, f"{low} to {high}"
-    chance = row[row.index.str.startswith("probability_")].max()
+    chance = row[row.index.str.startswith("probability_")].iloc[
+        list(model.classes_).index(row["prediction"])
+    ]
     return format_value(row["prediction"]), format_percent(chance)
 
 
