@@ -43,5 +43,7 @@ def _page(trained: Trained) -> bytes:
         target_class=chosen_class(trained),
         chances=trained.picks.chances,
         shares=trained.picks.shares,
+        reference=trained.picks.references,
+        effects_level=trained.picks.effects_level,
     )
     return page.encode(errors="replace")

@@ -30,6 +30,9 @@ TUNING = (
     "the paper), and keeps the best. The held-out rows take no part."
 )
 
+STILL = {"modeBarButtons": [["toImage"]]}
+"""The ``config`` of a `chart` that has no tools but its download."""
+
 Numbers: TypeAlias = pd.DataFrame | pd.Series | Callable[[], pd.DataFrame | pd.Series]
 
 _SENT = "widgets-sent"
@@ -107,7 +110,9 @@ def chart(
 
     ``options`` go to ``st.plotly_chart``, whose selection is returned when ``on_select`` is given.
     """
-    config = {"displaylogo": False, **options.pop("config", {})}
+    # With no size of its own, the picture gets the size that the chart has on the page.
+    picture = {"format": "svg", "filename": _file_name(key), "width": None, "height": None}
+    config = {"displaylogo": False, "toImageButtonOptions": picture, **options.pop("config", {})}
     selection = st.plotly_chart(figure, key=key, config=config, **options)
     if below or data is not None:
         with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
@@ -123,13 +128,17 @@ def download(data: Numbers, key: str, label: str = "Download these numbers") -> 
     st.download_button(
         label,
         partial(_csv, data),
-        file_name=f"evinam-{file_stem(key)}.csv",
+        file_name=f"{_file_name(key)}.csv",
         mime="text/csv",
         key=f"{key}-download",
         on_click="ignore",
         type="tertiary",
         icon=":material/download:",
     )
+
+
+def _file_name(key: str) -> str:
+    return f"evinam-{file_stem(key)}"
 
 
 def _csv(data: Numbers) -> bytes:

@@ -57,6 +57,11 @@ class Picks:
     strongest: bool = False
     pair_view: str | None = None
     gallery_page: int = 1
+    references: dict[Hashable, object] = field(default_factory=dict)
+    """The value that each feature's effects are compared with, where one was chosen."""
+    referenced: Hashable | None = None
+    effects_level: float = 0.95
+    forest_features: list[Hashable] = field(default_factory=list)
 
     # The Rows page.
     rows_of_upload: bool = False
@@ -98,4 +103,5 @@ class Picks:
             chances=self.chances,
             dots=self.dots,
             tails=self.tails,
+            effects_level=self.effects_level,
         )

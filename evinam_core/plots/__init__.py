@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evinam_core.plots.notebook.domain import hand_off, row_placement, uncertainty_scatter
-    from evinam_core.plots.notebook.features import gallery, importance, pair, shape, shape_overlay
+    from evinam_core.plots.notebook.features import (
+        forest,
+        gallery,
+        importance,
+        pair,
+        shape,
+        shape_overlay,
+    )
     from evinam_core.plots.notebook.quality import (
         confusion_matrix,
         coverage,
@@ -29,6 +36,7 @@ __all__ = [
     "comparison",
     "confusion_matrix",
     "coverage",
+    "forest",
     "gallery",
     "hand_off",
     "importance",

@@ -84,6 +84,6 @@ def _show_placement(screened: ReviewTable, row: int) -> None:
         placement_figure(placements[:most], blamed),
         "placement",
         pd.DataFrame(numbers, columns=["feature", "value", "standing"]),
-        config={"displayModeBar": False},
+        config=ui.STILL,
         below="Grey: training rows, on a log axis if skewed. Pin: this row.",
     )

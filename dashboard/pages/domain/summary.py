@@ -112,7 +112,7 @@ def show_hand_off(screened: ReviewTable) -> None:
         hand_off_figure(curve, target),
         "hand-off",
         curve,
-        config={"displayModeBar": False},
+        config=ui.STILL,
         below=f"{screened.targets:,} rows with a true value, in order of the model's total doubt: "
         f"{uncertainty}.",
     )

@@ -123,7 +123,7 @@ def show_direction(trained: Trained, view: View) -> None:
         f"before-and-after-{feature}",
         lambda: pd.concat(shapes, names=["model", None]).droplevel(1),
         below="  \n".join(notes),
-        config={"displayModeBar": False},
+        config=ui.STILL,
     )
 
 

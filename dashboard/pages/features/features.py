@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from dashboard.pages.features.effects import show_effects
 from dashboard.pages.features.gallery import show_gallery, show_importance
 from dashboard.pages.features.guide import show_guide, show_pair_guide
 from dashboard.pages.features.pair import show_pair
@@ -39,3 +40,4 @@ with left:
     show_importance(trained, importance, term)
     (show_pair_guide if is_pair else show_guide)(trained, expanded=len(importance) <= 5)
 show_gallery(trained, importance, target_class)
+show_effects(trained, target_class)

@@ -52,7 +52,7 @@ def show_importance(trained: Trained, importance: pd.Series, chosen: Hashable) -
         bars.rename(f"mean absolute contribution ({scale})").rename_axis("feature"),
         on_select=open_clicked,
         selection_mode="points",
-        config={"displayModeBar": False},
+        config=ui.STILL,
     )
 
 
@@ -132,7 +132,7 @@ def _card(
         f"thumbnail-{rank}",
         on_select=partial(_open_from_gallery, trained, feature),
         selection_mode="points",
-        config={"displayModeBar": False},
+        config=ui.STILL,
     )
 
 

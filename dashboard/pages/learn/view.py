@@ -63,7 +63,7 @@ def show(lesson: Lesson) -> None:
         st.subheader(lesson.question)
         result = lesson.run(**settings)
         key = f"lesson-{lesson.name}"
-        options = {"config": {"displayModeBar": False}, **_clicks(lesson, key)}
+        options = {"config": ui.STILL, **_clicks(lesson, key)}
         with st.container(key="lesson-figure"):
             ui.chart(lesson.figure(result), key, height="stretch", **options)
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):

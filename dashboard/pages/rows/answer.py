@@ -26,7 +26,6 @@ from evinam_core.text.formatting import (
     shorten,
 )
 
-_STILL = {"displayModeBar": False}
 _QUIET: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off"}
 
 
@@ -65,7 +64,7 @@ def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFr
         waterfall_figure(steps, target, target_class),
         "waterfall",
         steps,
-        config=_STILL,
+        config=ui.STILL,
         below=note,
     )
 
@@ -108,7 +107,7 @@ def show_comparison(
             f"comes from {ui.strong(steps['step'].iloc[1])}."
         )
     figure, note = waterfall_figure(steps, target, target_class), "Equal values get no bar."
-    ui.chart(figure, "comparison", steps, config=_STILL, below=note)
+    ui.chart(figure, "comparison", steps, config=ui.STILL, below=note)
 
 
 def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
@@ -166,7 +165,7 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
                 figure,
                 kind,
                 _share_numbers(shares),
-                config=_STILL,
+                config=ui.STILL,
                 below="A bar to the left offsets the others." * bool(min(figure.data[0].x) < 0),
             )
 
@@ -237,7 +236,7 @@ def _show_interval(
         prediction, (low, high), level, model.target_name_, true_value=true_value, unedited=before
     )
     with beside:
-        ui.chart(figure, "interval", config=_STILL)
+        ui.chart(figure, "interval", config=ui.STILL)
         _offer_level(trained, pd.DataFrame([numbers | {"true_value": true_value}]), "interval")
 
 
@@ -295,7 +294,7 @@ def _show_chances(
         interval=interval,
     )
     with beside:
-        ui.chart(figure, "chances", config=_STILL)
+        ui.chart(figure, "chances", config=ui.STILL)
         _offer_level(trained, numbers, "chances")
 
 

@@ -1,6 +1,6 @@
 """What a model has learned about its features."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from evinam_core.model.protocols import (
 )
 from evinam_core.plots import terms
 from evinam_core.plots.bars import importance_figure
+from evinam_core.plots.effects import effects_of, excerpt, forest_figure
 from evinam_core.plots.notebook.arguments import (
     has_shapes,
     is_evinam,
@@ -60,6 +61,52 @@ def importance(model: GlassBox, target_class: Any = None, *, most: int = 15) -> 
     need_evinam(model)
     ranked, scale = terms.titled(model, model.importance(target_class)), model.shape_scale
     return alone(importance_figure(ranked, scale, most=max(most, 1)))
+
+
+def forest(
+    model: GlassBox,
+    features: Sequence[Hashable] = (),
+    *,
+    reference: Mapping[Hashable, Any] | None = None,
+    target_class: Any = None,
+    confidence_level: float = 0.9,
+) -> go.Figure:
+    """A forest plot of differences, ratios or odds ratios against each feature's reference.
+
+    Parameters
+    ----------
+    model : EviNAMRegressor or EviNAMClassifier
+        A fitted model.
+    features : list of column names, optional
+        By default, the most important ones that fit. A title says what is left out.
+    reference : dict, optional
+        The value to compare with, by feature.
+    target_class : label, optional
+        For a classifier. By default it is the second of two classes, and otherwise the first.
+    confidence_level : float, default 0.9
+        The level of the intervals, between 0 and 1.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        A dot and an interval for each value. ``model.effects()`` gives the numbers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from evinam_core import EviNAMRegressor, plots
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = EviNAMRegressor().fit(X[:140], y[:140])
+    >>> plots.forest(model, ["sex"], reference={"sex": 2}).layout.yaxis.ticktext
+    ('<b>sex</b>', '1', '2')
+    """
+    need_evinam(model)
+    effects = effects_of(model, reference, target_class, confidence_level)
+    features = [features] if isinstance(features, str) else list(features)
+    if unknown := [name for name in features if name not in effects.features]:
+        raise InputError(f"model.effects() lists no feature {unknown[0]!r}.")
+    shown, left_out = excerpt(model, effects, features)
+    return alone(forest_figure(shown), left_out)
 
 
 def shape(

@@ -1,7 +1,7 @@
 """A model, and optionally a screened table, as one HTML file that needs no network."""
 
 import datetime
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,9 @@ from evinam_core.domain.screening import NewRows
 from evinam_core.metrics import Scores
 from evinam_core.model.protocols import GlassBox, is_classifier
 from evinam_core.plots import style
+from evinam_core.plots.effects import how_to_read
 from evinam_core.plots.report.charts import Choices, charts_of, strong
+from evinam_core.plots.report.effects import effect_sections
 from evinam_core.plots.report.rows import section_on
 from evinam_core.plots.terms import draws_chances, draws_shares
 from evinam_core.text import decisions, link, quality
@@ -46,6 +48,8 @@ def report(
     target_class: Any = None,
     chances: bool = False,
     shares: bool | None = None,
+    reference: Mapping[Hashable, Any] | None = None,
+    effects_level: float = 0.95,
     progress: Callable[[float], None] = lambda done: None,
 ) -> str:
     """The model's summary, quality and shapes and, given a table, its flagged rows.
@@ -77,6 +81,10 @@ def report(
     shares : bool, optional
         Draw each feature's own share of the uncertainties instead of the bands. That is the
         default with learned evidence.
+    reference : dict, optional
+        By feature, the value that the table of effects compares with, as in ``model.effects``.
+    effects_level : float, default 0.95
+        The level of that table's intervals, between 0 and 1.
     progress : callable, optional
         Called with the share of the charts drawn so far, from 0 to 1.
 
@@ -119,6 +127,8 @@ def report(
         held_out=model.held_out_,
         on_rows=[on_weights(model), on_copies(model)],
         charts=charts,
+        effects=effect_sections(model, target_class, reference, effects_level),
+        on_effects=how_to_read(model),
         level=format_percent(confidence_level),
         shares=choices.shares,
         screened=screened,

@@ -94,12 +94,15 @@ class Charts:
     note: str
 
 
+def reported_classes(model: GlassBox, chosen: Any) -> list[Any]:
+    """Of two classes, the other only mirrors the chosen one and is left out."""
+    return model.classes_.tolist() if is_classifier(model) and len(model.classes_) > 2 else [chosen]
+
+
 def charts_of(model: GlassBox, choices: Choices, progress: Callable[[float], None]) -> Charts:
-    """Draw them. Of two classes, the other only mirrors the chosen one and is left out."""
+    """Draw them."""
     chosen = choices.target_class
-    classes = (
-        model.classes_.tolist() if is_classifier(model) and len(model.classes_) > 2 else [chosen]
-    )
+    classes = reported_classes(model, chosen)
     overall, scale = model.importance(), model.shape_scale
     each = min(len(overall), MOST_SHAPES // len(classes))
     small = (each + (_PAIR_WEIGHT - 1) * len(model.pairs_)) * len(classes) > MOST_LARGE
@@ -114,7 +117,7 @@ def charts_of(model: GlassBox, choices: Choices, progress: Callable[[float], Non
             shapes.append(chart)
             progress((len(outcomes) + len(shapes) / each) / len(classes))
         bars = importance_figure(titled(model, importance), scale, most=MOST_BARS, width=44)
-        outcomes.append(Outcome(outcome(model.target_name_, target_class), _chart(bars), shapes))
+        outcomes.append(Outcome(outcome(model.target_name_, target_class), as_chart(bars), shapes))
 
     rows = model.shape(model.columns_[0].name)["count"].sum()
     leading = [str(title_of(model, name)) for name in overall.index[:3] if overall[name] > 0]
@@ -139,11 +142,12 @@ def _large(model: GlassBox, terms: pd.Index, choices: Choices) -> Iterator[Chart
             grid = pair_grid(model, term, target_class)
             note = "The second map shows how far that may be off." + levels_note(grid)
             note += f" {OWN_ODDS}" * needs_chances(model)
-            uncertainty = _chart(
+            uncertainty = as_chart(
                 pair_figure(grid, target, uncertainty=True, confidence_level=level, narrow=True)
             )
             chart = replace(
-                _chart(pair_figure(grid, target, narrow=True), term, note), uncertainty=uncertainty
+                as_chart(pair_figure(grid, target, narrow=True), term, note),
+                uncertainty=uncertainty,
             )
             headline = pair_headline(grid, target, strong, units=choices.units)
         else:
@@ -156,7 +160,7 @@ def _large(model: GlassBox, terms: pd.Index, choices: Choices) -> Iterator[Chart
                 zero_note(view) * (not choices.shares),
             )
             note = " ".join(filter(None, notes))
-            chart = _chart(
+            chart = as_chart(
                 shape_figure(view, target, shares=choices.shares), view.bands.title, note
             )
             headline = shape_headline(
@@ -179,7 +183,7 @@ def _small(model: GlassBox, terms: pd.Index, choices: Choices) -> Iterator[Chart
     ):
         note = _note(model, view, THUMBNAIL_LEVELS) if isinstance(view, View) else ""
         note += "The exposure: fixed, and on its own scale." * (term == model.exposure_)
-        yield _chart(figure, str(title_of(model, term)), note)
+        yield as_chart(figure, str(title_of(model, term)), note)
 
 
 def _note(model: GlassBox, view: View, levels: int) -> str:
@@ -188,7 +192,7 @@ def _note(model: GlassBox, view: View, levels: int) -> str:
     return f"Constrained: it {DIRECTIONS[way]}. " * bool(way) + hidden * bool(view.hidden_levels)
 
 
-def _chart(figure: go.Figure, name: str = "", note: str = "") -> Chart:
+def as_chart(figure: go.Figure, name: str = "", note: str = "") -> Chart:
     figure.layout.template = None  # The page has one theme for all its figures.
     json = to_json_plotly(figure.to_dict()).replace("<", "\\u003c")
     return Chart(json, figure.layout.height, name, note)

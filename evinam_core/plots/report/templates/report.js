@@ -5,6 +5,7 @@ const template = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 13, color: "#39424e" },
     xaxis: axis,
     yaxis: axis,
+    modebar: { bgcolor: "rgba(0,0,0,0)", color: "#858c97", activecolor: "#39424e" },
   },
 };
 
@@ -13,7 +14,14 @@ function draw(chart) {
   if (!source) return;
   const { data, layout } = JSON.parse(source.textContent);
   source.remove();
-  const config = { displayModeBar: false, responsive: true };
+  const words = chart.getAttribute("aria-label").match(/[\p{L}\p{N}]+/gu) ?? [];
+  const filename = ["evinam", ...words].join("-").slice(0, 80);
+  const config = {
+    modeBarButtons: [["toImage"]],
+    toImageButtonOptions: { format: "svg", filename, width: null, height: null },
+    displaylogo: false,
+    responsive: true,
+  };
   Plotly.newPlot(chart, data, { ...layout, template }, config);
 }
 
@@ -24,7 +32,7 @@ const nearby = new IntersectionObserver(
 document.querySelectorAll(".chart").forEach((chart) => nearby.observe(chart));
 
 // The others on show follow in idle moments, to be ready for printing.
-const waiting = () => [...document.querySelectorAll(".outcome:not([hidden]) .chart > script")];
+const waiting = () => [...document.querySelectorAll("section > div:not([hidden]) .chart > script")];
 function catchUp() {
   const [next] = waiting();
   if (!next) return;
@@ -40,8 +48,10 @@ later();
 addEventListener("beforeprint", () => waiting().forEach((source) => draw(source.parentElement)));
 
 document.querySelector(".picker select")?.addEventListener("change", ({ target }) => {
-  document.querySelectorAll(".outcome").forEach((outcome, position) => {
-    outcome.hidden = position !== target.selectedIndex;
-  });
+  for (const kind of [".outcome", ".effects-of"]) {
+    document.querySelectorAll(kind).forEach((outcome, position) => {
+      outcome.hidden = position !== target.selectedIndex;
+    });
+  }
   later();
 });
