@@ -105,6 +105,8 @@ def pair_headline(
         text = format_effect(effect, surface.scale)
         return Extreme(places, units.escaped(target, text) if surface.scale == "target" else text)
 
-    high, low = (extreme(*cell) for cell in cells)
+    *labels, effects = zip(*cells, strict=True)
+    firsts, seconds = (shorten_apart(side, headlines.LONGEST_LABEL) for side in labels)
+    high, low = map(extreme, firsts, seconds, effects)
     what = subject(surface, target, strong) if with_shapes else None
     return headlines.pair_extremes(features, high, low, strong, subject=what, unclear=grid.unclear)

@@ -389,19 +389,19 @@ def _cut_spikes(figure: go.Figure, view: View, axis: str) -> dict[str, Any]:
     """Cut off and label a few towering bars of the density, which would flatten all the others."""
     panels = [panel.density() for panel in view.panels]
     counts = np.sort(np.concatenate([bins["count"] for bins in panels]))
-    top = 1.5 * counts[-3]
-    if counts[-1] < 4 * top or top < 1:
+    # One bar is cut if that is enough, and otherwise two.
+    top = next((top for top in 1.5 * counts[[-2, -3]] if 1 <= top <= counts[-1] / 4), None)
+    if top is None:
         return {}
     for column, bins in enumerate(panels, 1):
-        tallest = bins.loc[bins["count"].idxmax()]
-        if tallest["count"] > top:
+        for at, tall in bins.reset_index(drop=True).query("count > @top").iterrows():
             figure.add_annotation(
-                text=f"▲ {tallest['count']:,.0f}",
-                x=tallest["x"],
+                text=f"▲ {tall['count']:,.0f}",
+                x=tall["x"],
                 xref=f"x{column}",
                 y=top,
                 yref=axis,
-                xanchor="left" if tallest.name < len(bins) / 2 and column == 1 else "center",
+                xanchor="left" if at < len(bins) / 2 and column == 1 else "center",
                 yanchor="bottom",
                 showarrow=False,
                 font_size=10,

@@ -26,6 +26,7 @@ from evinam_core.text.formatting import (
 
 MOST_STEPS = 10
 _TITLE_WIDTH = 44
+_BECOMES = " → "
 # A chance is a sum of contributions, so nearer to 0 or 1 than this its odds are rounding error.
 _LEAST_CHANCE = 1e-9
 
@@ -64,7 +65,7 @@ def comparison_steps(
     for name in values[0]:
         before, after = _texts(difference, name, values)
         if before != after or effects[name]:
-            texts[name] = f"{before} → {after}"
+            texts[name] = before + _BECOMES + after
     pairs = [label for label, pair in difference.pairs.items() if texts.keys() >= set(pair)]
     return _steps(difference, names, effects[effects.index.isin([*texts, *pairs])], texts, most)
 
@@ -160,6 +161,8 @@ def _label(step: str, value: str, short: Mapping[str, str]) -> str:
     names = step.split(TIMES, 1)
     name = TIMES.join(escape(short.get(name, name)) for name in names)
     joint = ":<br>" if len(names) > 1 or len(value) > 26 else ": "
+    if len(value) > 50 and value.count(_BECOMES) == 1:
+        value = _BECOMES.join(shorten_apart(value.split(_BECOMES), 23))
     return f"{name}{joint}{escape(value, 50)}" if value else name
 
 

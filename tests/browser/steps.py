@@ -1,5 +1,8 @@
 """What a visitor does and sees, for the browser tests."""
 
+import re
+
+import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -35,6 +38,15 @@ def chart(page, key):
     plot = page.locator(f".st-key-{key} .js-plotly-plot")
     expect(plot).to_be_visible()
     return plot
+
+
+def contrast(element):
+    """WCAG's ratio between an element's text and its own background."""
+    colours = element.evaluate("e => (s => [s.color, s.backgroundColor])(getComputedStyle(e))")
+    rgb = np.array([re.findall(r"\d+", colour)[:3] for colour in colours], dtype=float) / 255
+    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    luminance = linear @ [0.2126, 0.7152, 0.0722] + 0.05
+    return luminance.max() / luminance.min()
 
 
 def download(page, key):

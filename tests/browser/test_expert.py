@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import chart, download, go_to, press, sees, settle, upload
+from tests.browser.steps import chart, contrast, download, go_to, press, sees, settle, upload
 
 PER_SQUARE_METRE = 2000
 ZIP_CODES = {98004: 0, 98005: 150_000, 98006: 20_000}
@@ -38,6 +38,7 @@ def workbook(tmp_path):
 def test_from_a_messy_workbook_to_a_report(serve, visit, workbook, tmp_path):
     server = serve()
     page = visit(f"{server.url}/data")  # The server's very first visitor, and not at Home.
+    page.emulate_media(color_scheme="dark")
     expect(page.get_by_test_id("stTopNavLink").first).to_contain_text("Home")
     upload(page, workbook)
     sees(page, "400 rows, 7 columns.")
@@ -47,6 +48,7 @@ def test_from_a_messy_workbook_to_a_report(serve, visit, workbook, tmp_path):
     page.get_by_role("button", name="Area", exact=True).click()
     expect(page.get_by_text("are so alike")).to_have_count(0)
     settle(page)
+    assert contrast(page.locator("[data-tag]").first) >= 4.5
     press(page, "Train to predict Sale price")
     sees(page, "On 80 rows that it had not seen")
 

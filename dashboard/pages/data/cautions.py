@@ -19,8 +19,8 @@ from evinam_core.text.formatting import listed
 _IN_VIEW = 4
 _MOST = 30
 _MOST_CHOICES = 6
-# Buttons wider than this many characters get a line of their own.
-_BESIDE = 50
+# Buttons get a line of their own if, with their sentence, they pass this many characters.
+_BESIDE = 110
 
 Change = Callable[[Dataset], Dataset]
 
@@ -117,7 +117,7 @@ def _combination(found: Combination, facts: Facts) -> None:
 def _choice(text: str, verb: str, key: str, dropped: dict[str, set[str]], facts: Facts) -> None:
     """A button for each name in ``dropped``, which leaves out that name's set of features."""
     line, names = _line(":gray[:material/join_inner:]", text), list(dropped)[:_MOST_CHOICES]
-    if sum(len(name) + 4 for name in names) > _BESIDE:
+    if len(text) + sum(len(name) + 4 for name in names) > _BESIDE:
         line = st.container(
             horizontal=True, horizontal_alignment="right", vertical_alignment="center"
         )

@@ -29,7 +29,7 @@ def show_interaction(trained: Trained, feature: Hashable) -> None:
         training.start_variant(workspace, keep_picks=True, interactions=pairs)
         trained.cache.put(_ADDING, None, workspace.job)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         words = found.describe(lambda name: ui.strong(shorten(name, 60)))
         st.caption(f":orange[:material/shuffle:] {words}", width="stretch")
         st.button(

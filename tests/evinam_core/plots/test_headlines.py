@@ -9,6 +9,7 @@ from evinam_core import EviNAMRegressor
 from evinam_core.plots.headlines import pair_headline, shape_headline
 from evinam_core.plots.labels import option_labels, shorten_apart
 from evinam_core.plots.report import report
+from evinam_core.plots.steps import comparison_steps, waterfall_figure
 from evinam_core.plots.terms import pair_grid
 from evinam_core.plots.view import view_of
 
@@ -81,5 +82,8 @@ def test_labels_that_differ_only_in_the_middle_are_told_apart():
         ticks = view.main.axis(60, width)["ticktext"]
         assert len(set(ticks)) == 60
     assert len({option[:20] for option in option_labels(labels, 20)}) == 200
+    rows = X.iloc[[7]], X.iloc[[12]]
+    steps = comparison_steps(model.explain(rows[1], relative_to=rows[0]), rows, ("A", "B"))
+    assert re.search(r" 7 on.* 12 on", waterfall_figure(steps, "y").layout.yaxis.ticktext[1])
     twice = [f"{start} {first} {end} {second} {end}" for first in "12" for second in "AB"]
     assert len(set(shorten_apart(twice, 20))) == 4
