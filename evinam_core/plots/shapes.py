@@ -113,7 +113,7 @@ def zero_note(view: View) -> str:
     return "The noise band reaches the bottom where zeros are common." * (view.share_at_zero > 0)
 
 
-def beyond_note(view: View) -> str:
+def beyond_note(view: View, *, shares: bool = False) -> str:
     """What the shape does past the training data, if any of that is on show."""
     if not isinstance(view.main, Curve) or not view.main.beyond():
         return ""
@@ -123,10 +123,12 @@ def beyond_note(view: View) -> str:
     if moved <= 1e-6 * np.ptp(points["contribution"]):
         does = "holds its last value"
     elif view.chances and view.bands.kind != "date":
-        does = "fades towards the class's overall rate"
+        does = "holds its last value at first, then fades towards the class's overall rate"
     else:
-        does = "carries on as it was going, with no rows to support it"
-    doubt = " Its purple band widens there, and may leave the chart." * (not view.learned)
+        does = "carries on along its outer slope, with no rows to support it"
+    width = points["epistemic_high"] - points["epistemic_low"]
+    widens = width.iloc[0] > width[sides[0]].min() or width.iloc[-1] > width[sides[1]].min()
+    doubt = " Its purple band widens there, and may leave the chart." * bool(widens and not shares)
     return f"In the grey, beyond the training data, the shape {does}.{doubt}"
 
 

@@ -38,7 +38,9 @@ def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> No
     busy = workspace.job is not None and workspace.job.active
     changing = busy and change.job is workspace.job and change.feature == feature
 
-    def retrain(picked: int) -> None:
+    def retrain(picked: int | None) -> None:
+        if picked is None:  # The browser never got the control's value, which is sent again.
+            return
         sign = class_sign(model, target_class) * picked
         if sign == direction(model, feature):
             workspace.cancel_job()

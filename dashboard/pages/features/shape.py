@@ -69,7 +69,7 @@ def pick_scale(trained: Trained) -> None:
         required=True,
         disabled=not possible,
         help=None if possible else NO_CHANCES,
-        **kept(trained, "chances"),
+        **kept(trained, "chances", False),
     )
 
 
@@ -216,9 +216,8 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
         )
     if needs_chances(trained.glass_box) and not view.chances:
         notes += [OWN_ODDS * (view.scale == "log_odds"), NO_CHANCES]
-    if not draws_shares(trained.glass_box, trained.picks.shares):
-        notes.append(zero_note(view))
-    notes.append(beyond_note(view))
+    shares = draws_shares(trained.glass_box, trained.picks.shares)
+    notes += [zero_note(view) * (not shares), beyond_note(view, shares=shares)]
     pairs = [
         label for label, pair in trained.glass_box.pairs_.items() if view.bands.feature in pair
     ]

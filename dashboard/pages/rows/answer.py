@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import ui
-from dashboard.widgets.picks import pick_confidence_level
+from dashboard.widgets.picks import pick_class, pick_confidence_level
 from dashboard.workspace.trained import Trained
 from evinam_core.model.protocols import GlassBoxClassifier
 from evinam_core.model.results import Explanation, Shares
@@ -51,6 +51,20 @@ def show_prediction(
 def predicted_class(trained: Trained, values: pd.DataFrame) -> int:
     """The position in ``classes_`` of what a classifier predicts for one row."""
     return list(trained.classifier.classes_).index(trained.model.predict(values)[0])
+
+
+def pick_explained_class(trained: Trained, unedited: pd.DataFrame, values: pd.DataFrame) -> Any:
+    """The class picker. Its default is the ``unedited`` row's, so that an edit never swaps it."""
+    if not trained.is_classifier:
+        return None
+    own, predicted = (predicted_class(trained, row) for row in (unedited, values))
+    target_class = pick_class(trained, own)
+    if trained.n_classes > 2 and target_class != trained.classifier.classes_[predicted]:
+        st.button(
+            "Explain the predicted class",
+            on_click=partial(setattr, trained.picks, "target_class", predicted),
+        )
+    return target_class
 
 
 def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
@@ -97,8 +111,7 @@ def show_comparison(
     if target_class is None:
         before, after = (ui.units(trained).escaped(target, text) for text in (before, after))
     if before == after:
-        same = "the same" if start == end else "about the same"
-        st.markdown(f"The {what} is {same} for both: {after}.")
+        st.markdown(f"The {what} is {after} for both.")
     else:
         part = "All of the" if len(steps) == 3 else "The largest"
         st.markdown(
@@ -122,7 +135,10 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
     )
     assumed = f"the features' effects {'add up' if explanation.factors is None else 'multiply'}"
     assumed += ", apart from the model's pairs" * bool(explanation.pairs)
-    noise, gaps = st.columns(2, border=True)
+    # A classifier's noise has no chart, so beside the other card it would be mostly blank.
+    noise, gaps = (
+        st.columns(2, border=True) if regression else [st.container(border=True) for _ in range(2)]
+    )
     for column, kind, name, meaning in (
         (
             noise,

@@ -9,7 +9,7 @@ from dashboard.pages.rows.browser import show_table
 from dashboard.pages.rows.finder import USES, dataset_of, pick_row, row_labels, row_uses
 from dashboard.pages.rows.what_if import edits_of, row_values, show_editor
 from dashboard.widgets import heading, ui
-from dashboard.widgets.picks import kept, pick_class, ranked_features
+from dashboard.widgets.picks import kept, ranked_features
 from evinam_core.text.formatting import shorten
 
 # The choice of class belongs to the model, whichever of its tables is on show.
@@ -53,14 +53,7 @@ left, right = st.columns([7, 3])
 with left.container(border=True, height="stretch"):
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Why this prediction?")
-        predicted = answer.predicted_class(trained, own) if trained.is_classifier else 0
-        target_class = pick_class(owner, predicted)
-        if trained.n_classes > 2 and owner.picks.target_class not in (None, predicted):
-            st.button(
-                "Explain the predicted class",
-                type="tertiary",
-                on_click=partial(setattr, owner.picks, "target_class", predicted),
-            )
+        target_class = answer.pick_explained_class(owner, own, values)
     explanation = model.explain(values, target_class)
     answer.show_waterfall(trained, explanation, values)
 with right.container(border=True, height="stretch"):

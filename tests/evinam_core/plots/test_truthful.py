@@ -154,6 +154,8 @@ def test_beyond_the_data_the_note_follows_the_shape_which_keeps_its_room(evidenc
     model, _, _ = fitted(0, evidence)
     wide = view(model, "wave", tails=True)
     assert words in beyond_note(wide)
+    assert "widens" in beyond_note(wide)
+    assert "widens" not in beyond_note(wide, shares=True)
     assert beyond_note(view(model, "wave")) == ""
     low, high = plots.shape(model, "wave", tails=True).layout.yaxis.range
     assert np.ptp(wide.column("contribution")) > 0.3 * (high - low)
