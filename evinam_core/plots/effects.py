@@ -36,6 +36,7 @@ _MEASURES = {
     "probability": ("Difference in points", "Difference in the chance of {}, in points"),
 }
 _LINE_HEIGHT = 22
+_NARROW = 0.03
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ def how_to_read(model: GlassBox) -> str:
         "Each value is compared with its feature's reference, with the other features held as they "
         "are. These are associations, not proven causes.",
         meaning,
-        f"They are against the other classes, on average. {OWN_ODDS}"
+        f"The odds are against each other class, averaged by those classes' sizes. {OWN_ODDS}"
         * (many_classes and model.shape_scale == "log_odds"),
         "Learned evidence gives no intervals."
         if model.evidence == "learned"
@@ -246,15 +247,22 @@ def forest_figure(effects: Effects, width: int = 30) -> go.Figure:
     title = two_lines(effects.title, 60)
     if effects.has_intervals:
         title += escape(f", with {format_percent(effects.confidence_level)} interval")
+    # The foot of a tall chart is out of sight.
+    on_top = {
+        "title": title,
+        "side": "top",
+        "showgrid": True,
+        "zeroline": False,
+        "fixedrange": True,
+    }
     return style.finish(
         figure,
         height=70 + _LINE_HEIGHT * len(left),
         showlegend=False,
         shapes=shapes,
-        margin_t=24,
-        xaxis=_axis(lines, is_ratio) | {"title": title, "zeroline": False, "fixedrange": True},
+        xaxis=_axis(lines, is_ratio) | on_top,
         yaxis=label_axis(left.tolist()),
-        yaxis2=label_axis(right.tolist()) | {"overlaying": "y", "side": "right"},
+        yaxis2=label_axis(right.tolist()) | style.AXIS | {"overlaying": "y", "side": "right"},
     )
 
 
@@ -290,26 +298,32 @@ def _written(effects: Effects) -> tuple[list[str], list[str]]:
     """Each line's effect, and its interval: "reference" for that line, or nothing if unknown."""
     numbers, is_ratio = effects.lines[_ENDS].to_numpy(float), effects.scale in RATIO_SCALES
     largest = np.abs(numbers[np.isfinite(numbers)]).max(initial=0)
+    # Journals give ratios to two decimals. A feature with narrower intervals than that needs three.
+    widths = (effects.lines["high"] - effects.lines["low"]).mask(effects.lines["is_reference"])
+    narrow = widths.groupby(effects.lines["name"]).transform("min") < _NARROW
     middles, intervals = [], []
-    for ends, is_reference in zip(numbers, effects.lines["is_reference"], strict=True):
+    for ends, is_reference, is_narrow in zip(
+        numbers, effects.lines["is_reference"], narrow, strict=True
+    ):
         if is_reference:
             middles.append(str(int(is_ratio)))
             intervals.append(REFERENCE)
             continue
         known = ends[~np.isnan(ends)]
-        middle, *interval = _ratios(known) if is_ratio else _differences(known, largest)
+        middle, *interval = (
+            _ratios(known, 2 + is_narrow) if is_ratio else _differences(known, largest)
+        )
         middles.append(middle)
         intervals.append(" to ".join(interval))
     return middles, intervals
 
 
-def _ratios(ratios: np.ndarray) -> list[str]:
-    """To two decimals as journals do, or three where the interval is too narrow for that.
+def _ratios(ratios: np.ndarray, decimals: int) -> list[str]:
+    """To fixed decimals near 1, and to significant digits far from it.
 
-    >>> _ratios(np.array([1.5, 0.0312, 72.1])), _ratios(np.array([1.0104, 1.001, 1.02]))
-    (['1.50', '0.031', '72.1'], ['1.010', '1.001', '1.020'])
+    >>> _ratios(np.array([1.5, 0.0312, 72.13]), 2)
+    ['1.50', '0.031', '72.1']
     """
-    decimals = 3 if 0 < np.ptp(ratios) < 0.05 else 2
     return [
         f"{ratio:.{decimals}f}" if 0.1 <= ratio < 10 else format_rough(ratio, 2 + (ratio > 1))
         for ratio in ratios.tolist()

@@ -55,6 +55,8 @@ def test_the_reports_charts_download_as_vectors(browser, tmp_path):
         page = context.new_page()
         page.goto(path.as_uri())
         page.get_by_role("link", name="Effects").click()
-        name, texts = save_picture(page.locator(".effects-of .js-plotly-plot"))
+        name, texts = save_picture(plot := page.locator(".effects-of .js-plotly-plot"))
+        frame, numbers = plot.bounding_box(), plot.locator(".y2tick text").last.bounding_box()
+        assert numbers["x"] + numbers["width"] <= frame["x"] + frame["width"]
     assert name == "evinam-Difference-in-price.svg"
     assert {"city", "Oslo", "reference"} <= texts

@@ -7,9 +7,11 @@ import streamlit as st
 
 from dashboard.widgets import ui
 from dashboard.widgets.picks import kept, showing
+from dashboard.workspace.loading import facts_of
 from dashboard.workspace.trained import Trained
 from evinam_core.plots.effects import Effects, effects_of, excerpt, forest_figure, how_to_read
 from evinam_core.plots.terms import title_of
+from evinam_core.text.formatting import listed
 
 _LEVELS = (0.9, 0.95)
 _MOST_DRAWN = 30
@@ -27,7 +29,8 @@ def show_effects(trained: Trained, target_class: Any) -> None:
     if not (features := effects.features):
         return
     st.subheader("Effects against a reference")
-    st.markdown(f"{ui.literal(effects.title)}. :gray[{how_to_read(model)}]")
+    st.markdown(f"{ui.strong(effects.title)}. {how_to_read(model)}")
+    _warn_of_collinearity(trained)
 
     def name_of(feature: Hashable) -> str:
         return str(title_of(model, feature))
@@ -76,10 +79,23 @@ def show_effects(trained: Trained, target_class: Any) -> None:
         )
     with table:
         words = effects.in_words()
-        numbers = {name: st.column_config.Column(alignment="right") for name in words.columns[2:]}
-        st.dataframe(words, hide_index=True, column_config=numbers)
+        st.dataframe(words, hide_index=True, height="content" if len(words) <= 20 else 735)
         with st.container(horizontal=True, horizontal_alignment="right"):
             ui.download(effects.in_numbers, "effects-table")
+
+
+def _warn_of_collinearity(trained: Trained) -> None:
+    if (dataset := trained.dataset) is None:
+        return
+    concerns = trained.cache.get("concerns", None, lambda: facts_of(dataset).concerns)
+    tied = [each.columns for each in concerns.alike] + [
+        each.columns for each in concerns.combinations
+    ]
+    if names := list(dict.fromkeys(name for columns in tied for name in columns)):
+        st.caption(
+            f":orange[:material/join_inner:] {listed(list(map(ui.strong, names)), most=8)} can "
+            "hardly change while the others are held, so do not quote their separate effects."
+        )
 
 
 def _pick_reference(trained: Trained, effects: Effects, feature: Hashable) -> None:

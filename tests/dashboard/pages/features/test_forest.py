@@ -1,7 +1,19 @@
 import numpy as np
 import pytest
 
-from tests.dashboard.charts import FEATURES, SETTINGS, charts, fitted, install, text_of, widget
+from dashboard.workspace import training
+from dashboard.workspace.dataset import Dataset
+from evinam_core.data.roles import Roles
+from tests.dashboard.charts import (
+    FEATURES,
+    SETTINGS,
+    charts,
+    fitted,
+    houses,
+    install,
+    text_of,
+    widget,
+)
 
 
 def references(app):
@@ -19,6 +31,14 @@ def test_the_table_lists_every_feature_and_names_its_measure(task, evidence, wor
     assert set(table["Feature"]) == set(FEATURES)
     assert ("95% interval" in table) == (evidence == "counted")
     assert text_of(app).count("These are associations") == 1
+    assert "do not quote" not in text_of(app)
+
+
+def test_features_that_move_together_are_not_to_be_quoted(workspace, open_page):
+    table = houses().assign(monthly=lambda table: table["income"] / 12)
+    roles = Roles("price", ("income", "monthly", "rooms"), "regression")
+    install(workspace, training.train(Dataset("Houses", table, roles)))
+    assert "**income** and **monthly** can hardly change" in text_of(open_page("features"))
 
 
 def test_references_and_the_level_reach_the_plot(workspace, open_page):
