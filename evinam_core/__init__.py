@@ -12,6 +12,7 @@ from evinam_core.errors import (
 
 if TYPE_CHECKING:
     from evinam_core.data.tables import read_table
+    from evinam_core.diagnostics.trial import evaluate
     from evinam_core.estimators.classifier import EviNAMClassifier
     from evinam_core.estimators.loading import load
     from evinam_core.estimators.regressor import EviNAMRegressor
@@ -26,6 +27,7 @@ __all__ = [
     "TrainingCancelledError",
     "TrainingDivergedError",
     "__version__",
+    "evaluate",
     "load",
     "read_table",
 ]
@@ -34,6 +36,7 @@ __all__ = [
 _HOMES = {
     "EviNAMClassifier": "estimators.classifier",
     "EviNAMRegressor": "estimators.regressor",
+    "evaluate": "diagnostics.trial",
     "load": "estimators.loading",
     "read_table": "data.tables",
 }

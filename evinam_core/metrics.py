@@ -6,7 +6,8 @@ imported on use, since it is slow to load and a page that only shows `Scores` do
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,9 @@ from scipy import special, stats
 from evinam_core.errors import InputError
 
 Weights = np.ndarray | None
+Verdict = Literal["better", "no better", "too few"]
+# Judgement. Beyond this share, the likeliest class is nearly always the same one.
+_COMMON_CLASS = 0.8
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,18 @@ class Scores:
         Rows of a class that training lacked. They are scored as misses.
     how : str
         In words, how the rows were chosen and weighted, if that is known.
+    intervals : dict
+        The 95% interval of each of the model's scores. It allows for the luck of the held-out
+        rows, with their groups, copies and errors that run on in time.
+    verdict : {"better", "no better", "too few"}, optional
+        Whether the model is better than chance, or there are too few cases to tell.
+    cases : int
+        The cases that the verdict rests on. Copies count once. Of two classes, only the rarer
+        counts; of more, a class with over 80% of the rows does not.
+    case_class : str
+        Of two classes, the rarer one, written out.
+    groups : int
+        The groups that those cases are in, or 0 if the rows have none.
 
     Examples
     --------
@@ -49,6 +65,16 @@ class Scores:
     confidence_level: float
     unseen_class_rows: int = 0
     how: str = ""
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
+    verdict: Verdict | None = None
+    cases: int = 0
+    case_class: str = ""
+    groups: int = 0
+
+    @property
+    def has_rare_class(self) -> bool:
+        """Whether one class is so common that the share of right answers says little."""
+        return self.trivial.get("accuracy", 0) > _COMMON_CLASS
 
 
 def student_t_nll(
@@ -360,9 +386,30 @@ def brier(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights = N
     >>> brier([0], [[0.5, 0.5]]), brier([-1], [[1.0, 0.0]])
     (0.5, 2.0)
     """
+    return mean(brier_by_row(codes, probabilities), sample_weight)
+
+
+def brier_by_row(codes: ArrayLike, probabilities: ArrayLike) -> np.ndarray:
+    """`brier`, before the mean over the rows is taken.
+
+    Parameters
+    ----------
+    codes : array of shape (rows,)
+        Each row's true column of ``probabilities``, or −1 for a class that has none.
+    probabilities : array of shape (rows, classes)
+
+    Returns
+    -------
+    array of shape (rows,)
+
+    Examples
+    --------
+    >>> brier_by_row([0, 1], [[1.0, 0.0], [0.5, 0.5]]).tolist()
+    [0.0, 0.5]
+    """
     codes, probabilities = np.asarray(codes), np.asarray(probabilities, dtype=float)
     of_truth = np.where(codes >= 0, probabilities[np.arange(len(codes)), codes], 0)
-    return mean((probabilities**2).sum(axis=1) - 2 * of_truth + 1, sample_weight)
+    return (probabilities**2).sum(axis=1) - 2 * of_truth + 1
 
 
 def auroc(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights = None) -> float:
@@ -424,9 +471,29 @@ def calibration_error(
     confidence = np.max(np.asarray(probabilities, dtype=float), axis=1)
     right = np.argmax(probabilities, axis=1) == np.asarray(codes)
     weights = np.ones(len(right)) if sample_weight is None else np.asarray(sample_weight)
-    bin_of_row = np.minimum((confidence * bins).astype(int), bins - 1)
-    gaps = np.bincount(bin_of_row, (confidence - right) * weights)
+    gaps = np.bincount(confidence_bins(confidence, bins), (confidence - right) * weights)
     return float(np.abs(gaps).sum() / weights.sum())
+
+
+def confidence_bins(confidence: np.ndarray, bins: int = 10) -> np.ndarray:
+    """Each row's bin in `calibration_error`.
+
+    Parameters
+    ----------
+    confidence : array of shape (rows,)
+        The chance of the likeliest class.
+    bins : int
+
+    Returns
+    -------
+    array of int
+
+    Examples
+    --------
+    >>> confidence_bins(np.array([0.55, 1.0])).tolist()
+    [5, 9]
+    """
+    return np.minimum((confidence * bins).astype(int), bins - 1)
 
 
 def effective_rows(weights: np.ndarray) -> float:

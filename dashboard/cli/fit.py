@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from evinam_core.data.roles import Roles, Task, Weighting
-    from evinam_core.data.split import Split
     from evinam_core.diagnostics.advice import Advice
     from evinam_core.model.protocols import GlassBox
 
@@ -142,8 +141,8 @@ def fit(
 ) -> None:
     """Train a model on TABLE (CSV, TSV, Excel, Parquet or ARFF) and save it.
 
-    A fifth of the rows is held out to measure the model. The one that is saved is then trained on
-    all rows. Identifiers, free text and constant columns are left out.
+    The model is measured by cross-validation, or on a fifth of a large table. The one that is saved
+    is then trained on all rows. Identifiers, free text and constant columns are left out.
     """
     if output.suffix.lower() in _TABLES:
         raise click.UsageError(f"The output is a model, not a table: call it {output.stem}.evinam.")
@@ -190,7 +189,7 @@ def fit(
         model, advice = _train(
             rows,
             roles,
-            split,
+            seed,
             tune,
             evidence=evidence,
             weighting=weighting,
@@ -235,34 +234,20 @@ def fit(
 
 
 def _train(
-    table: "pd.DataFrame", roles: "Roles", split: "Split", tuned: bool, **settings: Any
+    table: "pd.DataFrame", roles: "Roles", seed: int, tuned: bool, **settings: Any
 ) -> "tuple[GlassBox, Advice]":
-    """A model of all rows, with the scores and advice from a first fit that held some out."""
-    with progress("Tuning" if tuned else "Measuring") as move:
+    """A model of all rows, with advice, and the scores of fits that held some out."""
+    with progress("Tuning" if tuned else "Training") as move:
         with importing():
-            from sklearn.base import clone
-
             from evinam_core import EviNAMClassifier, EviNAMRegressor
-            from evinam_core.data.examples import Examples
             from evinam_core.diagnostics.advice import advise
-            from evinam_core.diagnostics.trial import fit_and_score
+            from evinam_core.diagnostics.trial import splits_for, validate_and_fit
 
         estimator = EviNAMRegressor if roles.task == "regression" else EviNAMClassifier
-        model, _ = fit_and_score(
-            estimator(**settings),
-            table,
-            roles,
-            split,
-            tuned=tuned,
-            progress=lambda point: move(point.fraction),
+        model = estimator(**settings)
+        splits = splits_for(model, table, roles, seed, tuned)
+        model, _ = validate_and_fit(
+            model, table, roles, splits, tuned=tuned, progress=lambda point: move(point.fraction)
         )
     with progress("Looking for gains"):
-        advice = advise(model, table, roles, split.train)
-    rows, scores = Examples.of(table, roles, split.rows), model.held_out_
-    # A blank model, so that the first one's memory is free for the second fit.
-    model = clone(model)
-    with progress("Training on all rows") as move:
-        model.fit(rows.X, rows.y, progress=lambda point: move(point.fraction), **rows.fit_options)
-    model.held_out_, model.n_rows_without_target_ = scores, split.without_target
-    model.groups_name_ = roles.groups
-    return model, advice
+        return model, advise(model, table, roles, splits[0].rows)

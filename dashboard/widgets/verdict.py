@@ -14,7 +14,7 @@ def show(trained: Trained) -> None:
     leading = quality.leading(trained.scores)
     for column, score in zip(st.columns(3, border=True), leading, strict=True):
         column.metric(score.label, score.value, help=score.meaning)
-        column.caption(score.beside)
+        column.caption(f"95% interval: {score.interval}  \n" * bool(score.interval) + score.beside)
     show_caveats(trained)
 
 

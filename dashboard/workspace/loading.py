@@ -13,7 +13,7 @@ from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.repeats import RepeatedId, find_repeated_id
 from evinam_core.data.roles import IDENTIFIER, Roles, columns_to_leave_out, kind_of, suggest_roles
 from evinam_core.data.samples import SAMPLES, Sample
-from evinam_core.data.split import classes_left_out, hold_out, trainable_rows, weighting_of
+from evinam_core.data.split import classes_left_out, folds, how_tested, trainable_rows, weighting_of
 from evinam_core.data.summary import summarise
 from evinam_core.data.tables import Reading, read_frame, read_with_notes
 from evinam_core.data.weights import why_not_counts
@@ -147,9 +147,11 @@ def _checked(facts: Facts, table: pd.DataFrame, roles: Roles) -> Facts:
                 could_be_counts=not why_not_counts(weights, len(roles.features) + 1),
             )
         if roles.groups is not None or roles.time is not None:
-            split = hold_out(table, roles)
-            lacking = tuple(classes_left_out(table, roles, split))
-            facts = replace(facts, held_out=split.how, classes_left_out=lacking)
+            splits = folds(table, roles)
+            lacking = tuple(classes_left_out(table, roles, splits[0]))
+            facts = replace(
+                facts, held_out=how_tested(table, roles, splits), classes_left_out=lacking
+            )
         return replace(facts, problem=None, concerns=find_concerns(table, roles, isolated=isolated))
     except InputError as error:
         return replace(facts, problem=str(error), concerns=Concerns())

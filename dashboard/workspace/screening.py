@@ -95,7 +95,10 @@ class ReviewTable:
 
 
 def held_out(trained: Trained) -> ReviewTable:
-    """The rows that ``trained`` was tested on."""
+    """The rows of the first split, screened by the fit that did not see them.
+
+    The model itself has learned from every row, so it would find none of them odd.
+    """
     dataset, split = trained.dataset, trained.split
     assert dataset is not None and split is not None
 
@@ -109,7 +112,9 @@ def held_out(trained: Trained) -> ReviewTable:
         hashes = pd.util.hash_pandas_object(dataset.table, index=False).to_numpy()
         key = hashlib.sha256(hashes.tobytes()).hexdigest()[:16]
         rows = dataset.table.iloc[np.sort(split.test)]
-        return _screen(trained, rows, groups_in(rows, dataset.roles.groups), key, written, ())
+        unseen = trained.unseen_by(split.test[0])
+        assert unseen is not None
+        return _screen(unseen, rows, groups_in(rows, dataset.roles.groups), key, written, ())
 
     return trained.cache.get("held out", None, screen)
 

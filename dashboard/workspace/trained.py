@@ -1,6 +1,7 @@
 """A fitted model, with what it was trained on."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -19,6 +20,7 @@ from evinam_core.model.protocols import (
 
 if TYPE_CHECKING:
     from evinam_core.data.split import Split
+    from evinam_core.diagnostics.evaluation import Evaluation
     from evinam_core.metrics import Scores
 
 
@@ -36,7 +38,11 @@ class Recipe:
 class Trained:
     """A model and what it was trained on.
 
-    A model opened from a file has a ``file_name``, and no ``dataset``, ``split`` or ``seconds``.
+    The model has learned from all rows, unless it is only there to be compared with. Its
+    ``evaluation`` has the fits that were tested, and ``split`` is the first of their splits.
+
+    A model opened from a file has a ``file_name``, and no ``dataset``, ``split``, ``evaluation``
+    or ``seconds``.
     """
 
     model: Model
@@ -46,6 +52,7 @@ class Trained:
     seconds: float | None = None
     file_name: str = ""
     recipe: Recipe = field(default_factory=Recipe)
+    evaluation: "Evaluation | None" = None
     picks: Picks = field(default_factory=Picks)
     cache: Cache = field(default_factory=Cache)
 
@@ -78,13 +85,24 @@ class Trained:
         """0 for a regressor."""
         return len(self.model.classes_) if is_classifier(self.model) else 0
 
+    @property
+    def tested_rows(self) -> np.ndarray:
+        """The positions of the rows that some fit was tested on, ascending."""
+        if self.evaluation is None:
+            return np.empty(0, dtype=np.intp)
+        return self.cache.get("tested rows", None, partial(np.unique, self.evaluation.positions))
+
+    def unseen_by(self, row: int) -> "Trained | None":
+        """The same with the fit that was tested on this row as its model, if there is one."""
+        for fold in self.evaluation.folds if self.evaluation else ():
+            if row in fold.split.test:
+                return replace(self, model=fold.model, split=fold.split, cache=Cache())
+        return None
+
     def afresh(self) -> "Trained":
         """The same model with nothing picked or cached."""
         return replace(self, picks=Picks(), cache=Cache())
 
     def shares_split(self, other: "Trained") -> bool:
-        """Whether two models of one table were trained on the same rows, and tested on the same."""
-        ours, theirs = self.split, other.split
-        if ours is None or theirs is None:
-            return False
-        return np.array_equal(ours.test, theirs.test) and np.array_equal(ours.train, theirs.train)
+        """Whether two models of one table have their first split in common."""
+        return self.split is not None and self.split == other.split

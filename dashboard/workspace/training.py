@@ -1,5 +1,6 @@
 """From a visitor's data, or from a model file, to a scored model."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from dashboard.workspace.jobs import Job
 from dashboard.workspace.picks import Picks
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Recipe, Trained
-from evinam_core.data.split import Split, hold_out
+from evinam_core.model.protocols import Model
 from evinam_core.progress import Progress
 
 if TYPE_CHECKING:
@@ -27,38 +28,46 @@ def train(
     dataset: Dataset,
     method: str = "evinam",
     *,
-    split: Split | None = None,
+    beside: bool = False,
     tuned: bool = False,
     progress: Callable[[Progress], None] | None = None,
     cancel: Event | None = None,
     random_state: int = 0,
     **settings: Any,
 ) -> Trained:
-    """Fit one of ``METHODS`` with ``settings`` on a split, by default a new one, and score it.
+    """Fit one of ``METHODS`` with ``settings`` to all rows, and score it on held-out ones.
 
+    A model that will only stand ``beside`` another is the first of the fits that were tested.
     ``tuned`` makes no difference to a method that has nothing to tune.
     """
     warmup.training_ready.wait()
     from evinam_core.baselines import METHODS
-    from evinam_core.diagnostics.trial import fit_and_score
+    from evinam_core.diagnostics.trial import cross_validate, splits_for, validate_and_fit
 
     if settings.pop("evidence", None) == "learned":
         method = "learned"
     table, roles = dataset.table, dataset.roles
-    split = split or hold_out(table, roles, seed=random_state)
     make = partial(METHODS[method].make, roles.task)
-    model, defaults = make(random_state=random_state, **settings), make().get_params()
+    model: Model = make(random_state=random_state, **settings)
+    defaults = make().get_params()
     tuned = tuned and bool(model.search_space())
-    model, seconds = fit_and_score(
-        model, table, roles, split, tuned=tuned, progress=progress, cancel=cancel
-    )
+    splits, started = splits_for(model, table, roles, random_state, tuned), time.perf_counter()
+    options: dict[str, Any] = {"tuned": tuned, "progress": progress, "cancel": cancel}
+    if beside:
+        tested = cross_validate(model, table, roles, splits, **options)
+        model = tested.folds[0].model
+    else:
+        model, tested = validate_and_fit(model, table, roles, splits, **options)
+    seconds = time.perf_counter() - started
     own = {
         name: value
         for name, value in settings.items()
         if value != defaults[name] and (value or defaults[name])
     }
     recipe = Recipe(method, own, tuned, random_state)
-    return Trained(model, dataset, split, model.held_out_, seconds, recipe=recipe)
+    return Trained(
+        model, dataset, splits[0], tested.scores, seconds, recipe=recipe, evaluation=tested
+    )
 
 
 def open_file(name: str, file: BinaryIO) -> Trained:
@@ -99,7 +108,6 @@ def start_variant(workspace: Workspace, *, keep_picks: bool = False, **changed: 
             workspace,
             carried=current.picks if keep_picks else None,
             method=recipe.method,
-            split=current.split,
             tuned=recipe.tuned,
             random_state=recipe.seed,
             **recipe.settings | changed,
@@ -117,10 +125,10 @@ def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
     def work(job: Job) -> None:
         seed = current.recipe.seed
         trained = _train_in(
-            job, dataset, method=method, split=current.split, tuned=tuned, random_state=seed
+            job, dataset, method=method, beside=True, tuned=tuned, random_state=seed
         )
         # Cached now, because some methods predict too slowly for a page to wait.
-        comparison.calibration_curve(trained)
+        _ = comparison.evaluation(trained).calibration
         workspace.deliver(job, trained, beside=True)
 
     title = f"{_doing(tuned)} {METHODS[method].title}"
@@ -139,7 +147,7 @@ def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice 
         found = None
         try:
             found = advice.advise(
-                trained.glass_box, dataset.table, dataset.roles, split.train, job.checkpoint
+                trained.glass_box, dataset.table, dataset.roles, split.rows, job.checkpoint
             )
         finally:
             # A failure is cached as None, or every redraw of the page would start another try.

@@ -54,6 +54,10 @@ class _Boosted(TableEstimator):
             "min_samples_leaf": (2, 50),
         }
 
+    @property
+    def _fits_quickly(self) -> bool:
+        return True
+
     def _fit(self, problem: Problem) -> None:
         y, monitor = problem.y, problem.monitor
         held = validation_rows(torch.tensor(y), problem.generator, problem.groups).numpy()

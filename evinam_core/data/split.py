@@ -1,5 +1,7 @@
 """Set rows aside for an honest test of the model."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +16,16 @@ from evinam_core.data.weights import has_weight, read_weighting
 from evinam_core.errors import InputError
 from evinam_core.text.formatting import format_value
 
-HELD_OUT_SHARE = 0.2
+FOLDS = 5
+HELD_OUT_SHARE = 1 / FOLDS
 FEWEST_GROUPS = 5
 AT_RANDOM = "The held-out rows were drawn at random."
+# Going further back would test fits to a fifth of the rows, which say little of a fit to all.
+_FOLDS_IN_TIME = 3
+# These bound the time of cross-validation. A cell is a row's feature, once for each set of shapes.
+_MOST_ROWS, _MOST_CELLS = 10_000, 2_000_000
+# A fifth of fewer cases than this is too few to score, so a longer table is worth the time.
+_FEW_CASES = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +63,16 @@ class Split:
         """The positions that are on either side."""
         return np.union1d(self.train, self.test)
 
+    def __eq__(self, other: object) -> bool:
+        """Whether the same rows, and as many of their cases, are on each side."""
+        parts = ("train", "test", "test_counts")
+        return isinstance(other, Split) and all(
+            np.array_equal(getattr(self, name), getattr(other, name)) for name in parts
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.test.tobytes())
+
 
 def training_side(table: pd.DataFrame, roles: Roles, split: Split) -> Examples:
     """The rows to train on, with the weight that each has there."""
@@ -61,12 +80,12 @@ def training_side(table: pd.DataFrame, roles: Roles, split: Split) -> Examples:
     return rows if split.train_counts is None else rows._replace(weights=split.train_counts)
 
 
-def held_out_side(table: pd.DataFrame, roles: Roles, split: Split) -> Examples:
-    """The rows to test on. If the split divided rows into cases, each case is a row."""
-    rows = Examples.of(table, roles, split.test)
-    if split.test_counts is None:
-        return rows
-    return rows._replace(weights=split.test_counts).read_as("counts")
+def held_out_cases(table: pd.DataFrame, roles: Roles, split: Split) -> np.ndarray:
+    """The positions of the rows to test on. Where weights count cases, one for each case."""
+    if split.test_counts is not None:
+        return np.repeat(split.test, split.test_counts)
+    cases = _cases(table, roles, split.rows)
+    return cases[np.isin(cases, split.test)]
 
 
 def hold_out(table: pd.DataFrame, roles: Roles, seed: int = 0) -> Split:
@@ -97,6 +116,61 @@ def hold_out(table: pd.DataFrame, roles: Roles, seed: int = 0) -> Split:
     >>> hold_out(table, Roles("y", ("x",), "regression", time="x")).test.tolist()
     [16, 17, 18, 19]
     """
+    return next(_splits(table, roles, seed))
+
+
+def folds(table: pd.DataFrame, roles: Roles, seed: int = 0) -> tuple[Split, ...]:
+    """The splits of a cross-validation. The first is `hold_out`'s, and a large table has no other.
+
+    No case is held out twice. By time, each split trains only on rows before those that it tests.
+
+    >>> table = pd.DataFrame({"x": range(30), "y": range(30)})
+    >>> [len(split.test) for split in folds(table, Roles("y", ("x",), "regression"))]
+    [6, 6, 6, 6, 6]
+    >>> by_time = folds(table, Roles("y", ("x",), "regression", time="x"))
+    >>> [split.train[-1].item() for split in by_time]
+    [23, 17, 11]
+    """
+    splits = _splits(table, roles, seed)
+    first = next(splits)
+    return (first,) if _is_large(table, roles, first.rows) else (first, *splits)
+
+
+def how_tested(table: pd.DataFrame, roles: Roles, splits: Sequence[Split]) -> str:
+    """How the rows of some `folds` were chosen, in words."""
+    if (count := len(splits)) == 1:
+        return splits[0].how
+    if roles.time is not None:
+        return (
+            f"{splits[-1].how} They were predicted in {count} stretches, each by a fit to the rows "
+            "before it."
+        )
+    parts = "The rows were dealt at random"
+    if roles.groups is not None:
+        n_groups = group_numbers(table[roles.groups].iloc[splits[0].rows]).max() + 1
+        parts = f"The {n_groups:,} groups in {roles.groups!r} were dealt whole"
+    elif weighting_of(table, roles, splits[0].rows) == "counts":
+        parts = f"Each case that {roles.weights!r} counts is a row here. {parts}"
+    tested = "each was" if count == FOLDS else f"{count} of them were each"
+    return (
+        f"{parts} into {FOLDS} parts, and {tested} predicted by a fit to the others "
+        "(cross-validation)."
+    )
+
+
+def _is_large(table: pd.DataFrame, roles: Roles, rows: np.ndarray) -> bool:
+    """Whether one split tests enough rows, or several would take too long."""
+    cases = _cases(table, roles, rows)
+    n_shapes, enough = len(roles.features), len(cases) > _MOST_ROWS
+    if roles.task == "classification":
+        sizes = np.bincount(pd.factorize(table[roles.target].iloc[cases])[0])
+        n_shapes *= len(sizes) - 1
+        enough = enough and len(cases) - sizes.max() >= _FEW_CASES
+    return enough or len(cases) * n_shapes > _MOST_CELLS
+
+
+def _splits(table: pd.DataFrame, roles: Roles, seed: int) -> Iterator[Split]:
+    """Each fold in turn. Only the first must be possible: others that are not are passed over."""
     rows = _cases(table, roles, trainable_rows(table, roles))
     used = Examples.of(table, roles, rows)
     copies, target = used.copies(), used.y
@@ -107,17 +181,35 @@ def hold_out(table: pd.DataFrame, roles: Roles, seed: int = 0) -> Split:
     classes = np.zeros(len(rows), dtype=np.intp)
     if roles.task == "classification":
         classes = pd.factorize(target)[0]
-    if roles.time is not None:
-        held, how = _latest(table[roles.time].iloc[rows])
-    elif roles.groups is not None:
-        held, how = _whole_groups(table[roles.groups].iloc[rows], classes, seed)
-    else:
-        held, how = _every_fifth(copies, classes, seed), AT_RANDOM
-    if how != AT_RANDOM:
-        # A copy of a training row would test nothing, and teaches nothing new.
-        held &= np.bincount(copies, ~held)[copies] == 0
-        _check_sides(target, held, roles.time or roles.groups)
     without_target = int(np.sum(~_has_target(table, roles)))
+
+    def split(fold: int) -> Split:
+        later = np.zeros(len(rows), dtype=bool)
+        if roles.time is not None:
+            times = table[roles.time].iloc[rows]
+            held, how = _latest(times, fold + 1)
+            later = _latest(times, fold)[0] if fold else later
+        elif roles.groups is not None:
+            held, how = _whole_groups(table[roles.groups].iloc[rows], classes, seed, fold)
+        else:
+            held, how = _every_fifth(copies, classes, seed, fold), AT_RANDOM
+        if how != AT_RANDOM:
+            # A copy of a training row would test nothing, and teaches nothing new.
+            held &= np.bincount(copies, ~held)[copies] == 0
+        if how != AT_RANDOM or fold:
+            _check_sides(target[~later], held[~later], roles.time or roles.groups)
+        return _split_of(rows[~later], held[~later], without_target, how, roles)
+
+    yield split(0)
+    for fold in range(1, FOLDS if roles.time is None else _FOLDS_IN_TIME):
+        with suppress(InputError):
+            yield split(fold)
+
+
+def _split_of(
+    rows: np.ndarray, held: np.ndarray, without_target: int, how: str, roles: Roles
+) -> Split:
+    """From a position for each case, and whether that case is held out."""
     (train, train_counts), (test, test_counts) = (
         np.unique(rows[side], return_counts=True) for side in (~held, held)
     )
@@ -146,7 +238,7 @@ def _cases(table: pd.DataFrame, roles: Roles, rows: np.ndarray) -> np.ndarray:
     return np.repeat(rows, table[roles.weights].iloc[rows].to_numpy(dtype=np.intp))
 
 
-def _every_fifth(units: np.ndarray, classes: np.ndarray, seed: int) -> np.ndarray:
+def _every_fifth(units: np.ndarray, classes: np.ndarray, seed: int, fold: int) -> np.ndarray:
     """Mark the rows of a random fifth of the ``units``, spread over their rarest classes."""
     rarest_first = np.argsort(np.bincount(classes)[classes], kind="stable")
     strata = classes[rarest_first[np.unique(units[rarest_first], return_index=True)[1]]]
@@ -154,30 +246,32 @@ def _every_fifth(units: np.ndarray, classes: np.ndarray, seed: int) -> np.ndarra
     by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
     by_stratum = by_stratum[np.bincount(units)[by_stratum] <= len(units) / 2]
     # Systematic sampling: every fifth unit, counted on from one class into the next, so that
-    # rounding errors do not add up over many small classes.
-    chosen = np.diff(np.floor(np.arange(len(by_stratum) + 1) * HELD_OUT_SHARE + 0.5)) > 0
-    held = np.isin(units, by_stratum[chosen])
+    # rounding errors do not add up over many small classes. The first fold starts in the middle,
+    # which rounds its size to the nearest.
+    held = np.isin(units, by_stratum[(fold + FOLDS // 2) % FOLDS :: FOLDS])
     for lacking in np.flatnonzero(np.bincount(classes, ~held) == 0):
         if held[own := classes == lacking].all():
             held &= units != units[own][0]
     return held
 
 
-def _whole_groups(labels: pd.Series, classes: np.ndarray, seed: int) -> tuple[np.ndarray, str]:
+def _whole_groups(
+    labels: pd.Series, classes: np.ndarray, seed: int, fold: int
+) -> tuple[np.ndarray, str]:
     groups = group_numbers(labels)
     if (count := groups.max() + 1) < FEWEST_GROUPS:
         raise InputError(
             f"Holding out whole groups needs at least {FEWEST_GROUPS} of them, and "
             f"{labels.name!r} has {count}. Choose a finer column, or none."
         )
-    held = _every_fifth(groups, classes, seed)
+    held = _every_fifth(groups, classes, seed, fold)
     return held, (
         f"The held-out rows are whole groups: {len(np.unique(groups[held])):,} of the {count:,} "
         f"in {labels.name!r}."
     )
 
 
-def _latest(cells: pd.Series) -> tuple[np.ndarray, str]:
+def _latest(cells: pd.Series, fifths: int) -> tuple[np.ndarray, str]:
     column, name = Column.of(cells), repr(cells.name)
     if column.kind == "category" and not column.ordered:
         raise InputError(
@@ -194,7 +288,7 @@ def _latest(cells: pd.Series) -> tuple[np.ndarray, str]:
     if len(moments) < 2:
         raise InputError(f"{name} is the same in every row, so no rows are the latest.")
     later = len(times) - np.cumsum(counts)[:-1]
-    cut = 1 + np.argmin(np.abs(later - HELD_OUT_SHARE * len(times)))
+    cut = 1 + np.argmin(np.abs(later - fifths * HELD_OUT_SHARE * len(times)))
     since = format_value(cells.iloc[first[cut]], 10)
     return times >= moments[cut], f"The held-out rows are the latest: {name} from {since} on."
 

@@ -49,13 +49,37 @@ def coverage_curve(
 
     Of more than 20,000 rows, that many are drawn at random.
     """
+    folds = np.zeros(len(X), dtype=np.intp)
+    return coverage_of_folds([model], folds, X, y, levels, weights=weights, groups=groups)
+
+
+def coverage_of_folds(
+    models: Sequence[RegressionModel],
+    folds: np.ndarray,
+    X: pd.DataFrame,
+    y: pd.Series,
+    levels: Sequence[float] = constants.COVERAGE_LEVELS,
+    *,
+    weights: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
+) -> pd.DataFrame:
+    """A `coverage_curve` in which ``folds`` says which of the ``models`` predicts each row."""
     weights = np.ones(len(X)) if weights is None else weights / weights.mean()
     groups = np.arange(len(X)) if groups is None else groups
     if len(X) > _MOST_ROWS:
         drawn = np.random.default_rng(0).choice(len(X), _MOST_ROWS, replace=False)
-        X, y, weights, groups = X.iloc[drawn], y.iloc[drawn], weights[drawn], groups[drawn]
-    hits = [metrics.inside(y, model.predict_interval(X, level)) for level in levels]
-    points = zip(levels, expected_coverage(model, X, levels, weights), hits, strict=True)
+        X, y, folds = X.iloc[drawn], y.iloc[drawn], folds[drawn]
+        weights, groups = weights[drawn], groups[drawn]
+    hits, expected = np.empty((len(levels), len(X)), dtype=bool), np.zeros(len(levels))
+    for fold in np.unique(folds):
+        model, at = models[fold], folds == fold
+        hits[:, at] = [
+            metrics.inside(y[at], model.predict_interval(X[at], each)) for each in levels
+        ]
+        expected += expected_coverage(model, X[at], levels, weights[at]) * (
+            weights[at].sum() / weights.sum()
+        )
+    points = zip(levels, expected, hits, strict=True)
     return _curve([_Point(*each, weights, groups) for each in points])
 
 
@@ -66,9 +90,10 @@ def reliability(
     *,
     groups: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    """How often a classifier's chances came true, in equally wide bins of its `outcomes`.
+    """How often a classifier's chances came true, in equally full bins of its `outcomes`.
 
-    Of two classes it is the chance of the second; of more, that of the predicted one.
+    Of two classes it is the chance of the second; of more, that of the predicted one. The bins
+    go by the rank of that chance, so a rare class fills them all. Equal chances share a bin.
 
     >>> rows = pd.DataFrame({"actual": [1, 0], "predicted": [1, 1], "confidence": [0.75, 0.75]})
     >>> reliability(rows, 2)[["promised", "observed", "rows"]].to_numpy().tolist()
@@ -79,7 +104,8 @@ def reliability(
         chance, happened = chance.where(rows["predicted"] == 1, 1 - chance), rows["actual"] == 1
     chances, hits, weights = chance.to_numpy(), happened.to_numpy(), weights_of(rows)
     groups = np.arange(len(rows)) if groups is None else groups
-    bin_of_row, points = np.minimum(chances * bins // 1, bins - 1), []
+    bins = int(np.clip(len(rows) // constants.FEWEST_BIN_ROWS, 1, bins))
+    bin_of_row, points = (stats.rankdata(chances) - 0.5) * bins // len(rows), []
     for each in np.unique(bin_of_row):
         at = bin_of_row == each
         nominal = float(np.average(chances[at], weights=weights[at]))

@@ -20,10 +20,13 @@ class Difference(NamedTuple):
     low: float
     high: float
     root_mean_square: bool = False
+    brier: bool = False
 
     @property
     def measure(self) -> str:
-        """What a regressor's ``first`` and ``second`` are, in words."""
+        """What ``first`` and ``second`` are, in words, unless they are shares of wrong answers."""
+        if self.brier:
+            return "error of the chances (Brier)"
         return "error (RMSE)" if self.root_mean_square else "average miss"
 
     @property
@@ -34,6 +37,25 @@ class Difference(NamedTuple):
     def too_few(self) -> bool:
         """Whether there were too few rows or groups for any gap to be beyond chance."""
         return math.isinf(self.high)
+
+
+def cluster_error(
+    influence: np.ndarray, shares: np.ndarray, groups: np.ndarray | None
+) -> tuple[float, float]:
+    """The cluster-robust standard error of a mean, and Kish's (1965) effective number of clusters.
+
+    ``influence`` is each row's deviation from the mean, and the ``shares`` add up to 1.
+    """
+    sums = shares * influence
+    if groups is not None:
+        sums, shares = np.bincount(groups, sums), np.bincount(groups, shares)
+    count = round(effective_rows(shares), 6)
+    return math.sqrt(np.sum(sums**2) * count / (count - 1)) if count > 1 else math.inf, count
+
+
+def critical_value(count: float) -> float:
+    """How many standard errors a 95% interval reaches each way, given ``count`` clusters."""
+    return float(stats.t.ppf(1 - constants.SIGNIFICANCE_LEVEL / 2, max(count - 1, 1)))
 
 
 def difference(
@@ -53,20 +75,12 @@ def difference(
     """
     shares = np.full(len(first), 1 / len(first)) if weights is None else weights / weights.sum()
     mean = float(shares @ (first - second))
-    sums = shares * (first - second - mean)
-    if groups is not None:
-        sums = np.bincount(groups, sums)
-    # The degrees of freedom come from Kish's (1965) effective number of rows, or of groups.
-    cluster_shares = shares if groups is None else np.bincount(groups, shares)
-    half_width, count = math.inf, round(effective_rows(cluster_shares), 6)
-    few_rows = effective_rows(shares) < constants.ROWS_FOR_FEW_GROUPS
+    standard_error, count = cluster_error(first - second - mean, shares, groups)
+    half_width, few_rows = math.inf, effective_rows(shares) < constants.ROWS_FOR_FEW_GROUPS
     if count >= (
         constants.FEWEST_ROWS_TO_COMPARE if few_rows else constants.FEWEST_GROUPS_TO_COMPARE
     ):
-        standard_error = math.sqrt(np.sum(sums**2) * count / (count - 1))
-        half_width = (
-            float(stats.t.ppf(1 - constants.SIGNIFICANCE_LEVEL / 2, count - 1)) * standard_error
-        )
+        half_width = critical_value(count) * standard_error
     return Difference(
         float(shares @ first), float(shares @ second), mean - half_width, mean + half_width
     )
@@ -99,6 +113,7 @@ def cost_of_intelligibility(
     Intelligibility costs 2 points of accuracy here. A is right 88% of the time, and B 90%.
     That gap is more than chance: with 95% confidence it is between 1 and 3 points.
     """
+    classes = classes and not found.brier
     gap, unit = found.first - found.second, " points" * classes
     if classes:
         ours, theirs = (format_percent(1 - miss) for miss in (found.first, found.second))
@@ -106,7 +121,7 @@ def cost_of_intelligibility(
     else:
         ours, theirs = format_number(found.first), format_number(found.second)
         facts = f"{readable} misses by {ours} on average, and {black_box} by {theirs}."
-        if found.root_mean_square:
+        if found.root_mean_square or found.brier:
             facts = f"{readable} has an {found.measure} of {ours}, and {black_box} of {theirs}."
 
     def size(amount: float) -> str:

@@ -29,6 +29,17 @@ MEDIAN_ADVANTAGE = 0.1
 # smaller excess is not worth the words. Judgement.
 LEAST_EXCESS_COVERAGE = 0.01
 
+# --- Better than chance ---
+
+# With fewer cases, or fewer groups that have one, no verdict is given. Judgement.
+FEWEST_CASES, FEWEST_GROUPS_WITH_CASES = 10, 5
+# With fewer independent cases than this, even a good model often fails the test, so failing it
+# means "too few to tell". Judgement.
+ENOUGH_CASES = 20
+# On pure noise, two rows in different folds each sway the other's prediction. Their product enters
+# a statistic twice, which doubles its variance.
+CROSS_VALIDATION_VARIANCE = 2
+
 # --- Comparing two models ---
 
 # The fewest effective rows, or groups, for a paired t interval. Errors are skewed, so with fewer
@@ -56,8 +67,9 @@ MOST_SLICE_OVERLAP = 0.8
 # The nominal levels at which intervals are checked: every tenth, and the two that reports use most
 # beyond 90%.
 COVERAGE_LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-# Equally wide bins of a reliability diagram, as in Niculescu-Mizil and Caruana (2005).
-RELIABILITY_BINS = 10
+# A reliability diagram has tenths of the rows by rank of risk, as in Hosmer and Lemeshow (1980),
+# or fewer bins if each would have too few rows to show a rate.
+RELIABILITY_BINS, FEWEST_BIN_ROWS = 10, 15
 
 # --- Handing rows to a person ---
 

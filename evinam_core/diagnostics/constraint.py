@@ -16,7 +16,7 @@ def cost_of_constraint(found: Difference, classes: bool, strong: Callable[[str],
     (10% more). That is more than chance.
     """
     gap = found.first - found.second
-    if classes:
+    if classes and not found.brier:
         before, after = (format_percent(1 - miss) for miss in (found.second, found.first))
         what, size = "share of right answers", ""
     else:

@@ -1,7 +1,8 @@
 """A fitted model's scores on held-out rows, beside those of ignoring the features."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,49 @@ from evinam_core import metrics
 from evinam_core.data.weights import as_weights
 from evinam_core.diagnostics import constants
 from evinam_core.diagnostics.expected_coverage import expected_coverage
-from evinam_core.diagnostics.outcomes import class_codes
-from evinam_core.diagnostics.trivial import Forecast, trivial_forecast
+from evinam_core.diagnostics.outcomes import UNSEEN, class_codes
+from evinam_core.diagnostics.trivial import trivial_forecast
 from evinam_core.errors import InputError
 from evinam_core.metrics import Scores, Weights
 from evinam_core.model.protocols import (
-    ClassificationModel,
     Model,
     RegressionModel,
     is_classifier,
     is_regressor,
 )
+
+
+class Forecasts(NamedTuple):
+    """What a model and the trivial predictor said of each held-out row, and what was true.
+
+    For a regressor, ``ours`` and ``trivial`` are (rows, 5): the mean, the interval's two ends, the
+    NLL and the CRPS. For a classifier they are (rows, classes) chances, and ``y`` has class codes.
+    """
+
+    y: np.ndarray
+    ours: np.ndarray
+    trivial: np.ndarray
+    expected_coverage: np.ndarray | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["Forecasts"]) -> "Forecasts":
+        """One part's rows after another's."""
+        fields: list[Any] = [
+            None if each[0] is None else np.concatenate(each) for each in zip(*parts, strict=True)
+        ]
+        return cls(*fields)
+
+    @property
+    def of_classes(self) -> bool:
+        return self.expected_coverage is None
+
+    def squared_errors(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's, for the model and the trivial predictor. Of chances, it is Brier's score."""
+        if self.of_classes:
+            return metrics.brier_by_row(self.y, self.ours), metrics.brier_by_row(
+                self.y, self.trivial
+            )
+        return (self.y - self.ours[:, 0]) ** 2, (self.y - self.trivial[:, 0]) ** 2
 
 
 def score_held_out(
@@ -48,17 +81,58 @@ def score_held_out(
     y, y_train = np.asarray(y), np.asarray(y_train)
     if not len(y):
         raise InputError("There are no held-out rows to score.")
-    weights = (
-        as_weights(sample_weight, len(y)),
-        as_weights(train_weight, len(y_train), "train_weight"),
-    )
+    weights = as_weights(sample_weight, len(y))
+    train_weights = as_weights(train_weight, len(y_train), "train_weight")
+    found = forecast(model, X, y, X_train, y_train, confidence_level, weights, train_weights)
+    skewed = is_regressor(model) and favours_the_median(y_train.astype(float), train_weights)
+    return scores_of(found, confidence_level, weights, skewed)
+
+
+def forecast(
+    model: Model,
+    X: Any,
+    y: np.ndarray,
+    X_train: Any,
+    y_train: np.ndarray,
+    level: float,
+    weights: Weights,
+    train_weights: Weights,
+) -> Forecasts:
+    """Forecast held-out rows with a model, and from its training targets alone."""
     if is_classifier(model):
-        return _score_classifier(model, X, y, y_train, confidence_level, *weights)
+        # A class whose training rows all weigh 0 is not among the model's, and has the code −1.
+        size = len(model.classes_)
+        counts = np.bincount(class_codes(model, y_train) + 1, train_weights, size + 1)[1:]
+        rates = np.broadcast_to(counts / counts.sum(), (len(y), size))
+        return Forecasts(class_codes(model, y), model.predict_proba(X), rates)
     assert is_regressor(model)
     y, y_train = y.astype(float), y_train.astype(float)
-    trivial = trivial_forecast(model, X, y, X_train, y_train, confidence_level, weights[1])
-    skewed = _favours_the_median(y_train, weights[1])
-    return _score_regressor(model, X, y, trivial, skewed, confidence_level, weights[0])
+    trivial = trivial_forecast(model, X, y, X_train, y_train, level, train_weights)
+    ours = [model.predict(X), model.predict_interval(X, level), row_scores(model, X, y).to_numpy()]
+    expected = expected_coverage(model, X, [level], weights).repeat(len(y))
+    return Forecasts(y, np.column_stack(ours), np.column_stack(trivial), expected)
+
+
+def scores_of(found: Forecasts, level: float, weights: Weights, skewed: bool) -> Scores:
+    """The scores of some forecasts, without intervals. ``skewed`` adds total_ratio."""
+    y = found.y
+    if found.expected_coverage is None:
+        each = (metrics.accuracy, metrics.brier, metrics.auroc, metrics.calibration_error)
+        ours, trivial = (
+            {metric.__name__: metric(y, chances, weights) for metric in each}
+            for chances in (found.ours, found.trivial)
+        )
+        # Class rates differ a little from fold to fold, but that is no ranking of rows.
+        if not math.isnan(trivial["auroc"]):
+            trivial["auroc"] = 0.5
+        return Scores(ours, trivial, len(y), level, int(np.sum(y == UNSEEN)))
+    ours, trivial = (
+        _score_numbers(y, said, weights, skewed) for said in (found.ours, found.trivial)
+    )
+    expected = metrics.mean(found.expected_coverage, weights)
+    if expected >= level + constants.LEAST_EXCESS_COVERAGE:
+        ours["expected_coverage"] = expected
+    return Scores(ours, trivial, len(y), level)
 
 
 def row_scores(model: RegressionModel, X: Any, y: ArrayLike) -> pd.DataFrame:
@@ -67,7 +141,7 @@ def row_scores(model: RegressionModel, X: Any, y: ArrayLike) -> pd.DataFrame:
     return pd.DataFrame({"nll": distribution.nll(y), "crps": distribution.crps(y)})
 
 
-def _favours_the_median(y: np.ndarray, weights: Weights) -> bool:
+def favours_the_median(y: np.ndarray, weights: Weights) -> bool:
     """Whether a target is so skewed that a right mean has a poor MAE."""
     if y.min() < 0:
         return False
@@ -79,55 +153,19 @@ def _favours_the_median(y: np.ndarray, weights: Weights) -> bool:
     return of_median < (1 - constants.MEDIAN_ADVANTAGE) * of_mean
 
 
-def _score_regressor(
-    model: RegressionModel,
-    X: Any,
-    y: np.ndarray,
-    trivial: Forecast,
-    skewed: bool,
-    level: float,
-    weights: Weights,
-) -> Scores:
-    def scores(forecast: Forecast) -> dict[str, float]:
-        found = {
-            "mae": metrics.mae(y, forecast.mean, weights),
-            "rmse": metrics.rmse(y, forecast.mean, weights),
-            "r2": metrics.r_squared(y, forecast.mean, weights),
-            "coverage": metrics.coverage(y, forecast.intervals, weights),
-            "width": metrics.mean(np.diff(forecast.intervals)[:, 0], weights),
-            "nll": metrics.mean(forecast.nll, weights),
-            "crps": metrics.mean(forecast.crps, weights),
-        }
-        if skewed:
-            total = metrics.mean(y, weights) or math.nan
-            found["total_ratio"] = metrics.mean(forecast.mean, weights) / total
-        return found
-
-    nll, crps = row_scores(model, X, y).to_numpy().T
-    ours = scores(Forecast(model.predict(X), model.predict_interval(X, level), nll, crps))
-    (expected,) = expected_coverage(model, X, [level], weights)
-    if expected >= level + constants.LEAST_EXCESS_COVERAGE:
-        ours["expected_coverage"] = float(expected)
-    return Scores(ours, scores(trivial), len(y), level)
-
-
-def _score_classifier(
-    model: ClassificationModel,
-    X: Any,
-    y: np.ndarray,
-    y_train: np.ndarray,
-    level: float,
-    weights: Weights,
-    train_weights: Weights,
-) -> Scores:
-    codes, train_codes = class_codes(model, y), class_codes(model, y_train)
-    n_classes = len(model.classes_)
-
-    def scores(probabilities: np.ndarray) -> dict[str, float]:
-        each = (metrics.accuracy, metrics.brier, metrics.auroc, metrics.calibration_error)
-        return {metric.__name__: metric(codes, probabilities, weights) for metric in each}
-
-    # A class whose training rows all weigh 0 is not among the model's, and has the code −1.
-    counts = np.bincount(train_codes + 1, train_weights, n_classes + 1)[1:]
-    trivial = scores(np.broadcast_to(counts / counts.sum(), (len(y), n_classes)))
-    return Scores(scores(model.predict_proba(X)), trivial, len(y), level, int(np.sum(codes < 0)))
+def _score_numbers(
+    y: np.ndarray, said: np.ndarray, weights: Weights, skewed: bool
+) -> dict[str, float]:
+    mean, low, high, nll, crps = said.T
+    found = {
+        "mae": metrics.mae(y, mean, weights),
+        "rmse": metrics.rmse(y, mean, weights),
+        "r2": metrics.r_squared(y, mean, weights),
+        "coverage": metrics.coverage(y, said[:, 1:3], weights),
+        "width": metrics.mean(high - low, weights),
+        "nll": metrics.mean(nll, weights),
+        "crps": metrics.mean(crps, weights),
+    }
+    if skewed:
+        found["total_ratio"] = metrics.mean(mean, weights) / (metrics.mean(y, weights) or math.nan)
+    return found

@@ -13,6 +13,9 @@ from evinam_core.diagnostics import constants
 from evinam_core.model.protocols import GlassBox, Model
 from evinam_core.text.formatting import format_cells
 
+# A chance can round to 0, which would make one wrong answer infinitely significant.
+_LEAST_CHANCE = 1e-6
+
 
 class _Binned(NamedTuple):
     """A feature's encoded values and each row's bin. Missing values have the last bin."""
@@ -37,6 +40,7 @@ def weak_slices(
     *,
     weights: np.ndarray | None = None,
     groups: np.ndarray | None = None,
+    expected: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """Where the ``miss`` of the rows of ``X`` is larger than chance explains, worst first.
 
@@ -44,6 +48,10 @@ def weak_slices(
     it has ten rows, its mean miss is 1.2 times that ``elsewhere``, and a one-sided test passes at
     5% after Bonferroni's correction for all slices tried: Fisher's for misses of 0 or 1, otherwise
     Mann and Whitney's, which is robust to outliers. Drop copies first.
+
+    A classifier is often wrong where the outcome is uncertain, and says so itself. Given each
+    row's `expected_miss`, a slice is set against that instead, by a binomial test, and the result
+    has the column ``expected``.
 
     ``weights`` enter the means. With ``groups``, each test's z-score is divided by the root of
     its design effect (Kish, 1965).
@@ -53,16 +61,15 @@ def weak_slices(
     >>> found[["feature", "values", "rows", "miss", "elsewhere"]].to_numpy().tolist()
     [['age', '160 to 199', 40, 3.0, 1.0]]
     """
-    tested = tested_slices(columns, X, miss, weights, groups)
+    tested = tested_slices(columns, X, miss, weights, groups, expected)
     tested = tested[
         (tested["log_p"] <= np.log(constants.SIGNIFICANCE_LEVEL / max(len(tested), 1)))
-        & (tested["miss"] >= constants.LEAST_ERROR_RATIO * tested["elsewhere"])
+        & (tested["miss"] >= constants.LEAST_ERROR_RATIO * tested["null"])
     ]
-    found: list[tuple[object, str, int, float, float]] = []
+    tested = _most_significant(tested.assign(excess=tested["miss"] - tested["expected"]))
+    found: list[tuple[object, str, int, float, float, float]] = []
     listed: list[np.ndarray] = []
-    for each in (
-        _most_significant(tested).sort_values("miss", ascending=False, kind="stable").itertuples()
-    ):
+    for each in tested.sort_values("excess", ascending=False, kind="stable").itertuples():
         if len(found) == most:
             break
         column = columns[each.position]
@@ -74,8 +81,16 @@ def weak_slices(
         ):
             listed.append(inside)
             words = _describe(column, values[inside])
-            found.append((column.name, words, each.rows, each.miss, each.elsewhere))
-    return pd.DataFrame(found, columns=["feature", "values", "rows", "miss", "elsewhere"])
+            found.append((column.name, words, each.rows, each.miss, each.elsewhere, each.expected))
+    frame = pd.DataFrame(
+        found, columns=["feature", "values", "rows", "miss", "elsewhere", "expected"]
+    )
+    return frame.drop(columns="expected") if expected is None else frame
+
+
+def expected_miss(rows: pd.DataFrame) -> np.ndarray | None:
+    """The chance that a classifier gave to each of its `outcomes` being wrong. None for numbers."""
+    return 1 - rows["confidence"].to_numpy() if "confidence" in rows else None
 
 
 def tested_slices(
@@ -84,11 +99,17 @@ def tested_slices(
     miss: np.ndarray,
     weights: np.ndarray | None = None,
     groups: np.ndarray | None = None,
+    expected: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    """Every slice that `weak_slices` tries, with the logarithm of its uncorrected p-value."""
+    """Every slice that `weak_slices` tries, with the logarithm of its uncorrected p-value.
+
+    ``null`` is the mean miss that the slice would have if it were nothing special.
+    """
     ranks, total = stats.rankdata(miss), len(miss)
     weights = np.ones(total) if weights is None else weights / weights.mean()
-    amounts, parts = (None, miss, ranks, weights, weights * miss), []
+    chances = np.zeros(total) if expected is None else expected.clip(min=_LEAST_CHANCE)
+    amounts = (None, miss, ranks, weights, weights * miss, chances, weights * chances)
+    parts = []
     for position, column in enumerate(columns):
         _, bins, missing = _binned(column, X.iloc[:, position])
         sums = [np.bincount(bins, amount, missing + 1) for amount in amounts]
@@ -100,14 +121,23 @@ def tested_slices(
         )
         parts.append(np.vstack([np.full(len(start), position), start, stop, inside, excess]).T)
     whole = ["position", "start", "stop", "rows"]
-    names = [*whole, "misses", "ranks", "weight", "weighted", "excess"]
+    names = [*whole, "misses", "ranks", "weight", "weighted", "chances", "allowed", "excess"]
     frame = pd.DataFrame(np.vstack(parts), columns=names)
     frame = frame[
         frame["rows"].between(constants.FEWEST_SLICE_ROWS, total - constants.FEWEST_SLICE_ROWS)
     ]
     frame = frame.astype(dict.fromkeys(whole, int))
     rows, misses = frame["rows"].to_numpy(float), frame["misses"].to_numpy()
-    if np.ptp(miss) == 0:
+    null = elsewhere = (weights @ miss - frame["weighted"]) / (total - frame["weight"])
+    allowed, deviations = frame["allowed"] / frame["weight"], ranks - ranks.mean()
+    if expected is not None:
+        # A model that is too sure everywhere has no weak slice: its calibration shows that.
+        overall = max(1.0, miss.sum() / chances.sum())
+        null, deviations = overall * allowed, miss - overall * chances
+        log_p = _binomial_log_p(
+            misses, rows, (overall * frame["chances"].to_numpy() / rows).clip(max=1)
+        )
+    elif np.ptp(miss) == 0:
         log_p = np.zeros(len(frame))
     elif np.isin(miss, (0, 1)).all():
         log_p = _fisher_exact_log_p(misses, rows, int(miss.sum()), total)
@@ -115,12 +145,13 @@ def tested_slices(
         null_sd = np.sqrt(ranks.var() * rows * (total - rows) / (total - 1))
         log_p = special.log_ndtr((rows * ranks.mean() - frame["ranks"].to_numpy()) / null_sd)
     if groups is not None:
-        icc = intraclass.correlation(*intraclass.correlation_terms(ranks - ranks.mean(), groups))
+        icc = intraclass.correlation(*intraclass.correlation_terms(deviations, groups))
         design_effect = 1 + icc * frame["excess"].to_numpy()
         log_p = special.log_ndtr(special.ndtri_exp(log_p.clip(max=0)) / np.sqrt(design_effect))
-    elsewhere = (weights @ miss - frame["weighted"]) / (total - frame["weight"])
     here = frame["weighted"] / frame["weight"]
-    return frame[whole].assign(miss=here, elsewhere=elsewhere, log_p=log_p)
+    return frame[whole].assign(
+        miss=here, elsewhere=elsewhere, expected=allowed, null=null, log_p=log_p
+    )
 
 
 def _excess_variance(
@@ -144,8 +175,17 @@ def _fisher_exact_log_p(
     misses: np.ndarray, rows: np.ndarray, all_misses: int, total: int
 ) -> np.ndarray:
     tail = stats.hypergeom.sf(misses - 1, total, all_misses, rows)
-    # Where the p-value underflows, the log of the tail's first term still ranks the slices.
-    first = stats.hypergeom.logpmf(misses, total, all_misses, rows)
+    return _log_of_tail(tail, stats.hypergeom.logpmf(misses, total, all_misses, rows))
+
+
+def _binomial_log_p(misses: np.ndarray, rows: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    """At the rows' mean ``chance``, which is conservative if theirs vary (Hoeffding, 1956)."""
+    tail = stats.binom.sf(misses - 1, rows, chance)
+    return _log_of_tail(tail, stats.binom.logpmf(misses, rows, chance))
+
+
+def _log_of_tail(tail: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """Where a p-value underflows, the log of the tail's ``first`` term still ranks the slices."""
     return np.log(tail, out=first, where=tail > 1e-300)
 
 

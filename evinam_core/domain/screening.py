@@ -15,7 +15,6 @@ from evinam_core.data.read.verbatim import Verbatim, verbatim_frame, verbatim_gr
 from evinam_core.data.tables import Source, naming, open_cells
 from evinam_core.errors import InputError
 from evinam_core.model.protocols import (
-    ClassificationModel,
     GlassBox,
     GlassBoxClassifier,
     is_classifier,
@@ -106,7 +105,7 @@ def score_rows(
     X = features_of(model, typed)
     uncertainty = model.predict_uncertainty(X)
     if is_classifier(model):
-        names = [f"probability_{label}" for label in class_labels(model)]
+        names = [f"probability_{label}" for label in class_labels(model.classes_)]
         spread = pd.DataFrame(model.predict_proba(X), X.index, names)
         intervals = chance_intervals(cast(GlassBoxClassifier, model), X, uncertainty["prediction"])
         spread = pd.concat([spread, intervals], axis=1)
@@ -127,7 +126,9 @@ def chance_intervals(
     """
     if len(model.classes_) == 2:
         second = model.predict_interval(X, CONFIDENCE_LEVEL)
-        names = [f"{end}_{label}" for label in class_labels(model) for end in (LOWER, UPPER)]
+        names = [
+            f"{end}_{label}" for label in class_labels(model.classes_) for end in (LOWER, UPPER)
+        ]
         return pd.DataFrame(np.hstack([1 - second[:, ::-1], second]), X.index, names)
     ends = np.empty((len(X), 2))
     for label, rows in predicted.groupby(predicted.to_numpy()).indices.items():
@@ -174,9 +175,8 @@ def with_results(written: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([written, results], axis=1).set_axis(header, axis=1)
 
 
-def class_labels(model: ClassificationModel) -> list[str]:
+def class_labels(classes: np.ndarray) -> list[str]:
     """A classifier's classes as a file would spell them."""
-    classes = model.classes_
     return [str(label) for label in (classes.astype(int) if classes.dtype.kind == "f" else classes)]
 
 
@@ -201,7 +201,7 @@ def _target(
         name = names[match_columns([model.target_name_], names)[0]]
     except InputError:
         return None, []
-    labels = tuple(class_labels(model)) if is_classifier(model) else ()
+    labels = tuple(class_labels(model.classes_)) if is_classifier(model) else ()
     column = Column(name, "category" if labels else "number", labels)
     try:
         read = type_as(found, {name: column}, options)

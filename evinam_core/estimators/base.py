@@ -111,6 +111,10 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
             return {}
         return {"learning_rate": (0.005, 0.15), "regularisation": (1e-4, 0.3)}
 
+    @property
+    def _fits_quickly(self) -> bool:
+        return self.evidence == "counted"
+
     def _fit(self, problem: Problem) -> None:
         settings.check_threshold(self.threshold, problem.n_classes)
         expanded = with_cycles(problem) if self.evidence == "counted" else problem

@@ -207,6 +207,9 @@ class EviNAMClassifier(Classifier, EviNAM):
     def _working_residuals(self, X: Any, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         return self._errors(X, y), 1 - (self.predict_proba(X) ** 2).sum(1)
 
+    def _excess_over(self, X: Any, predicted: np.ndarray, output: int) -> np.ndarray:
+        return self.predict_proba(X)[:, output] - predicted
+
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
         inputs.check_labels(y, self.classes_)
         hits = np.column_stack([y.isin([label]) for label in self.classes_])

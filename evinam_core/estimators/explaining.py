@@ -346,7 +346,7 @@ class ExplainingMixin(TableEstimator):
         return pd.concat(shown, axis=1).set_axis(names, axis=1)
 
     def partial_residuals(
-        self, X: Any, y: Any, feature: Hashable, target_class: Any = None
+        self, X: Any, y: Any, feature: Hashable, target_class: Any = None, *, predicted: Any = None
     ) -> pd.Series:
         """Each row's contribution from ``feature`` plus its error, on the scale of ``shape``.
 
@@ -360,6 +360,9 @@ class ExplainingMixin(TableEstimator):
             The name of a feature.
         target_class : label, optional
             For a classifier: by default the second of two classes, and otherwise the first.
+        predicted : array of shape (rows,), optional
+            Take the errors of these predictions, or chances of ``target_class``, instead of the
+            model's own. For training rows, pass those of :func:`evinam_core.evaluate`.
 
         Returns
         -------
@@ -378,12 +381,19 @@ class ExplainingMixin(TableEstimator):
         (values, rows), output = self._encode(X), self._output(target_class)[0]
         index = self.fitted_.index(feature)
         errors = self._errors(X, inputs.as_target(y, len(rows)))[:, output]
+        if predicted is not None:
+            inputs.check_one_each("predicted", predicted, len(rows))
+            errors = errors + self._excess_over(X, np.asarray(predicted, dtype=float), output)
         own = self.fitted_.layout.with_cycles(values)[index - 1]
         partial = shapes.partial_residuals(self.fitted_, index, own, errors, output)
         return pd.Series(partial, index=rows, name="partial_residual")
 
     def _working_residuals(self, X: Any, y: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:
         """The errors that pairs are looked for in; and for events, each row's expected square."""
+        raise NotImplementedError
+
+    def _excess_over(self, X: Any, predicted: np.ndarray, output: int) -> np.ndarray:
+        """The model's predictions less the ``predicted`` ones, on the scale of `_errors`."""
         raise NotImplementedError
 
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:

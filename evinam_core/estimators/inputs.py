@@ -41,6 +41,11 @@ def as_row(row: Any) -> Any:
     return table
 
 
+def check_names(frame: pd.DataFrame) -> None:
+    if len(twice := frame.columns[frame.columns.duplicated()]):
+        raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
+
+
 def as_target(y: Any, n_rows: int) -> pd.Series:
     """One value per row, by position, keeping its name if it has one."""
     if y is None:
@@ -98,7 +103,7 @@ def as_groups(groups: Any, n_rows: int) -> np.ndarray | None:
     """Each row's group as a number. A row with no label is a group of its own."""
     if groups is None:
         return None
-    _check_one_each("groups", groups, n_rows)
+    check_one_each("groups", groups, n_rows)
     return group_numbers(pd.Series(groups))
 
 
@@ -115,11 +120,11 @@ def as_ids(ids: Any, frame: pd.DataFrame) -> np.ndarray | None:
     if ids is None:
         named = any(name is not None for name in frame.index.names)
         return id_numbers(frame.index) if named else None
-    _check_one_each("ids", ids, len(frame))
+    check_one_each("ids", ids, len(frame))
     return id_numbers(pd.Series(ids))
 
 
-def _check_one_each(name: str, labels: Any, n_rows: int) -> None:
+def check_one_each(name: str, labels: Any, n_rows: int) -> None:
     if np.shape(labels) != (n_rows,):
         raise InputError(
             f"{name} has the shape {np.shape(labels)}, for {n_rows:,} rows. "

@@ -344,6 +344,11 @@ class EviNAMRegressor(Regressor, EviNAM):
         errors, variances = self._family.working_residuals(inputs.numeric_target(y), rows)
         return errors[:, None], variances
 
+    def _excess_over(self, X: Any, predicted: np.ndarray, output: int) -> np.ndarray:
+        if self._family.link.name != "log":
+            return self.predict(X) - predicted
+        return np.log(self.predict(X) / np.where(predicted > 0, predicted, np.nan))
+
     def _errors(self, X: Any, y: pd.Series) -> np.ndarray:
         rows = self._parameters(self._encode(X)[0])
         return self._family.residuals(inputs.numeric_target(y), rows)[:, None]

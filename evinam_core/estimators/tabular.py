@@ -82,8 +82,7 @@ class TableEstimator(BaseEstimator):
         """
         settings.check(self.get_params())
         device, frame = settings.device(getattr(self, "device", "cpu")), inputs.as_frame(X)
-        if len(twice := frame.columns[frame.columns.duplicated()]):
-            raise InputError(f"Two columns are named {twice[0]!r}. Rename or drop one.")
+        inputs.check_names(frame)
         y = inputs.as_target(y, len(frame))
         rows, weights, weighting = inputs.weighted_rows(frame, y, sample_weight, self.weighting)
         groups_name = groups.name if isinstance(groups, pd.Series) else None
@@ -127,6 +126,11 @@ class TableEstimator(BaseEstimator):
     def search_space(self) -> SearchSpace:
         """What :func:`evinam_core.baselines.tune` searches. Empty if there is nothing to tune."""
         raise NotImplementedError
+
+    @property
+    def _fits_quickly(self) -> bool:
+        """Whether a fit is quick enough to be repeated for each fold. Networks are not."""
+        return False
 
     @property
     def columns_(self) -> tuple[Column, ...]:

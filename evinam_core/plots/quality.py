@@ -87,6 +87,9 @@ def reliability_figure(curve: pd.DataFrame, outcome: str | None = None) -> go.Fi
     """
     if (large := curve["rows"] >= _FEWEST_ROWS).any():
         curve = curve[large]
+    # The chances of a rare outcome would all lie in one corner of the whole square.
+    reach = 1.1 * curve[["promised", "observed", "high"]].to_numpy().max()
+    top = next((end for end in (0.05, 0.1, 0.25, 0.5) if reach <= end), 1.0)
     if outcome is None:
         figure = _calibration_figure(curve, "Chance given to its answer", "How often it was right")
         sides = "Too modest", "Too sure"
@@ -97,7 +100,8 @@ def reliability_figure(curve: pd.DataFrame, outcome: str | None = None) -> go.Fi
         sides = "Chances too low", "Chances too high"
     sizes = 6 + 14 * np.sqrt(curve["rows"] / curve["rows"].max())
     figure.update_traces(marker_size=sizes.to_numpy(), selector={"name": "Observed"})
-    return _name_sides(figure, *sides)
+    axis = {"range": [-0.02 * top, 1.02 * top], "dtick": top / 5}
+    return _name_sides(figure.update_layout(xaxis=axis, yaxis=axis), *sides, top)
 
 
 def slices_figure(slices: pd.DataFrame, overall: float, target: str | None = None) -> go.Figure:
@@ -116,6 +120,11 @@ def slices_figure(slices: pd.DataFrame, overall: float, target: str | None = Non
             hovertext=[
                 f"<b>{escape(each.feature, 60)}: {escape(each.values, 60)}</b><br>"
                 f"Here: {written(each.miss)}<br>Elsewhere: {written(each.elsewhere)}"
+                + (
+                    f"<br>Its chances allow: {written(each.expected)}"
+                    if "expected" in slices
+                    else ""
+                )
                 for each in slices.itertuples()
             ],
             hoverinfo="text",
@@ -187,7 +196,9 @@ def _calibration_figure(curve: pd.DataFrame, x_title: str, y_title: str) -> go.F
     return style.finish(figure, height=_HEIGHT, hovermode="closest", legend_traceorder="reversed")
 
 
-def _name_sides(figure: go.Figure, above: str, below: str) -> go.Figure:
+def _name_sides(figure: go.Figure, above: str, below: str, top: float = 1.0) -> go.Figure:
     for text, x, y in ((above, 0.2, 0.9), (below, 0.8, 0.1)):
-        figure.add_annotation(text=text, x=x, y=y, showarrow=False, font_color=style.NEUTRAL)
+        figure.add_annotation(
+            text=text, x=x * top, y=y * top, showarrow=False, font_color=style.NEUTRAL
+        )
     return figure

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -124,15 +125,22 @@ def shape_view(model: GlassBox, bands: Bands, *, chances: bool = False, **option
     return view_of(bands, ordered=ordered, chances=chances, learned=learned, **options)
 
 
-def dots_of(model: GlassBox, view: View, X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
-    """Rows to draw beside a shape: their partial residuals or, among chances, their own."""
+def dots_of(
+    model: GlassBox, view: View, X: pd.DataFrame, y: pd.Series, predicted: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Rows to draw beside a shape: their partial residuals or, among chances, their own.
+
+    ``predicted`` stands in for the model's predictions or chances, where it has seen the rows.
+    """
     feature, target_class = view.bands.feature, view.target_class
     dots = pd.DataFrame({"value": model.term_values(X)[feature].array}, X.index)
     if view.chances:
         assert is_classifier(model)
-        chance = model.predict_proba(X)[:, model.classes_.tolist().index(target_class)]
-        return dots.assign(chance=chance, in_class=y.isin([target_class]).to_numpy(bool))
-    return dots.assign(residual=model.partial_residuals(X, y, feature, target_class).to_numpy())
+        if predicted is None:
+            predicted = model.predict_proba(X)[:, model.classes_.tolist().index(target_class)]
+        return dots.assign(chance=predicted, in_class=y.isin([target_class]).to_numpy(bool))
+    residuals = model.partial_residuals(X, y, feature, target_class, predicted=predicted)
+    return dots.assign(residual=residuals.to_numpy())
 
 
 def pair_grid(model: GlassBox, pair: Any, target_class: Any = None, **options: Any) -> HeatMap:

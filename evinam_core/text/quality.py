@@ -50,6 +50,7 @@ class Leading(NamedTuple):
     value: str
     beside: str
     meaning: str
+    interval: str
 
 
 class Caveats(NamedTuple):
@@ -68,6 +69,13 @@ def main_error(scores: "Scores") -> str:
     return "rmse" if "total_ratio" in scores.model else "mae"
 
 
+def main_loss(scores: "Scores") -> float:
+    """The number by which models are ranked, lowest first."""
+    if "mae" in scores.model:
+        return scores.model[main_error(scores)]
+    return scores.model["brier"] if scores.has_rare_class else 1 - scores.model["accuracy"]
+
+
 def summary(
     scores: "Scores",
     target: str,
@@ -77,19 +85,58 @@ def summary(
     units: Units = NO_UNITS,
 ) -> str:
     """The result in a few sentences. ``strong`` marks up the target and the main figures."""
-    ours, trivial = scores.model, scores.trivial
     opening = f"On {scores.rows:,} row{'s' * (scores.rows != 1)} {rows}, the model"
-    if "mae" in ours:
+    if scores.verdict is not None:
+        opening = f"{_verdict(scores, strong(target), strong)} {opening}"
+    if "mae" in scores.model:
         guess = "Always guessing the average"
         if exposure is not None:
             guess = f"Guessing from {strong(str(exposure))} alone"
         errors = _errors(scores, target, guess, strong, units)
         return f"{opening} {errors} {_held(scores, strong)}"
+    if scores.has_rare_class:
+        return f"{opening} {_ranking(scores, strong(target), strong)}"
+    ours, trivial = _written_apart("accuracy", scores)
     return (
-        f"{opening} got {strong(target)} right {strong(format_percent(ours['accuracy']))} of the "
-        f"time. Always guessing the most common class would have been right "
-        f"{format_percent(trivial['accuracy'])} of the time."
+        f"{opening} got {strong(target)} right {strong(ours)} of the time. Always guessing the "
+        f"most common class would have been right {trivial} of the time."
     )
+
+
+def _verdict(scores: "Scores", target: str, strong: Callable[[str], str]) -> str:
+    cases = f"{scores.cases:,} case{'s' * (scores.cases != 1)}"
+    if scores.case_class:
+        cases += f" where {target} is {strong(scores.case_class)}"
+    elif scores.has_rare_class:
+        cases += " outside the most common class"
+    if scores.groups:
+        cases += f", in {scores.groups:,} group{'s' * (scores.groups != 1)}"
+    if scores.verdict == "too few":
+        return (
+            f"There are {strong('too few cases to tell')} whether the model beats chance: it was "
+            f"tested on {cases}."
+        )
+    if scores.verdict == "better":
+        return f"The model is {strong('better than chance')}, judged on {cases}."
+    return f"The model is {strong('no better than chance')}, as far as can be told from {cases}."
+
+
+def _ranking(scores: "Scores", target: str, strong: Callable[[str], str]) -> str:
+    if math.isnan(scores.model["auroc"]):
+        return f"cannot be judged on its ranking, since {target} is the same in all of them."
+    interval = _interval("auroc", scores)
+    return (
+        f"ranked {target} with an AUROC of {strong(_written('auroc', scores.model['auroc']))}"
+        + f" (95% interval: {interval})" * bool(interval)
+        + ". That is how often a case gets a higher chance than a row that is not one; guessing "
+        "gives 0.5."
+    )
+
+
+def _interval(name: str, scores: "Scores") -> str:
+    """A score's 95% interval, written out. Empty if it has none."""
+    ends = scores.intervals.get(name)
+    return " to ".join(_written(name, end) for end in ends) if ends else ""
 
 
 def _errors(
@@ -123,6 +170,8 @@ def _held(scores: "Scores", strong: Callable[[str], str]) -> str:
 def leading(scores: "Scores") -> list[Leading]:
     """The three main scores."""
     names = ("accuracy", "brier", "auroc")
+    if scores.has_rare_class:
+        names = ("auroc", "brier", "calibration_error")
     if "mae" in scores.model:
         names = (main_error(scores), "r2", "coverage")
     promise = f"Promised: {format_percent(scores.confidence_level)}"
@@ -136,6 +185,7 @@ def leading(scores: "Scores") -> list[Leading]:
             if name == "coverage"
             else f"Ignoring the features: {_written_apart(name, scores)[1]}",
             _meaning(name, scores),
+            _interval(name, scores),
         )
         for name in names
     ]
@@ -143,34 +193,53 @@ def leading(scores: "Scores") -> list[Leading]:
 
 def caveats(scores: "Scores") -> Caveats:
     """Reasons to doubt the model or its held-out scores."""
-    loss = "rmse" if "rmse" in scores.model else "brier"
     unseen = scores.unseen_class_rows
     return Caveats(
-        "This model does no better than ignoring the features, so read little into its shapes."
-        * (scores.model[loss] >= scores.trivial[loss]),
+        _doubt(scores),
         f"Held-out rows of a class that training lacked count as wrong ({unseen:,} of them)."
         * bool(unseen),
         "With so few held-out rows, these figures are rough." * (scores.rows < _FEW_ROWS),
     )
 
 
+def _doubt(scores: "Scores") -> str:
+    loss = "rmse" if "rmse" in scores.model else "brier"
+    no_gain = scores.model[loss] >= scores.trivial[loss]
+    if scores.verdict == "better":
+        name = "RMSE" if loss == "rmse" else "Brier score"
+        return f"It has found a pattern, yet its {name} is no better for it." * no_gain
+    if no_gain:
+        return (
+            "This model does no better than ignoring the features, so read little into its shapes."
+        )
+    return "What this model found may be chance, so read little into its shapes." * bool(
+        scores.verdict
+    )
+
+
 def all_scores(scores: "Scores") -> pd.DataFrame:
-    """Every score, written out, with its meaning."""
-    return pd.DataFrame(
+    """Every score, written out, with its interval and meaning."""
+    names = [name for name in scores.model if name in _SCORES]
+    if scores.has_rare_class:
+        names.sort(key=lambda name: (name != "auroc", name == "accuracy"))
+    table = pd.DataFrame(
         {
             "Score": _SCORES[name][0],
             "This model": _written_apart(name, scores)[0],
+            "95% interval": _interval(name, scores),
             "Ignoring the features": _written_apart(name, scores)[1],
             "Meaning": _meaning(name, scores),
         }
-        for name in scores.model
-        if name in _SCORES
+        for name in names
     )
+    return table if scores.intervals else table.drop(columns="95% interval")
 
 
 def _meaning(name: str, scores: "Scores") -> str:
     if name == "mae" and main_error(scores) != name:
         return "A poor guide here: for so skewed a target, it rewards guessing too low."
+    if name == "accuracy" and scores.has_rare_class:
+        return "A poor guide here: always naming the most common class scores well."
     if name == "coverage" and (expected := scores.model.get("expected_coverage")):
         return f"Should be close to {format_percent(expected)}, since the ends count as inside."
     return _SCORES[name][1]
@@ -201,6 +270,8 @@ def _unfair_scores(models: Mapping[str, "Scores"]) -> dict[str, str]:
     found = {}
     if any(main_error(scores) == "rmse" for scores in models.values()):
         found["mae"] = "For so skewed a target, the average miss rewards guessing too low."
+    if any(scores.has_rare_class for scores in models.values()):
+        found["accuracy"] = "With so rare a class, the share of right answers says little."
     if len({"expected_coverage" in scores.model for scores in models.values()}) > 1:
         found["nll"] = (
             "The NLL cannot compare models that treat zeros or whole numbers differently."
@@ -219,6 +290,12 @@ def score_table(models: Mapping[str, "Scores"]) -> pd.DataFrame:
     rows["Ignoring the features"] = next(iter(models.values())).trivial
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
     return table[[name for name in table if name in _SCORES]]
+
+
+def interval_table(scores: "Scores") -> pd.DataFrame:
+    """The ends of the intervals, as two more rows for a `score_table`."""
+    ends = pd.Index(["95% interval from", "95% interval to"], name="model")
+    return pd.DataFrame(scores.intervals, ends if scores.intervals else ends[:0])
 
 
 def tuned_settings(model: Tunable) -> str:

@@ -52,7 +52,14 @@ def fitted(task, evidence):
 def install(workspace, trained):
     """Give the workspace this model, as if it had just been trained."""
     workspace.set_dataset(trained.dataset)
-    workspace.trained = Trained(trained.model, trained.dataset, trained.split, trained.scores, 0)
+    workspace.trained = Trained(
+        trained.model,
+        trained.dataset,
+        trained.split,
+        trained.scores,
+        0,
+        evaluation=trained.evaluation,
+    )
     return workspace.trained
 
 

@@ -36,6 +36,7 @@ def choose(trained: Trained) -> ReviewTable | None:
             )
         beside = st.container(horizontal=True, gap="medium")
     if trained.split is not None and not work.on_upload:
+        beside.caption("One part of the table, screened by a fit that did not see it.")
         with st.spinner("Screening the held-out rows…"):
             return screening.held_out(trained)
 

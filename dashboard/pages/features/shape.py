@@ -79,7 +79,7 @@ def show_shape(
     """Draw a feature large, with its options in the row of ``controls``."""
     model, chances = trained.glass_box, shows_chances(trained)
     about_dots = (
-        "Each held-out row at the chance that the model gives it."
+        "Each held-out row at the chance given by a fit that did not see it."
         if chances
         else "Partial residuals: where each held-out row falls once the other features' effects "
         "are taken out."
@@ -188,17 +188,18 @@ def _tails_toggle(trained: Trained, bands: Bands) -> bool:
 
 
 def _dots(trained: Trained, view: View) -> pd.DataFrame:
-    dataset, split = trained.dataset, trained.split
-    assert dataset is not None and split is not None
+    dataset, tested = trained.dataset, trained.evaluation
+    assert dataset is not None and tested is not None
 
     def sample() -> np.ndarray:
-        rows = split.test
+        rows = trained.tested_rows
         return np.random.default_rng(0).choice(rows, min(len(rows), MOST_DOTS), replace=False)
 
     def compute() -> pd.DataFrame:
         rows = trained.cache.get("dot rows", None, sample)
         table, roles = dataset.table.iloc[rows], dataset.roles
-        dots = dots_of(trained.glass_box, view, table[list(roles.features)], table[roles.target])
+        X, y = table[list(roles.features)], table[roles.target]
+        dots = dots_of(trained.glass_box, view, X, y, tested.predicted(rows, view.target_class))
         dots.insert(0, "label", row_labels(trained, rows))
         return dots
 
@@ -231,7 +232,7 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
         total = MOST_LEVELS + view.hidden_levels
         notes.append(f"The {MOST_LEVELS} {kind} of {total:,} levels; the download has all.")
     if residuals is not None and trained.split is not None:
-        held_out = len(trained.split.test)
+        held_out = len(trained.tested_rows)
         some = f"a random {len(residuals):,} of " if len(residuals) < held_out else ""
         notes.append(f"Dots are {some}the {held_out:,} held-out rows: click one to open it.")
         if view.chances:

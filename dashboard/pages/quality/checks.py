@@ -8,6 +8,7 @@ import streamlit as st
 
 from dashboard.widgets import ui, verdict
 from dashboard.workspace import comparison
+from dashboard.workspace.comparison import evaluation
 from dashboard.workspace.trained import Trained
 from evinam_core.data.roles import Roles
 from evinam_core.diagnostics import calibration, confusion, slices
@@ -49,7 +50,8 @@ def show_scores(trained: Trained) -> None:
     table = quality.all_scores(trained.scores).map(ui.literal)
     st.table(table, border="horizontal", hide_index=True)
     with st.container(horizontal=True, horizontal_alignment="right"):
-        ui.download(quality.score_table({"This model": trained.scores}), "scores")
+        numbers = quality.score_table({"This model": trained.scores})
+        ui.download(pd.concat([numbers, quality.interval_table(trained.scores)]), "scores")
 
 
 def show_charts(trained: Trained) -> None:
@@ -69,9 +71,12 @@ def show_slices(trained: Trained) -> None:
     """Where the model misses more than chance explains."""
 
     def find() -> tuple[pd.DataFrame, float, int]:
-        (X, _, weights, groups, _), rows = comparison.distinct(trained)
+        (X, _, weights, groups, _), rows = evaluation(trained).distinct
         (columns, X), miss = slices.sliced_by(trained.model, X), rows["miss"].to_numpy()
-        found = slices.weak_slices(columns, X, miss, weights=weights, groups=groups)
+        expected = slices.expected_miss(rows)
+        found = slices.weak_slices(
+            columns, X, miss, weights=weights, groups=groups, expected=expected
+        )
         return found, mean_miss(rows), len(rows if groups is None else set(groups))
 
     st.subheader("Where is it weakest?")
@@ -79,25 +84,38 @@ def show_slices(trained: Trained) -> None:
     if found.empty:
         pieces = comparison.clusters_called(trained)
         st.markdown(
-            "No range or level of any one feature stands out from chance. "
+            (
+                "In no range or level of any one feature is it clearly wrong more often than its "
+                "own chances allow. "
+                if trained.is_classifier
+                else "No range or level of any one feature stands out from chance. "
+            )
             + f"With so few held-out {pieces}, only a glaring weakness would." * (rows < 300)
         )
         return
     worst = found.iloc[0]
     where = f"{ui.strong(worst['feature'])} is {ui.strong(worst['values'])}"
-    if worst["elsewhere"] <= 1e-9 * worst["miss"]:
+    if trained.is_classifier:
+        wrong, allowed = (ui.literal(format_percent(worst[name])) for name in ("miss", "expected"))
+        st.markdown(
+            f"Where {where}, it is wrong {wrong} of the time, though its own chances "
+            f"allow for {allowed}."
+        )
+    elif worst["elsewhere"] <= 1e-9 * worst["miss"]:
         st.markdown(f"All of its misses are where {where}.")
     else:
         times = f"{worst['miss'] / worst['elsewhere']:,.1f} times"
-        how = f"is wrong {times} as often" if trained.is_classifier else f"misses {times} as far"
-        st.markdown(f"Where {where}, it {how} as elsewhere.")
+        st.markdown(f"Where {where}, it misses {times} as far as elsewhere.")
     target = None if trained.is_classifier else trained.model.target_name_
     ui.chart(
         plots.slices_figure(found, overall, target),
         "weak-slices",
         data=found,
         below="Only slices that chance does not explain, given how many were tried. They may "
-        "overlap, and may be noisier rather than badly modelled." + _rows_note(trained),
+        "overlap"
+        + ", and may be noisier rather than badly modelled" * (target is not None)
+        + "."
+        + _rows_note(trained),
     )
 
 
@@ -117,7 +135,7 @@ def _show_predictions(trained: Trained) -> None:
         if skewed
         else "The nearer a dot is to the diagonal, the better that row was predicted."
     )
-    rows = _once(trained, "outcomes", lambda: comparison.outcomes(trained))
+    rows = evaluation(trained).outcomes
     figure = _once(
         trained,
         "predictions",
@@ -127,7 +145,7 @@ def _show_predictions(trained: Trained) -> None:
     ui.chart(
         figure,
         "predicted-against-actual",
-        data=lambda: rows.set_axis(pd.Index(rows.index + 1, name="row")),
+        data=lambda: rows.set_axis(pd.Index(rows.index + 1, name="row")).sort_index(),
         below=some * (len(rows) > plots.MOST_DOTS)
         + "Where the green line leaves the diagonal, predictions are off on average."
         + " A few large values can also move it by chance." * skewed,
@@ -136,9 +154,9 @@ def _show_predictions(trained: Trained) -> None:
 
 def _show_coverage(trained: Trained) -> None:
     st.subheader("Do the intervals keep their promise?")
-    curve = _once(trained, "calibration", lambda: comparison.calibration_curve(trained))
+    curve = _once(trained, "calibration", lambda: evaluation(trained).calibration)
     st.markdown(_calibration_verdict(curve, "its {} intervals held {} of the rows"))
-    rows, held_out = curve["rows"].iloc[0], len(comparison.outcomes(trained))
+    rows, held_out = curve["rows"].iloc[0], len(evaluation(trained).outcomes)
     ui.chart(
         plots.coverage_figure(curve),
         "coverage",
@@ -153,21 +171,22 @@ def _show_coverage(trained: Trained) -> None:
 
 def _show_reliability(trained: Trained) -> None:
     st.subheader("Do its chances come true?")
-    model = trained.classifier
-    curve = _once(trained, "calibration", lambda: comparison.calibration_curve(trained))
+    target, classes = trained.model.target_name_, evaluation(trained).classes
+    curve = _once(trained, "calibration", lambda: evaluation(trained).calibration)
     st.markdown(_calibration_verdict(curve, "chances near {} came true {} of the time"))
-    second = outcome(model.target_name_, model.classes_[1]) if len(model.classes_) == 2 else None
+    second = outcome(target, classes[1]) if len(classes) == 2 else None
     ui.chart(
         plots.reliability_figure(curve, second),
         "reliability",
         data=curve,
-        below="Reliability diagram: of the rows given a 70% chance, 70% should come true. Larger "
-        "dots stand for more rows." + _rows_note(trained),
+        below="Reliability diagram: of the rows given a 70% chance, 70% should come true. The "
+        "rows are ranked by that chance, and each dot is the next share of them."
+        + _rows_note(trained),
     )
 
 
 def _rows_note(trained: Trained) -> str:
-    copies, roles = comparison.copies(trained), _roles(trained)
+    copies, roles = evaluation(trained).copies, _roles(trained)
     return (
         " Copies of a row add no evidence." * bool(copies.max() + 1 < len(copies))
         + _NOT_INDEPENDENT.get(comparison.clusters_called(trained), "")
@@ -192,17 +211,19 @@ def _calibration_verdict(curve: pd.DataFrame, words: str) -> str:
     facts = words.format(*(format_percent(worst[name]) for name in ("promised", "observed")))
     if calibration.expects_more(curve):
         facts += f" where {format_percent(worst['expected'])} was expected"
-    lead = "Nearly" if gaps.max() < 0.05 else "Not everywhere"
+    # Five points are a small gap from a chance of 50%, but not from one of 3%.
+    small = (gaps < 0.05) & (gaps < miscalibrated["expected"] / 2)
+    lead = "Nearly" if small.all() else "Not everywhere"
     return f"**{lead}:** {ui.literal(facts)}, a gap beyond chance."
 
 
 def _show_confusion(trained: Trained) -> None:
     st.subheader("Predicted against actual")
-    model = trained.classifier
+    model, tested = trained.classifier, evaluation(trained)
     matrix = _once(
         trained,
         "confusion",
-        lambda: confusion.confusion(comparison.outcomes(trained), format_values(model.classes_)),
+        lambda: confusion.confusion(tested.outcomes, format_values(tested.classes)),
     )
     commonest = confusion.mix_ups(matrix).head(_MOST_MIX_UPS if len(matrix) > 2 else 1)
     phrases = [
@@ -210,7 +231,7 @@ def _show_confusion(trained: Trained) -> None:
         for each in commonest.itertuples()
     ]
     st.markdown(f"It most often mistook {listed(phrases)}." if phrases else "It made no mistakes.")
-    count = len(model.classes_)
+    count = len(tested.classes)
     ui.chart(
         _once(trained, "matrix", lambda: confusion_figure(matrix, model.target_name_)),
         "confusion",

@@ -1,5 +1,6 @@
 """The Quality page's models side by side, and the buttons that add more."""
 
+import math
 from functools import partial
 
 import pandas as pd
@@ -11,7 +12,6 @@ from dashboard.workspace import comparison, training
 from dashboard.workspace.state import MOST_MODELS, Workspace
 from dashboard.workspace.trained import Recipe, Trained
 from evinam_core.diagnostics.comparison import Difference, cost_of_intelligibility
-from evinam_core.diagnostics.outcomes import mean_miss
 from evinam_core.text import quality
 from evinam_core.text.formatting import format_number
 
@@ -36,10 +36,14 @@ def show_models(workspace: Workspace, current: Trained, models: dict[str, Traine
         _offer_methods(workspace, current, models)
 
 
-def _difference(current: Trained, first: Trained, second: Trained) -> Difference:
+def _difference(
+    current: Trained, models: dict[str, Trained], first: str, second: str
+) -> Difference:
+    shared = comparison.on_shared_rows(current, models)
+    yours = next(iter(shared.values()))
+    compare = partial(yours.compare, shared[first], shared[second])
     # The recipes stand for the models, so that the key does not keep a dropped one in memory.
-    key = repr((first.recipe, second.recipe))
-    compare = partial(comparison.compare, current, first, second)
+    key = repr((models[first].recipe, models[second].recipe, len(yours.folds)))
     return current.cache.get("difference", key, compare, most=2 * MOST_MODELS)
 
 
@@ -50,35 +54,47 @@ def _show_cost(current: Trained, models: dict[str, Trained], readable: dict[str,
             "box to see **what intelligibility costs here**."
         )
         return
-    power = 2 if comparison.main_error(current) == "rmse" else 1
-    rows = {name: comparison.outcomes(each) for name, each in models.items()}
-    ranked = sorted(models, key=lambda name: mean_miss(rows[name], power))
+    scores = {
+        name: each.scores for name, each in comparison.on_shared_rows(current, models).items()
+    }
+    ranked = sorted(models, key=lambda name: quality.main_loss(scores[name]))
     ours = next(name for name in ranked if readable[name])
     theirs = next(name for name in ranked if not readable[name])
-    found = _difference(current, models[ours], models[theirs])
+    found = _difference(current, models, ours, theirs)
     first, second = (f"*{ui.literal(name)}*" for name in (ours, theirs))
     text = cost_of_intelligibility(found, first, second, current.is_classifier, "**{}**".format)
     st.markdown(text + " These two are the best of each kind below." * (len(models) > 2))
 
 
 def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str, bool]) -> None:
-    def against_yours(each: Trained) -> str:
-        if each is current:
+    shared, yours = comparison.on_shared_rows(current, models), next(iter(models))
+
+    def against_yours(name: str) -> str:
+        if name == yours:
             return "yours"
-        found = _difference(current, each, current)
+        found = _difference(current, models, name, yours)
         if found.within_chance:
             return f":gray-badge[{'too few to tell' if found.too_few else 'within chance'}]"
         return ":blue-badge[better]" if found.high < 0 else ":red-badge[worse]"
 
-    scores = {name: each.scores for name, each in models.items() if each.scores is not None}
-    misses = "squared misses" if comparison.main_error(current) == "rmse" else "misses"
+    scores = {name: each.scores for name, each in shared.items()}
+    misses = "squared misses" if quality.main_error(scores[yours]) == "rmse" else "misses"
+    if current.is_classifier:
+        misses = "Brier scores" if scores[yours].has_rare_class else "right answers"
+    fewer = any(shared[name] is not each.evaluation for name, each in models.items())
     facts = pd.DataFrame(
         {
-            "Against yours": {name: against_yours(each) for name, each in models.items()},
+            "Against yours": {name: against_yours(name) for name in models},
             "Has shapes": {name: "yes" if has else "no" for name, has in readable.items()},
         }
     )
-    seconds = pd.Series({name: each.seconds for name, each in models.items()})
+    # The time of one fit. Only a model's total leaves out the waits for other visitors' jobs.
+    seconds = pd.Series(
+        {
+            name: min(shared[name].folds[0].seconds, each.seconds or math.inf)
+            for name, each in models.items()
+        }
+    )
     table = quality.side_by_side(scores, "**{}**".format)
     table = facts.reindex(table.index).join(table)
     table["Seconds"] = seconds.map(lambda taken: format_number(taken, 2))
@@ -87,7 +103,9 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
     with st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
         st.caption(
             "All were trained on the same rows, and tested on the same; the best scores are bold. "
-            f"*Against yours* compares {'right answers' if current.is_classifier else misses} "
+            + f"Slow methods are tested once, so these are for {scores[yours].rows:,} rows only. "
+            * fewer
+            + f"*Against yours* compares {misses} "
             f"over the held-out {comparison.clusters_called(current)}. It allows for their luck, "
             f"not for that of training. {quality.side_by_side_caveats(scores)}",
             width="stretch",

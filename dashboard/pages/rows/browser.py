@@ -39,9 +39,8 @@ def show_table(
     with st.container(horizontal=True, vertical_alignment="bottom"):
         order = st.selectbox("Sort by", orders, width=320, **kept(trained, "order", _NUMBER))
         downward = st.toggle("Largest first", **kept(trained, "downward"))
-        held_out = split is not None and st.toggle(
-            "Held-out rows only", **kept(trained, "held_out_only")
-        )
+        some_untested = split is not None and len(trained.tested_rows) < len(split.rows)
+        held_out = some_untested and st.toggle("Tested rows only", **kept(trained, "held_out_only"))
         if trained.is_classifier:
             pick_class(owner, label="Chance of")
             st.button(
@@ -52,9 +51,7 @@ def show_table(
             )
 
     def compute() -> tuple[pd.DataFrame, int]:
-        rows = (
-            np.sort(split.test) if split and held_out else np.arange(len(dataset_of(trained).table))
-        )
+        rows = trained.tested_rows if held_out else np.arange(len(dataset_of(trained).table))
         first = _sorted(trained, rows, order, downward, target_class)[:MOST_ROWS]
         measured = _measures(trained, first, target_class)[measures]
         return _frame(trained, first, columns, measured, features[:MOST_FEATURES]), len(rows)

@@ -11,6 +11,7 @@ import streamlit as st
 
 from dashboard.widgets import ui
 from dashboard.widgets.picks import kept_in, showing
+from dashboard.workspace import comparison
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.trained import Trained
 from evinam_core.text.formatting import format_value, shorten
@@ -18,8 +19,8 @@ from evinam_core.text.formatting import format_value, shorten
 MOST_NAMES = 2000
 USES = {
     "Training": "The model learned from this row, so it is no fair test.",
-    "Held out": "The model never saw this row, so it is a fair test.",
-    "Divided": "Some of the cases that this row counts were learned from, and some held out.",
+    "Tested": "The model learned from this row, after a fit without it was tested on it.",
+    "Divided": "The model learned from this row. Tests held out only some of its cases at a time.",
     "No target": "This row has no true value, so the model did not learn from it.",
     "No weight": "This row has no weight, so the model did not learn from it.",
     "Uploaded": "This row comes from the table that you screened.",
@@ -42,9 +43,11 @@ def row_uses(trained: Trained) -> pd.Categorical:
             codes[:] = code("No target")
             if dataset.roles.weights is not None:
                 codes[dataset.table[dataset.roles.target].notna()] = code("No weight")
-            codes[trained.split.train] = code("Training")
-            codes[trained.split.test] = code("Held out")
-            codes[np.intersect1d(trained.split.train, trained.split.test)] = code("Divided")
+            codes[trained.split.rows] = code("Training")
+            for fold in comparison.evaluation(trained).folds:
+                codes[fold.split.test] = code("Tested")
+            for fold in comparison.evaluation(trained).folds:
+                codes[np.intersect1d(fold.split.train, fold.split.test)] = code("Divided")
         return pd.Categorical.from_codes(codes, list(USES))
 
     return trained.cache.get("uses", None, compute)

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.pages.rows import answer, table_choice, verdict
+from dashboard.pages.rows import answer, fair_test, table_choice, verdict
 from dashboard.pages.rows.browser import show_table
 from dashboard.pages.rows.finder import USES, dataset_of, pick_row, row_labels, row_uses
 from dashboard.pages.rows.what_if import edits_of, row_values, show_editor
@@ -45,6 +45,8 @@ with st.container(border=True):
         )
         truth = table[roles.target].iloc[row]
         answer.show_prediction(trained, values, own if edits else None, truth, picture)
+    if use == "Tested" and not edits:
+        fair_test.show(trained, row, own)
     if not trained.is_classifier:
         verdict.show_exceedance(trained, values, own if edits else None)
     verdict.show_verdict(verdict.verdict_on(trained, values))

@@ -85,7 +85,7 @@ def _gain(workspace: Workspace, trained: Trained, setting: str, opening: str) ->
     found = trained.cache.get(
         "gain", setting, lambda: comparison.compare(trained, before, trained), most=2
     )
-    if trained.is_classifier:
+    if trained.is_classifier and not found.brier:
         old, new = (format_percent(1 - miss) for miss in found[:2])
         change = f"the right answers on the held-out rows went from {old} to **{new}**"
     else:

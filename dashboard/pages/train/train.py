@@ -1,5 +1,6 @@
 """Train a model in the background, and say how well it does on rows it has not seen."""
 
+import math
 from functools import partial
 
 import streamlit as st
@@ -26,8 +27,9 @@ def start(earlier: Trained | None = None) -> None:
 
 
 def show_live_loss(job: Job) -> None:
-    if job.history:
-        figure = loss_curve([point.loss for point in job.history])
+    # Only the first of the fits reports its losses.
+    if losses := [point.loss for point in job.history if not math.isnan(point.loss)]:
+        figure = loss_curve(losses)
         if job.title == training.TUNING:
             figure.update_xaxes(title="Trial")
             figure.update_yaxes(title="Best loss so far (lower is better)")
@@ -38,11 +40,12 @@ def show_live_loss(job: Job) -> None:
 def held_out_words(dataset: Dataset) -> str:
     roles = dataset.roles
     unit = "cases" if facts_of(dataset).weighting == "counts" else "rows"
-    words = f"A fifth of the {unit} is held out to test the model."
+    tested = f"held-out {unit}"
     if roles.time is not None:
-        words = f"The latest fifth by {ui.strong(roles.time)} is held out to test the model."
+        tested = f"the latest {unit} by {ui.strong(roles.time)}"
     elif roles.groups is not None:
-        words = f"A fifth of the groups in {ui.strong(roles.groups)} is held out for testing."
+        tested = f"held-out groups of {ui.strong(roles.groups)}"
+    words = f"It is tested on {tested}, and then learns from all."
     if roles.weights is not None:
         words += f" Rows are weighted by {ui.strong(roles.weights)}."
     return words
@@ -87,7 +90,11 @@ def show_result(trained: Trained) -> None:
 
 def show_loss(trained: Trained) -> None:
     model, split = trained.glass_box, trained.split
-    effort = f" on {len(split.train):,} rows in {trained.seconds:.1f} seconds," if split else ""
+    effort = (
+        f" on all {len(split.rows):,} rows in {trained.seconds:.1f} seconds, tests included,"
+        if split
+        else ""
+    )
     random_state = model.get_params()["random_state"]
     seed = "" if random_state is None else f" and seed {ui.literal(random_state)}"
     left_out = split.without_target if split else model.n_rows_without_target_

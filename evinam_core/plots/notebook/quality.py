@@ -170,8 +170,8 @@ def reliability(
     Returns
     -------
     plotly.graph_objects.Figure
-        A reliability diagram of ten bins, in the band that chance allows. A calibrated model
-        follows the diagonal.
+        A reliability diagram of up to ten equally full bins, in the band that chance allows. A
+        calibrated model follows the diagonal.
 
     Examples
     --------
@@ -230,7 +230,13 @@ def weak_slices(
     X, y, weights, groups, _ = _examples(model, X, y, sample_weight, groups, distinct=True)
     rows = outcomes(model, X, y, weights)
     miss = rows["miss"].to_numpy()
-    found = slices.weak_slices(*slices.sliced_by(model, X), miss, weights=weights, groups=groups)
+    found = slices.weak_slices(
+        *slices.sliced_by(model, X),
+        miss,
+        weights=weights,
+        groups=groups,
+        expected=slices.expected_miss(rows),
+    )
     if found.empty:
         blank = style.finish(go.Figure(), height=40, xaxis_visible=False, yaxis_visible=False)
         return alone(blank, "No range or level of any one feature stands out from chance.")

@@ -62,11 +62,11 @@ def folder(fitted, tmp_path, monkeypatch):
 def test_fit_measures_on_held_out_rows_and_saves_a_model_of_all(fitted):
     folder, result = fitted
     assert (result.exit_code, result.stderr) == (0, "")
-    for words in ("'id'. It is an identifier", "no target: 1", "On 40 rows that it had not seen"):
+    for words in ("'id'. It is an identifier", "no target: 1", "On 199 rows that it had not seen"):
         assert words in result.stdout
     model = evinam_core.load(folder / "m")
     assert [column.name for column in model.columns_] == ["zip", "size"]
-    assert model.held_out_.rows == 40
+    assert model.held_out_.rows == 199
     assert model.shape("zip")["count"].sum() == pytest.approx(199)
 
 
@@ -150,7 +150,7 @@ def test_an_interrupted_score_leaves_the_old_output(folder, monkeypatch):
 def test_report_lists_the_flagged_rows(folder):
     assert run("report", "m", "new.csv", "-o", "out.html").exit_code == 0
     page = (folder / "out.html").read_text(encoding="utf-8")
-    assert "On 40 rows that it had not seen" in page
+    assert "On 199 rows that it had not seen" in page
     assert "Flagged 2 of 3 rows" in page
 
 

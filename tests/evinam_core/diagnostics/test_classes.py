@@ -18,7 +18,9 @@ def drawn(n_classes, rows=3000, sharpen=1, seed=0):
     classes = np.array([f"c{code:03}" for code in range(n_classes)])
     y = pd.Series(classes[(true.cumsum(1)[:, :-1] < rng.random((rows, 1))).sum(1)])
     said = true**sharpen / (true**sharpen).sum(1, keepdims=True)
-    model = SimpleNamespace(task="classification", classes_=classes, predict_proba=lambda X: said)
+    model = SimpleNamespace(
+        task="classification", classes_=classes, predict_proba=lambda X: said, threshold=None
+    )
     return model, y, said, outcomes(model, y.to_frame(), y)
 
 
@@ -29,7 +31,7 @@ def test_reliability_is_scikit_learns_calibration_curve(n_classes):
         happened, chance = y == model.classes_[1], said[:, 1]
     else:
         happened, chance = y == model.classes_[said.argmax(1)], said.max(1)
-    observed, promised = calibration_curve(happened, chance, n_bins=10)
+    observed, promised = calibration_curve(happened, chance, n_bins=10, strategy="quantile")
     curve = calibration.reliability(rows, n_classes)
     np.testing.assert_allclose(curve[["promised", "observed"]], np.c_[promised, observed])
     assert curve["rows"].sum() == len(y)

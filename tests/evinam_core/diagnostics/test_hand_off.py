@@ -24,7 +24,10 @@ def test_a_missing_target_has_no_error_and_a_new_class_is_wrong(monkeypatch):
     monkeypatch.setattr(outcomes, "_BATCH", 2)
     chances = pd.DataFrame([[0.9, 0.1], [0.3, 0.7], [0.4, 0.6], [0.8, 0.2], [0.0, 1.0]])
     model = SimpleNamespace(
-        task="classification", classes_=np.array(["a", "b"]), predict_proba=np.asarray
+        task="classification",
+        classes_=np.array(["a", "b"]),
+        predict_proba=np.asarray,
+        threshold=None,
     )
     found = uncertainties_and_errors(model, chances, pd.Series(["a", "a", None, "new", "b"]))
     np.testing.assert_allclose(found, [[0.1, 0.3, 0.4, 0.2, 0], [0, 1, np.nan, 1, 0]])

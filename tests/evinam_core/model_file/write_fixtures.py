@@ -5,6 +5,7 @@ fixtures must stay as they are: they stand for the files that people have saved.
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +69,9 @@ def main():
         model = (EviNAMRegressor if regression else EviNAMClassifier)(**settings)
         groups = pd.Series(np.arange(700) // 2, name="owner") if variant == "amounts" else None
         model.set_params(device="cpu").fit(X[features][:700], y[:700], groups=groups)
-        model.held_out_ = score_held_out(model, X[700:], y[700:], y[:700])
+        scores = score_held_out(model, X[700:], y[700:], y[:700])
+        intervals = {name: (score - 1, score + 1) for name, score in scores.model.items()}
+        model.held_out_ = replace(scores, intervals=intervals, verdict="better", cases=30)
         model.save(path_of(kind))
         path_of(kind, ".json").write_text(json.dumps(answers(model)) + "\n")
 

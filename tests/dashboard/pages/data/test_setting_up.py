@@ -61,7 +61,7 @@ def test_the_data_page_sets_groups_time_and_weights(open_page, workspace):
     workspace.set_dataset(Dataset("Sales", sales(), everything))
     app = open_page("data")
     app.selectbox("data-groups").set_value("shop").run()
-    assert "whole groups: 8 of the 40" in said(app)
+    assert "The 40 groups in 'shop' were dealt whole" in said(app)
     app.selectbox("data-weights").set_value("age").run()
     assert "is negative" in app.warning[0].value
     assert app.button("data-continue").disabled
@@ -80,17 +80,22 @@ def test_weights_and_groups_reach_the_fit_the_scores_and_the_pages(open_page, wo
     table = sales()
     workspace.set_dataset(Dataset("Sales", table, replace(ROLES, groups="shop", weights="share")))
     workspace.trained = trained = training.train(workspace.dataset)
+
+    def twin(rows):
+        return evinam_core.EviNAMRegressor().fit(
+            rows[["size", "age"]], rows["price"], rows["share"], groups=rows["shop"]
+        )
+
+    pd.testing.assert_frame_equal(twin(table).shape("size"), trained.model.shape("size"))
     train, test = table.iloc[trained.split.train], table.iloc[trained.split.test]
-    twin = evinam_core.EviNAMRegressor().fit(
-        train[["size", "age"]], train["price"], train["share"], groups=train["shop"]
-    )
-    pd.testing.assert_frame_equal(twin.shape("size"), trained.model.shape("size"))
-    miss = np.average(abs(twin.predict(test) - test["price"]), weights=test["share"])
+    predicted = trained.evaluation.predictions["prediction"]
+    np.testing.assert_allclose(predicted[test.index], twin(train).predict(test))
+    miss = np.average(abs(predicted - table["price"]), weights=table["share"])
     assert trained.scores.model["mae"] == pytest.approx(miss)
     assert comparison.compare(trained, trained, trained).first == pytest.approx(miss)
     for page in ("train", "quality"):
         words = said(open_page(page))
-        assert all(part in words for part in (format_number(miss), "whole groups", "weighted by"))
+        assert all(part in words for part in (format_number(miss), "dealt whole", "weighted by"))
 
 
 def test_advice_is_taken_in_one_click_and_kept_by_training_again(open_page, workspace):
@@ -179,7 +184,7 @@ def test_fit_advises_and_saves_how_rows_were_held_out(fit, tmp_path):
     words = fit("--groups", "Shop", "--weights", "share", "--link", "identity").stdout
     model = evinam_core.load(tmp_path / "m")
     assert list(model.feature_names_in_) == ["size", "age", "year"]
-    assert "8 of the 40 in 'shop'" in model.held_out_.how
+    assert "The 40 groups in 'shop'" in model.held_out_.how
     assert all(part in words for part in (model.held_out_.how, "--interactions 10", "--link log"))
 
 

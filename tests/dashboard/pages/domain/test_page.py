@@ -61,7 +61,9 @@ def test_held_out_rows_are_flagged_as_the_model_says(task, evidence, workspace, 
     trained = install(workspace, fitted(task, evidence))
     app = open_page("domain")
     widget(app.select_slider, "ordinary rows").set_value(10).run()
-    verdicts = trained.model.check_domain(houses().iloc[trained.split.test], 0.1)
+    verdicts = trained.evaluation.folds[0].model.check_domain(
+        houses().iloc[trained.split.test], 0.1
+    )
     assert dots(app)["Flagged"] == set(verdicts.index[verdicts["flagged"]])
     reasons, flagged = app.dataframe[0].value["reason"], verdicts["flagged"]
     assert reasons[verdicts.index[flagged]].tolist() == verdicts["reason"][flagged].tolist()

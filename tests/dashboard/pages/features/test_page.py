@@ -119,8 +119,8 @@ def test_dots_are_an_announced_sample_of_held_out_rows_and_open_their_row(
     widget(app.toggle, "Show rows").set_value(True).run()
     rows = np.ravel(traces(charts(app)["shape-rooms"], "Rows (partial")[0]["customdata"])
     assert len(rows) == 25
-    assert set(rows) < set(trained.split.test)
-    assert f"a random 25 of the {len(trained.split.test)} held-out rows" in text_of(app)
+    assert set(rows) < set(trained.tested_rows)
+    assert "a random 25 of the 400 held-out rows" in text_of(app)
 
     app.session_state["shape-rooms"] = {"selection": {"points": [{"customdata": int(rows[3])}]}}
     app.run()

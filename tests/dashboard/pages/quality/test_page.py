@@ -53,8 +53,12 @@ def test_one_model_gets_its_scores_and_charts(open_page, workspace, task):
     app = open_page("quality")
     table, figures = app.table[0].value, charts(app)
     assert len(table) == len(trained.scores.model)
-    X, y, *_ = comparison.held_out(trained)
-    predicted = trained.model.predict(X)
+    y, folds = trained.evaluation.rows.y, trained.evaluation.folds
+    predicted = np.concatenate(
+        [fold.model.predict(houses().iloc[fold.split.test]) for fold in folds]
+    )
+    assert sorted(y.index) == list(range(400))
+    assert table["95% interval"].str.contains(" to ").all()
     if task == "regression":
         assert table["This model"][0] == ui.literal(format_number(np.abs(predicted - y).mean()))
         assert figures["predicted-against-actual"]["data"][0]["customdata"] == y.index.tolist()
@@ -79,7 +83,9 @@ def test_one_click_adds_the_black_box_on_the_same_rows(open_page, workspace, tas
     finish(app, workspace, "quality-add-boosted")
     (box,) = workspace.others
     assert workspace.trained is trained
-    assert box.split is trained.split
+    assert [fold.split for fold in box.evaluation.folds] == [
+        fold.split for fold in trained.evaluation.folds
+    ]
     assert "ntelligibility" in text_of(app)
     assert "chance" in text_of(app)
     assert len(app.table[1].value) == 3
@@ -89,10 +95,26 @@ def test_one_click_adds_the_black_box_on_the_same_rows(open_page, workspace, tas
     assert not app.table[0].value.equals(before)
 
 
+def test_a_rare_class_is_judged_by_its_cases_and_not_by_accuracy(open_page, workspace):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=800)})
+    table["ill"] = np.where(rng.random(800) < 0.02 * np.exp(table["x"]), "yes", "no")
+    dataset = Dataset("Rare", table, Roles("ill", ("x",), "classification"))
+    install(workspace, training.train(dataset))
+    deliver(workspace, training.train(dataset, "boosted", beside=True), beside=True)
+    app = open_page("quality")
+    assert f"**better than chance**, judged on {sum(table['ill'] == 'yes')} cases" in text_of(app)
+    assert "AUROC" in app.table[0].value["Score"][0]
+    assert "is right" not in text_of(app)
+    assert charts(app)["reliability"]["layout"]["xaxis"]["range"][1] < 0.6
+    assert "Right answers" not in [metric.label for metric in open_page("train").metric]
+
+
 def test_shapes_of_every_kind_of_feature_are_overlaid(open_page, workspace):
     trained = install(workspace, fitted("regression", "counted"))
     app = open_page("quality")
     finish(app, workspace, "quality-add-nam")
+    assert "for 80 rows only" in text_of(app)
     for feature in FEATURES:
         widget(app.selectbox, "Feature").set_value(feature).run()
         traces = charts(app)[f"shapes-{feature}"]["data"]
@@ -205,5 +227,5 @@ def test_errors_that_run_on_count_as_fewer_rows(open_page, workspace, memory):
     dataset = Dataset("Days", table, Roles("y", ("x",), "regression", time="day"))
     trained = install(workspace, training.train(dataset))
     assert ("Errors run on in time" in text_of(open_page("quality"))) == (memory > 1)
-    worth = comparison.calibration_curve(trained)["independent_rows"]
-    assert worth.max() < 200 if memory > 1 else worth.min() == 400
+    worth = trained.evaluation.calibration["independent_rows"]
+    assert worth.max() < 600 if memory > 1 else worth.min() == 1200

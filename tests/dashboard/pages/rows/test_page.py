@@ -1,4 +1,5 @@
 import datetime
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -65,11 +66,13 @@ def test_the_waterfall_ends_at_the_prediction(task, evidence, row, workspace, op
 
 def test_name_and_number_pick_the_same_row_counted_from_one(trained, workspace, open_page):
     app = open_page("rows")
-    assert "Held out" in text_of(app)
     row = int(trained.split.train[7])
     widget(app.number_input, "Row number").set_value(row + 1).run()
     assert workspace.selected_row == widget(app.selectbox, "street").value == row
     assert "learned from this row" in text_of(app)
+    fair = trained.evaluation.predictions["prediction"][row]
+    said = re.search(r"did not see this row predicted \*\*([\d.]+)", text_of(app).replace("\\", ""))
+    assert float(said[1]) == pytest.approx(fair, abs=0.06)
     widget(app.selectbox, "street").set_value(0).run()
     assert widget(app.number_input, "Row number").value == 1
     assert len(set(widget(app.selectbox, "street").options)) == 400
@@ -95,7 +98,7 @@ def test_the_table_sorts_all_rows_before_it_cuts_them(trained, open_page, monkey
     miss = (trained.model.predict(table[list(FEATURES)]) - table["price"]).abs()
     listed = app.dataframe[0].value
     assert list(listed["0"]) == list(miss.nlargest(10).index + 1)
-    assert list(listed["1"] == "Held out") == list(np.isin(listed["0"] - 1, trained.split.test))
+    assert set(listed["1"]) == {"Tested"}
     assert "first 10 of 400 rows" in text_of(app)
 
 

@@ -35,7 +35,7 @@ def test_one_click_changes_the_reading_and_trains_again(open_page, workspace):
     for page in ("features", "rows", "domain", "quality", "data"):
         assert not open_page(page).exception
     app = open_page("train")
-    assert READINGS["counts"] in said(app) and "On 263 rows" in said(app)
+    assert READINGS["counts"] in said(app) and "On 1,316 rows" in said(app)
     click(app, "Read them as relative")
     finish(app, workspace)
     assert READINGS["relative"] in said(app) and workspace.trained.model.weighting_ == "relative"
@@ -46,9 +46,9 @@ def test_one_click_changes_the_reading_and_trains_again(open_page, workspace):
 @pytest.mark.parametrize("names", [None, "order"])
 def test_train_says_how_many_rows_were_copies(open_page, workspace, names):
     trained_on(workspace, orders(), replace(ROLES, row_names=names))
-    assert workspace.trained.model.n_copies_ == (0 if names else 80)
-    assert ("make up 20 of them" in workspace.trained.scores.how) == (names is None)
-    assert ("80 training rows equal others" in said(open_page("train"))) == (names is None)
+    assert workspace.trained.model.n_copies_ == (0 if names else 100)
+    assert ("make up 100 of the rows" in workspace.trained.scores.how) == (names is None)
+    assert ("100 training rows equal others" in said(open_page("train"))) == (names is None)
 
 
 def test_fit_and_the_report_name_copies_unless_ids_tell_them_apart(tmp_path):
@@ -64,7 +64,7 @@ def test_fit_says_and_changes_the_reading(tmp_path):
     made_up.frequency_table().to_csv(path := tmp_path / "people.csv", index=False)
     command = ("fit", path, "--target", "saved", "-o", tmp_path / "m")
     words = run(*command, "--weights", "people").stdout
-    assert READINGS["counts"] in words and "On 263 rows" in words and "left out" not in words
+    assert READINGS["counts"] in words and "On 1,316 rows" in words and "left out" not in words
     options = ("--weighting", "relative")
     assert READINGS["relative"] in run(*command, "--weights", "people", *options).stdout
     assert "Add --weights" in run(*command, *options).stderr

@@ -88,7 +88,7 @@ def test_twice_the_exposure_doubles_the_answer(open_page, workspace):
 def test_intervals_of_rare_claims_keep_their_promise(open_page, workspace):
     install(workspace, exposed())
     assert "**Yes**" in text_of(open_page("quality"))
-    assert comparison.calibration_curve(workspace.trained)["observed"].min() > 0.7
+    assert workspace.trained.evaluation.calibration["observed"].min() > 0.7
 
 
 @pytest.mark.parametrize(("name", "old"), [("v1", True), ("v2", False)])

@@ -68,22 +68,26 @@ def test_training_ends_in_plain_words(open_page, workspace, task, evidence):
     finish(app, workspace)
     trained = workspace.trained
     assert (trained.model.evidence, trained.model.random_state) == (evidence, 7)
-    assert "On 40 rows that it had not seen" in words(app)
+    assert f"On {200 if evidence == 'counted' else 40} rows that it had not seen" in words(app)
+    assert "better than chance" in words(app)
+    assert trained.model.shape(trained.model.columns_[0].name)["count"].sum() == pytest.approx(200)
     assert ui.literal("*y*") in words(app)
     assert not app.warning
     if task == "regression":
-        held_out = trained.dataset.table.iloc[trained.split.test]
-        miss = np.abs(trained.model.predict(held_out) - held_out["*y*"]).mean()
+        held_out = trained.evaluation.predictions
+        miss = np.abs(held_out["prediction"] - held_out["actual"]).mean()
         assert app.metric[0].value == format_number(miss)
     assert open_page("train").radio("train-evidence").value == evidence
 
 
 def test_a_model_that_learned_nothing_says_so(open_page, workspace):
-    workspace.set_dataset(dataset())
-    trained = training.train(workspace.dataset)
-    scores = replace(trained.scores, model=trained.scores.trivial)
-    workspace.trained = replace(trained, scores=scores)
-    assert "no better" in open_page("train").warning[0].value
+    known = dataset()
+    noise = np.random.default_rng(1).normal(size=len(known.table))
+    workspace.set_dataset(replace(known, table=known.table.assign(**{"*y*": noise})))
+    workspace.trained = training.train(workspace.dataset)
+    app = open_page("train")
+    assert "The model is **no better than chance**" in words(app)
+    assert "read little into its shapes" in app.warning[0].value
 
 
 def test_a_running_job_is_found_again_and_cancelling_keeps_the_old_model(open_page, workspace):
