@@ -87,6 +87,8 @@ SMOOTHING_DAMPING = 0.3
 # The variance components are themselves uncertain. With these many rows for each term, bands allow
 # for this much signal in every part of a shape, and otherwise less. Simulations of 30 to 100 rows.
 UNRULED_ROWS, UNRULED_DF = (3, 15), 8.0
+# A classifier takes this share of that allowance. Simulations of 100 to 500 rows.
+UNRULED_FOR_CLASSES = 0.5
 # In nats. The search for the posterior's mode stops when a step would gain less, which is a third
 # of a posterior standard deviation.
 NEWTON_TOLERANCE = 0.05

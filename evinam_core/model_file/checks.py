@@ -149,6 +149,7 @@ def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
         "chances": (K, C),
         "slopes": (K, C),
         "rates": (C,),
+        "class_variances": (C,),
         "variance_shares": (J + len(fitted.pairs), C),
         "joint": (layout.joint_size,) * 2,
         "diagonal": (K,),

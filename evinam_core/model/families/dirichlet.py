@@ -44,12 +44,6 @@ def log_odds(logits: Tensor, rates: Tensor) -> Tensor:
     return (logits - (logits @ rates)[:, None]) / (1 - rates)
 
 
-def _against_the_rest(rates: Tensor, output: int) -> Tensor:
-    """The variance of a class's `log_odds` over that of one logit."""
-    rate = rates[output]
-    return 1 + (rates.square().sum() - rate**2) / (1 - rate) ** 2
-
-
 def _excess_distance(rows: Rows) -> Tensor:
     """Squared distance past where fading starts, (1 + J, n). Evidence is scaled by exp(−sum)."""
     return (rows.distance - constants.FADING_STARTS).clamp_min(0).square()
@@ -75,6 +69,8 @@ class CountedDirichlet:
     covariance: Covariance
     pairs: tuple[Pair, ...]
     what_if: WhatIf | None = None
+    class_variances: Tensor | None = None
+    """(C,): the variance of each class's logit over that of ``covariance``. None stands for 1."""
 
     def probabilities(self, rows: Rows) -> Tensor:
         return self._tempered(rows, self._total(rows).softmax(1))
@@ -127,7 +123,7 @@ class CountedDirichlet:
         variance = (self.covariance.own(own) + own.beyond(constants.LOGIT_EXTRAPOLATION_VARIANCE))[
             0
         ]
-        variance *= _against_the_rest(self.rates, output)
+        variance *= self._against_the_rest(output)
         _, aleatoric, epistemic = self.split(rows, output)
         contribution = own.read(self.shapes()[:, output])[0]
         return TermValues(contribution, variance, aleatoric[index], epistemic[index])
@@ -139,7 +135,7 @@ class CountedDirichlet:
         variance += sum(
             each.beyond(constants.LOGIT_EXTRAPOLATION_VARIANCE) for each in (one, other)
         )
-        return variance[0] * _against_the_rest(self.rates, output)
+        return variance[0] * self._against_the_rest(output)
 
     def interval(self, rows: Rows, output: int, confidence_level: float) -> Tensor:
         """(n, 2): where a class's chance lies, from the normal posterior of its log-odds.
@@ -149,7 +145,7 @@ class CountedDirichlet:
         logits = self._total(rows)
         others = logits.index_fill(1, logits.new_tensor([output]).long(), -torch.inf)
         variance = self._variance(rows).sum(0).clamp_min(0)
-        variance *= 1 + others.softmax(1).square().sum(1)
+        variance *= self._against_the_rest(output, others.softmax(1))
         z = torch.special.ndtri(logits.new_tensor([1 - confidence_level, 1 + confidence_level]) / 2)
         middle = logits[:, output] - others.logsumexp(1)
         ends = torch.sigmoid(middle[:, None] + variance.sqrt()[:, None] * z)
@@ -158,8 +154,19 @@ class CountedDirichlet:
 
     def surface(self, pair: Pair, output: int) -> tuple[Tensor, Tensor]:
         """A pair's log-odds at its points, and their variance."""
-        variance = pair.variance_at_points() * _against_the_rest(self.rates, output)
+        variance = pair.variance_at_points() * self._against_the_rest(output)
         return log_odds(pair.table, self.rates)[:, output], variance
+
+    def _against_the_rest(self, output: int, rivals: Tensor | None = None) -> Tensor:
+        """The variance of a class's log-odds over that of ``covariance``.
+
+        ``rivals`` (n, C) are the other classes' shares of the rest: by default, as in training.
+        """
+        if rivals is None:
+            rivals = self.rates / (1 - self.rates[output])
+            rivals[output] = 0
+        own = torch.ones_like(self.rates) if self.class_variances is None else self.class_variances
+        return own[output] + rivals.square() @ own
 
     def _variance(self, rows: Rows) -> Tensor:
         """Each term's part, (1 + J + pairs, n), of the variance of one logit."""

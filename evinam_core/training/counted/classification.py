@@ -53,5 +53,12 @@ def fit_classification(
     of_pairs = (pair.weights[None] @ pair.table.square() / design.n_rows for pair in pairs)
     variances = torch.cat([term_means(design, logits.square())[1:], *of_pairs]) + 1e-12
     variance_shares = variances / variances.sum(0)
-    covariance = posterior.singles.covariance() + posterior.smoothing_covariance()
-    return CountedDirichlet(design.layout, logits, rates, variance_shares, covariance, pairs)
+    # Rows tell less, the rarer a class is: as much as this many would with even classes.
+    posterior.n_informative *= float(impurity(rates)) * n_classes / (n_classes - 1)
+    smoothing = posterior.smoothing_covariance().scaled(constants.UNRULED_FOR_CLASSES)
+    covariance = posterior.singles.covariance() + smoothing
+    # The covariance is for the classes' mean curvature, but a logit rests on its own class's rows.
+    class_variances = impurity(rates) / (n_classes - 1) / rates
+    return CountedDirichlet(
+        design.layout, logits, rates, variance_shares, covariance, pairs, None, class_variances
+    )
