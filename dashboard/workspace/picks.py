@@ -88,6 +88,8 @@ class Picks:
 
     # The Quality page.
     checked_model: str | None = None
+    subgroups: str | None = None
+    """The column by which the scores are broken down."""
     tune: bool = False
     overlaid_feature: Hashable | None = None
     overlay_scale: str | None = None

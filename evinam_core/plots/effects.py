@@ -118,7 +118,9 @@ def effects_of(
         is_reference=lines["low"] == lines["high"],
     )
     # A date that was chosen from this table can come back a fraction of a second off its line.
-    lines = lines[lines["is_reference"] | ~lines.duplicated(["name", "label"], keep=False)]
+    is_level = lines["feature"].map(kinds) == "category"
+    is_twin = lines.duplicated(["name", "label"], keep=False)
+    lines = lines[lines["is_reference"] | is_level | ~is_twin]
     if model.shape_scale == "probability":
         lines = lines.assign(**{end: 100 * lines[end] for end in _ENDS})
     what = outcome(model.target_name_, target_class)

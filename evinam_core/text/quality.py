@@ -139,6 +139,16 @@ def _interval(name: str, scores: "Scores") -> str:
     return " to ".join(_written(name, end) for end in ends) if ends else ""
 
 
+def label_of(name: str) -> str:
+    """What a score is called on pages."""
+    return _SCORES[name][0]
+
+
+def with_interval(name: str, scores: "Scores") -> str:
+    """A score written out, with its 95% interval in brackets."""
+    return f"{_written(name, scores.model[name])} ({_interval(name, scores)})"
+
+
 def _errors(
     scores: "Scores", target: str, guess: str, strong: Callable[[str], str], units: Units
 ) -> str:

@@ -1,6 +1,6 @@
 """Quality: how a model does on held-out rows, where it is weakest, and how others compare."""
 
-from dashboard.pages.quality import checks, overlay, side_by_side
+from dashboard.pages.quality import checks, overlay, side_by_side, subgroups
 from dashboard.widgets import heading, session, ui
 from dashboard.widgets.picks import kept
 from dashboard.workspace import comparison
@@ -26,5 +26,6 @@ if len(models) > 1:
 checks.show_scores(models[name])
 checks.show_charts(models[name])
 checks.show_slices(models[name])
+subgroups.show_subgroups(current, models[name])
 side_by_side.show_models(workspace, current, models)
 overlay.show_overlay(current, models)

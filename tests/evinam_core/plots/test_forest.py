@@ -53,3 +53,27 @@ def test_many_levels_and_features_are_cut_and_that_is_said():
     page = report(model, reference={"=site": "=<b>150"})
     assert "=&lt;b&gt;150</td><td>0</td><td>reference</td>" in page
     assert "At most 100 values of each" in page
+
+
+def test_any_listed_value_of_an_awkward_feature_can_be_the_reference():
+    rng, rows = np.random.default_rng(0), 1200
+    when = pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.uniform(0, 1100, rows), "D")
+    X = pd.DataFrame(
+        {"when": when, "years": rng.uniform(0.5, 2, rows), "same": 1.0, "none": np.nan}
+    )
+    X["id"], X["answer"] = (
+        [f"id {n}" for n in range(rows)],
+        rng.choice(["missing", "a", None], rows),
+    )
+    rate = np.cos(when.day_of_year / 58) + np.cos(when.hour / 3.8) + (when.day_of_week > 4)
+    model = EviNAMRegressor(exposure="years").fit(X, rng.poisson(X["years"] * np.exp(rate)))
+    effects = effects_of(model, None, None, 0.9)
+    assert {"when (trend)", "when (season)", "when (hour)"} <= set(effects.lines["name"])
+    assert "years" not in effects.features
+    assert len(effects.of("answer")) == 3
+    assert forest_figure(excerpt(model, effects)[0]).layout.xaxis.type == "log"
+    for feature in effects.features:
+        own = effects.of(feature)
+        chosen = effects_of(model, {feature: own["value"].iloc[0]}, None, 0.9).of(feature)
+        assert chosen["label"].tolist() == own["label"].tolist()
+        assert chosen["is_reference"].tolist() == [True] + [False] * (len(own) - 1)
