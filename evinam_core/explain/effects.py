@@ -27,6 +27,8 @@ def effects(
     for index, term in enumerate(fitted.layout.terms, start=1):
         if exposure is not None and index == exposure.term:
             continue
+        if not len(knot_values(term)):  # A column of identifiers has no level with an effect.
+            continue
         values, start = _values_to_list(term, fitted.weights[fitted.layout.spans[index]].tolist())
         if index in chosen:
             start = _encoded(term, chosen[index])

@@ -67,7 +67,7 @@ class Effects:
 
     @property
     def has_intervals(self) -> bool:
-        return bool(self.lines["low"].notna().all())
+        return bool((self.lines["low"] < self.lines["high"]).any())
 
     def of(self, feature: Hashable) -> pd.DataFrame:
         """One feature's lines."""
@@ -112,10 +112,16 @@ def effects_of(
         for name, own in lines.groupby("feature", sort=False)
         for label in format_cells(kinds[name], own["value"])
     ]
+    # In a very wide table, a feature that the model has all but dropped has no variance either.
+    no_width = lines["low"] == lines["high"]
+    no_effect = no_width & (lines["effect"] == int(model.shape_scale in RATIO_SCALES))
+    is_reference = no_effect & (no_effect.groupby(lines["feature"], sort=False).cumsum() == 1)
     lines = lines.assign(
+        low=lines["low"].mask(no_width & ~is_reference),
+        high=lines["high"].mask(no_width & ~is_reference),
         name=[str(title_of(model, name)) for name in lines["feature"]],
         label=labels,
-        is_reference=lines["low"] == lines["high"],
+        is_reference=is_reference,
     )
     # A date that was chosen from this table can come back a fraction of a second off its line.
     is_level = lines["feature"].map(kinds) == "category"

@@ -77,3 +77,12 @@ def test_any_listed_value_of_an_awkward_feature_can_be_the_reference():
         chosen = effects_of(model, {feature: own["value"].iloc[0]}, None, 0.9).of(feature)
         assert chosen["label"].tolist() == own["label"].tolist()
         assert chosen["is_reference"].tolist() == [True] + [False] * (len(own) - 1)
+
+
+def test_a_line_without_variance_is_neither_a_reference_nor_certain(trained, monkeypatch):
+    model = trained(0, "counted")[0]
+    lines = model.effects({"city": "Oslo"})
+    lines.loc[lines["value"] == "Lyon", ["effect", "low", "high"]] = 1e-9
+    monkeypatch.setattr(model, "effects", lambda *_: lines)
+    words = effects_of(model, None, None, 0.9).in_words().set_index("Value")["90% interval"]
+    assert (words["Lyon"], words["Oslo"]) == ("", "reference")
