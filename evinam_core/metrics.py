@@ -51,6 +51,11 @@ class Scores:
         Of two classes, the rarer one, written out.
     groups : int
         The groups that those cases are in, or 0 if the rows have none.
+    threshold : float, optional
+        The one at which a classifier of two classes was scored, if it had one.
+    confusion : tuple of four floats, optional
+        At that threshold, the true negatives, false positives, false negatives and true positives.
+        The second class is the positive one, and any weights are scaled to the number of rows.
 
     Examples
     --------
@@ -70,11 +75,18 @@ class Scores:
     cases: int = 0
     case_class: str = ""
     groups: int = 0
+    threshold: float | None = None
+    confusion: tuple[float, float, float, float] | None = None
 
     @property
     def has_rare_class(self) -> bool:
         """Whether one class is so common that the share of right answers says little."""
         return self.trivial.get("accuracy", 0) > _COMMON_CLASS
+
+    @property
+    def judged_by_brier(self) -> bool:
+        """Whether to compare classifiers by their chances: a threshold gives up right answers."""
+        return self.has_rare_class or self.threshold is not None
 
 
 def student_t_nll(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from dashboard.cli import options
+from dashboard.cli import fit_threshold, options
 from dashboard.cli.fit_columns import (
     blanked,
     choose_roles,
@@ -94,6 +94,7 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
     metavar="COLUMN",
     help="A feature, such as years insured, to which the prediction is proportional.",
 )
+@fit_threshold.option
 @click.option(
     "--evidence",
     type=click.Choice(["counted", "learned"]),
@@ -134,6 +135,7 @@ def fit(
     falling: tuple[str, ...],
     link: str,
     exposure: str | None,
+    threshold: fit_threshold.Threshold | None,
     evidence: str,
     tune: bool,
     seed: int,
@@ -185,6 +187,8 @@ def fit(
         split = hold_out(rows, roles, seed)
         if lacking := classes_left_out(rows, roles, split):
             remark([f"Only the latest rows have {listed(lacking)}, so the test counts them wrong."])
+        if threshold is not None:
+            settings["threshold"] = threshold.setting(rows[roles.target].iloc[split.rows], roles)
         point_out(rows, roles, read.row_numbers)
         model, advice = _train(
             rows,
@@ -197,7 +201,7 @@ def fit(
             **settings,
         )
 
-        from evinam_core.text import quality
+        from evinam_core.text import decisions, quality
         from evinam_core.text.rows import on_copies, on_weights
 
         file.write(model.to_bytes())
@@ -225,6 +229,8 @@ def fit(
     say(model.held_out_.how)
     for caveat in filter(None, quality.caveats(model.held_out_)):
         say(caveat)
+    if threshold is not None:
+        say(decisions.summary(model))
     report_effects(model, advice)
     count = len(roles.features)
     say(

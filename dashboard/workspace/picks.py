@@ -90,6 +90,9 @@ class Picks:
     checked_model: str | None = None
     subgroups: str | None = None
     """The column by which the scores are broken down."""
+    class_to_catch: int | None = None
+    threshold_way: str | None = None
+    threshold_amount: float | None = None
     tune: bool = False
     overlaid_feature: Hashable | None = None
     overlay_scale: str | None = None

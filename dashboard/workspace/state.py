@@ -133,6 +133,13 @@ class Workspace:
                 self.trained = trained
             self.others = tuple(others[1 - MOST_MODELS :])
 
+    def set_threshold(self, trained: Trained, threshold: float | None) -> None:
+        """Change the threshold of ``trained``, unless another model has taken its place."""
+        changed = trained.at_threshold(threshold)
+        with self._lock:
+            if self.trained is not None and self.trained.picks is trained.picks:
+                self.trained = changed
+
     def close(self) -> None:
         self.set_dataset(None)
         self._start_blank()

@@ -9,6 +9,7 @@ import numpy as np
 from dashboard.workspace.cache import Cache
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.picks import Picks
+from evinam_core.diagnostics.thresholds import with_threshold
 from evinam_core.model.protocols import (
     ClassificationModel,
     GlassBox,
@@ -98,6 +99,18 @@ class Trained:
             if row in fold.split.test:
                 return replace(self, model=fold.model, split=fold.split, cache=Cache())
         return None
+
+    def at_threshold(self, threshold: float | None) -> "Trained":
+        """The same fits, deciding at another threshold. Picks and advice stay."""
+        assert self.evaluation is not None
+        model, tested = (
+            with_threshold(self.model, threshold),
+            self.evaluation.at_threshold(threshold),
+        )
+        model.held_out_, cache = tested.scores, Cache()
+        if self.cache.has("advice"):
+            cache.put("advice", None, self.cache.peek("advice"))
+        return replace(self, model=model, scores=tested.scores, evaluation=tested, cache=cache)
 
     def afresh(self) -> "Trained":
         """The same model with nothing picked or cached."""

@@ -14,7 +14,7 @@ from dashboard.workspace.jobs import Job
 from dashboard.workspace.picks import Picks
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Recipe, Trained
-from evinam_core.model.protocols import Model
+from evinam_core.model.protocols import Model, threshold_of
 from evinam_core.progress import Progress
 
 if TYPE_CHECKING:
@@ -80,7 +80,8 @@ def open_file(name: str, file: BinaryIO) -> Trained:
 def start(workspace: Workspace, *, carried: Picks | None = None, **settings: Any) -> None:
     """Train on the workspace's data in the background. Its model stays until the new one is in.
 
-    The new model starts with the Features page's part of the ``carried`` picks.
+    The new model starts with the Features page's part of the ``carried`` picks, and keeps any
+    threshold.
     """
     if (dataset := workspace.dataset) is None:
         return
@@ -91,6 +92,10 @@ def start(workspace: Workspace, *, carried: Picks | None = None, **settings: Any
             trained = replace(
                 trained, picks=carried.carried_over(trained.glass_box.importance().index)
             )
+        earlier = workspace.trained
+        if earlier is not None and (threshold := threshold_of(earlier.model)) is not None:
+            trained = trained.at_threshold(threshold)
+            trained.picks.class_to_catch = earlier.picks.class_to_catch
         workspace.deliver(job, trained)
 
     title = _doing(settings.get("tuned", False))

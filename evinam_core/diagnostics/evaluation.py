@@ -18,10 +18,11 @@ from evinam_core.diagnostics.comparison import Difference, difference, differenc
 from evinam_core.diagnostics.intervals import Sample, outside_commonest, score_intervals
 from evinam_core.diagnostics.outcomes import UNSEEN, outcomes
 from evinam_core.diagnostics.scoring import Forecasts
+from evinam_core.diagnostics.thresholds import with_threshold
 from evinam_core.domain.screening import CONFIDENCE_LEVEL, LOWER, UPPER, class_labels
 from evinam_core.estimators.inputs import class_codes
 from evinam_core.metrics import Scores, effective_rows
-from evinam_core.model.protocols import ClassificationModel, Model, RegressionModel
+from evinam_core.model.protocols import ClassificationModel, Model, RegressionModel, threshold_of
 from evinam_core.text.formatting import format_value
 from evinam_core.text.quality import main_error
 
@@ -96,6 +97,20 @@ class Evaluation:
     def better_than_chance(self) -> bool:
         return self.scores.verdict == "better"
 
+    @property
+    def threshold(self) -> float | None:
+        return threshold_of(self.folds[0].model)
+
+    def at_threshold(self, threshold: float | None) -> "Evaluation":
+        """The same fits of two classes, deciding at another threshold."""
+
+        def decide(fold: Fold) -> Fold:
+            model = with_threshold(fold.model, threshold)
+            X, y, weights, *_ = _cases_at(self.table, self.roles, fold.positions)
+            return replace(fold, model=model, outcomes=outcomes(model, X, y, weights))
+
+        return replace(self, folds=tuple(map(decide, self.folds)))
+
     @cached_property
     def scores(self) -> Scores:
         found, (_, _, weights, groups, _) = self.forecasts, self.rows
@@ -103,7 +118,7 @@ class Evaluation:
         skewed = not found.of_classes and scoring.favours_the_median(
             train.y.to_numpy(float), train.weights
         )
-        scores = scoring.scores_of(found, CONFIDENCE_LEVEL, weights, skewed)
+        scores = scoring.scores_of(found, CONFIDENCE_LEVEL, weights, skewed, self.threshold)
         shares = np.ones(len(found.y)) if weights is None else weights
         sample = Sample(shares / shares.sum(), self.clusters)
         counted, case_class = np.ones(len(found.y), dtype=bool), ""
@@ -114,7 +129,7 @@ class Evaluation:
         scores = replace(
             scores,
             how=self._how(),
-            intervals=score_intervals(found, scores.model, sample),
+            intervals=score_intervals(found, scores.model, sample, self.threshold),
             cases=len(np.unique(self.copies[counted])),
             case_class=case_class,
             groups=0 if groups is None else len(np.unique(groups[counted])),
@@ -191,6 +206,9 @@ class Evaluation:
         dates = [name for name in roles.features if kind_of(table[name]) == "date"]
         names = dict.fromkeys(dates if roles.time is None else [roles.time, *dates])
         times = [Column.of(table[name]).encode(table[name].iloc[self.positions]) for name in names]
+        if times and self.threshold is not None:
+            # Or else moving the threshold could change the verdict, though no chance has changed.
+            return self.at_threshold(None).blocks_of_time
         return serial.blocks_of_time(times, self.outcomes, self.rows.groups)
 
     @cached_property
@@ -240,7 +258,7 @@ class Evaluation:
         ours = self.shared_with(first, second)
         both = first.shared_with(ours), second.shared_with(ours)
         sampling = ours.clusters, ours.rows.weights
-        if self.scores.has_rare_class:
+        if self.scores.judged_by_brier:
             a, b = (each.forecasts.squared_errors()[0] for each in both)
             return difference(a, b, *sampling)._replace(brier=True)
         a, b = (each.outcomes["miss"].to_numpy() for each in both)

@@ -64,14 +64,16 @@ class Sample:
 
 
 def score_intervals(
-    found: Forecasts, scores: dict[str, float], sample: Sample
+    found: Forecasts, scores: dict[str, float], sample: Sample, threshold: float | None = None
 ) -> dict[str, Interval]:
     """An interval for each of the model's ``scores``. None has one if the rows are one cluster."""
     if not np.ptp(sample.clusters):
         return {}
     with np.errstate(all="ignore"):  # A prediction that is not finite leaves no interval.
         every = (
-            _of_classes(found, scores, sample) if found.of_classes else _of_numbers(found, sample)
+            _of_classes(found, scores, sample, threshold)
+            if found.of_classes
+            else _of_numbers(found, sample)
         )
     return {
         name: every[name] for name in scores if name in every and np.isfinite(every[name]).all()
@@ -127,7 +129,9 @@ def _of_numbers(found: Forecasts, sample: Sample) -> dict[str, Interval]:
     }
 
 
-def _of_classes(found: Forecasts, scores: dict[str, float], sample: Sample) -> dict[str, Interval]:
+def _of_classes(
+    found: Forecasts, scores: dict[str, float], sample: Sample, threshold: float | None
+) -> dict[str, Interval]:
     right, confidence = found.ours.argmax(1) == found.y, found.ours.max(1)
     least, most = sample.of_ratio(found.squared_errors()[0])
     # The calibration error adds up the sizes of the bins' gaps, and luck alone raises every one.
@@ -135,7 +139,7 @@ def _of_classes(found: Forecasts, scores: dict[str, float], sample: Sample) -> d
     bins, error = metrics.confidence_bins(confidence), scores["calibration_error"]
     margins = [sample.margin((confidence - right) * (bins == each)) for each in np.unique(bins)]
     intervals = {
-        "accuracy": sample.of_hits(right),
+        "accuracy": sample.of_hits(metrics.decisions(found.ours, threshold) == found.y),
         "brier": (least, min(most, 2.0)),
         "calibration_error": (
             max(error - sum(margins), 0.0),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from evinam_core.model.protocols import (
     RegressionModel,
     is_classifier,
     is_regressor,
+    threshold_of,
 )
 
 
@@ -85,7 +87,7 @@ def score_held_out(
     train_weights = as_weights(train_weight, len(y_train), "train_weight")
     found = forecast(model, X, y, X_train, y_train, confidence_level, weights, train_weights)
     skewed = is_regressor(model) and favours_the_median(y_train.astype(float), train_weights)
-    return scores_of(found, confidence_level, weights, skewed)
+    return scores_of(found, confidence_level, weights, skewed, threshold_of(model))
 
 
 def forecast(
@@ -113,7 +115,9 @@ def forecast(
     return Forecasts(y, np.column_stack(ours), np.column_stack(trivial), expected)
 
 
-def scores_of(found: Forecasts, level: float, weights: Weights, skewed: bool) -> Scores:
+def scores_of(
+    found: Forecasts, level: float, weights: Weights, skewed: bool, threshold: float | None = None
+) -> Scores:
     """The scores of some forecasts, without intervals. ``skewed`` adds total_ratio."""
     y = found.y
     if found.expected_coverage is None:
@@ -125,7 +129,8 @@ def scores_of(found: Forecasts, level: float, weights: Weights, skewed: bool) ->
         # Class rates differ a little from fold to fold, but that is no ranking of rows.
         if not math.isnan(trivial["auroc"]):
             trivial["auroc"] = 0.5
-        return Scores(ours, trivial, len(y), level, int(np.sum(y == UNSEEN)))
+        scores = Scores(ours, trivial, len(y), level, int(np.sum(y == UNSEEN)))
+        return scores if threshold is None else _at_threshold(scores, found, weights, threshold)
     ours, trivial = (
         _score_numbers(y, said, weights, skewed) for said in (found.ours, found.trivial)
     )
@@ -133,6 +138,23 @@ def scores_of(found: Forecasts, level: float, weights: Weights, skewed: bool) ->
     if expected >= level + constants.LEAST_EXCESS_COVERAGE:
         ours["expected_coverage"] = expected
     return Scores(ours, trivial, len(y), level)
+
+
+def _at_threshold(scores: Scores, found: Forecasts, weights: Weights, threshold: float) -> Scores:
+    """Only the model's accuracy changes: the trivial predictor still names the commonest class."""
+    accuracy = metrics.accuracy(found.y, found.ours, weights, threshold)
+    predicted = metrics.decisions(found.ours, threshold)
+    true_no, false_yes, false_no, true_yes = (
+        scores.rows * metrics.mean((found.y == actual) & (predicted == said), weights)
+        for actual in (0, 1)
+        for said in (0, 1)
+    )
+    return replace(
+        scores,
+        model=scores.model | {"accuracy": accuracy},
+        threshold=float(threshold),
+        confusion=(true_no, false_yes, false_no, true_yes),
+    )
 
 
 def row_scores(model: RegressionModel, X: Any, y: ArrayLike) -> pd.DataFrame:

@@ -118,7 +118,7 @@ def _subgroup(
     weights = np.ones(at.sum()) if weights is None else weights[at]
     sample = Sample(weights / weights.sum(), clusters[at])
     copies, skewed = tested.copies[at], "total_ratio" in overall.model
-    scores = scores_of(found, overall.confidence_level, weights, skewed)
+    scores = scores_of(found, overall.confidence_level, weights, skewed, tested.threshold)
 
     def has_enough(rows: np.ndarray, fewest: int) -> bool:
         return (
@@ -131,7 +131,9 @@ def _subgroup(
     unusual = outside_commonest(np.unique(found.y, return_inverse=True)[1])
     enough_rows = has_enough(np.ones(len(copies), dtype=bool), constants.ENOUGH_CASES)
     enough_cases = enough_rows and has_enough(unusual, constants.FEWEST_CASES)
-    intervals = score_intervals(found, scores.model, sample) if enough_rows else {}
+    intervals = (
+        score_intervals(found, scores.model, sample, tested.threshold) if enough_rows else {}
+    )
     if not enough_cases:
         intervals = {
             name: intervals[name] for name in ("accuracy", "coverage") if name in intervals

@@ -5,16 +5,18 @@ The class to catch may be either, but a threshold always concerns the second, as
 does: that one is predicted where its chance is at least the threshold.
 """
 
+import copy
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from evinam_core.errors import InputError
+from evinam_core.model.protocols import ClassificationModel, Model
 
 EVEN = math.nextafter(0.5, 1)
 """The threshold that predicts the likelier class, and the first where both are as likely."""
@@ -90,11 +92,15 @@ class OperatingPoints:
     def called(self) -> np.ndarray:
         return self.caught + self.false_alarms
 
-    def at(self, threshold: float | None) -> Counts:
-        """The counts at a threshold. With None, the likelier class is predicted."""
+    def index_of(self, threshold: float | None) -> int:
+        """The point that a threshold picks. With None, the likelier class is predicted."""
         threshold = EVEN if threshold is None else threshold
         (point,) = np.flatnonzero((self.low < threshold) & (threshold <= self.high))
-        called, caught = self.called, self.caught
+        return int(point)
+
+    def at(self, threshold: float | None) -> Counts:
+        """The counts at a threshold."""
+        point, called, caught = self.index_of(threshold), self.called, self.caught
         return Counts(*map(float, (called[-1], caught[-1], called[point], caught[point])))
 
     def catching(self, share: float) -> float:
@@ -124,7 +130,7 @@ class OperatingPoints:
         called = self.called
         return pd.DataFrame(
             {
-                "threshold": self.high,
+                "threshold_of_second_class": self.high,
                 "called": called,
                 "caught": self.caught,
                 "recall": self.caught / self.caught[-1],
@@ -139,6 +145,13 @@ class OperatingPoints:
         loss = np.where(self.low < self.high, loss, np.inf)
         point = np.argmax(loss <= loss.min() + _ROUNDING * self.called[-1])
         return _roundest(float(self.low[point]), float(self.high[point]))
+
+
+def with_threshold(classifier: Model, threshold: float | None) -> Model:
+    """A copy with another threshold and no scores, which shares everything that was learned."""
+    changed = cast(ClassificationModel, copy.copy(classifier))
+    changed.threshold, changed.held_out_ = threshold, None
+    return changed
 
 
 def has_both_classes(codes: np.ndarray, weights: np.ndarray) -> bool:

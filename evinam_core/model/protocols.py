@@ -147,6 +147,11 @@ class GlassBox(AdditiveModel, Protocol):
     def save(self, path: str | os.PathLike[str]) -> None: ...
 
 
+def threshold_of(model: Model) -> float | None:
+    """A classifier's threshold. A regressor has none."""
+    return model.threshold if is_classifier(model) else None
+
+
 def is_regressor(model: Model) -> "TypeIs[RegressionModel]":
     return model.task == "regression"
 

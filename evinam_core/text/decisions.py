@@ -16,16 +16,19 @@ def for_class(threshold: float, case: int) -> float:
     return float(threshold if case else 1 - Decimal(repr(float(threshold))))
 
 
-def favoured(threshold: float) -> int:
-    """The class that a threshold lets be predicted although it is the less likely."""
-    return int(threshold <= 0.5)
+def _class_of_interest(model: Any) -> int:
+    """A rare class, or else the one that the threshold lets win although it is the less likely."""
+    scores = getattr(model, "held_out_", None)
+    if scores is not None and scores.confusion is not None and scores.has_rare_class:
+        return int(sum(scores.confusion[2:]) < sum(scores.confusion[:2]))
+    return int(model.threshold <= 0.5)
 
 
 def rule(model: Any, strong: Callable[[str], str] = str, case: int | None = None) -> str:
     """How a model's threshold decides, or nothing if it has none.
 
-    It speaks of the class at position ``case``, by default the `favoured` one. ``strong`` marks up
-    the classes and the threshold.
+    It speaks of the class at position ``case``, by default the one of interest. ``strong`` marks
+    up the classes and the threshold.
 
     >>> from types import SimpleNamespace
     >>> rule(SimpleNamespace(classes_=["died", "survived"], threshold=0.94))
@@ -34,7 +37,7 @@ def rule(model: Any, strong: Callable[[str], str] = str, case: int | None = None
     threshold = getattr(model, "threshold", None)  # A baseline for a number has none.
     if threshold is None:
         return ""
-    case = favoured(threshold) if case is None else case
+    case = _class_of_interest(model) if case is None else case
     names = [strong(name) for name in format_values(model.classes_)]
     percent, _ = format_values([100 * for_class(threshold, case), 100])
     return (
@@ -44,8 +47,24 @@ def rule(model: Any, strong: Callable[[str], str] = str, case: int | None = None
     )
 
 
+def summary(model: Any, strong: Callable[[str], str] = str) -> str:
+    """The `rule`, and what it did on the held-out rows if they were scored at this threshold."""
+    words, scores = rule(model, strong), model.held_out_
+    if not words or scores is None or scores.threshold != model.threshold or not scores.confusion:
+        return words
+    case = _class_of_interest(model)
+    _, alarms, missed, caught = scores.confusion if case else scores.confusion[::-1]
+    counts = tally(scores.rows, caught + missed, caught + alarms, caught, strong, "held-out rows")
+    return f"{words} {counts}"
+
+
 def tally(
-    rows: float, cases: float, called: float, caught: float, strong: Callable[[str], str] = str
+    rows: float,
+    cases: float,
+    called: float,
+    caught: float,
+    strong: Callable[[str], str] = str,
+    unit: str = "rows",
 ) -> str:
     """What a threshold does, in counts. Sums of weights are rounded, and still add up.
 
@@ -61,7 +80,7 @@ def tally(
     if total == 1:
         found = f"the one case is {'caught' if hits else 'not caught'}"
     return (
-        f"Of {rows:,} rows, {strong(calls_made)}, and {strong(found)}. "
+        f"Of {rows:,} {unit}, {strong(calls_made)}, and {strong(found)}. "
         f"That leaves {missed:,} missed, and {alarms:,} false alarm{'s' * (alarms != 1)}."
     )
 

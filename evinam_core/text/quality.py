@@ -69,11 +69,11 @@ def main_error(scores: "Scores") -> str:
     return "rmse" if "total_ratio" in scores.model else "mae"
 
 
-def main_loss(scores: "Scores") -> float:
-    """The number by which models are ranked, lowest first."""
+def main_loss(scores: "Scores", yours: "Scores") -> float:
+    """The number by which models are ranked, lowest first, in the measure that suits ``yours``."""
     if "mae" in scores.model:
         return scores.model[main_error(scores)]
-    return scores.model["brier"] if scores.has_rare_class else 1 - scores.model["accuracy"]
+    return scores.model["brier"] if yours.judged_by_brier else 1 - scores.model["accuracy"]
 
 
 def summary(
@@ -97,8 +97,9 @@ def summary(
     if scores.has_rare_class:
         return f"{opening} {_ranking(scores, strong(target), strong)}"
     ours, trivial = _written_apart("accuracy", scores)
+    at = " at its threshold" * (scores.threshold is not None)
     return (
-        f"{opening} got {strong(target)} right {strong(ours)} of the time. Always guessing the "
+        f"{opening} got {strong(target)} right {strong(ours)} of the time{at}. Always guessing the "
         f"most common class would have been right {trivial} of the time."
     )
 
@@ -248,6 +249,8 @@ def all_scores(scores: "Scores") -> pd.DataFrame:
 def _meaning(name: str, scores: "Scores") -> str:
     if name == "mae" and main_error(scores) != name:
         return "A poor guide here: for so skewed a target, it rewards guessing too low."
+    if name == "accuracy" and scores.threshold is not None:
+        return "At the threshold, which trades one kind of mistake for another."
     if name == "accuracy" and scores.has_rare_class:
         return "A poor guide here: always naming the most common class scores well."
     if name == "coverage" and (expected := scores.model.get("expected_coverage")):
@@ -282,6 +285,8 @@ def _unfair_scores(models: Mapping[str, "Scores"]) -> dict[str, str]:
         found["mae"] = "For so skewed a target, the average miss rewards guessing too low."
     if any(scores.has_rare_class for scores in models.values()):
         found["accuracy"] = "With so rare a class, the share of right answers says little."
+    if len({scores.threshold for scores in models.values()}) > 1:
+        found["accuracy"] = "Right answers cannot rank models that decide at different thresholds."
     if len({"expected_coverage" in scores.model for scores in models.values()}) > 1:
         found["nll"] = (
             "The NLL cannot compare models that treat zeros or whole numbers differently."

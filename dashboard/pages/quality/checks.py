@@ -237,6 +237,7 @@ def _show_confusion(trained: Trained) -> None:
         "confusion",
         data=matrix,
         below="Confusion matrix: green counts the right answers, and red the wrong ones."
+        + " It follows your threshold." * (model.threshold is not None)
         + " Counts are weighted, and rounded." * (_roles(trained).weights is not None)
         + f" The {MOST_CLASSES} most confused of {count} classes; the download has all."
         * (count > MOST_CLASSES),

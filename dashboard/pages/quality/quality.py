@@ -1,6 +1,6 @@
 """Quality: how a model does on held-out rows, where it is weakest, and how others compare."""
 
-from dashboard.pages.quality import checks, overlay, side_by_side, subgroups
+from dashboard.pages.quality import checks, overlay, side_by_side, subgroups, threshold
 from dashboard.widgets import heading, session, ui
 from dashboard.widgets.picks import kept
 from dashboard.workspace import comparison
@@ -10,6 +10,7 @@ current, top = heading.show(
 )
 
 if current.dataset is None:
+    threshold.show_saved(current)
     checks.show_saved(current)
     ui.stop()
 
@@ -24,6 +25,8 @@ if len(models) > 1:
     )
 
 checks.show_scores(models[name])
+if models[name] is current:
+    threshold.show(workspace, current)
 checks.show_charts(models[name])
 checks.show_slices(models[name])
 subgroups.show_subgroups(current, models[name])

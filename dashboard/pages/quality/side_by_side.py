@@ -54,10 +54,9 @@ def _show_cost(current: Trained, models: dict[str, Trained], readable: dict[str,
             "box to see **what intelligibility costs here**."
         )
         return
-    scores = {
-        name: each.scores for name, each in comparison.on_shared_rows(current, models).items()
-    }
-    ranked = sorted(models, key=lambda name: quality.main_loss(scores[name]))
+    shared = comparison.on_shared_rows(current, models)
+    yours = next(iter(shared.values())).scores
+    ranked = sorted(models, key=lambda name: quality.main_loss(shared[name].scores, yours))
     ours = next(name for name in ranked if readable[name])
     theirs = next(name for name in ranked if not readable[name])
     found = _difference(current, models, ours, theirs)
@@ -80,7 +79,7 @@ def _show_table(current: Trained, models: dict[str, Trained], readable: dict[str
     scores = {name: each.scores for name, each in shared.items()}
     misses = "squared misses" if quality.main_error(scores[yours]) == "rmse" else "misses"
     if current.is_classifier:
-        misses = "Brier scores" if scores[yours].has_rare_class else "right answers"
+        misses = "Brier scores" if scores[yours].judged_by_brier else "right answers"
     fewer = any(shared[name] is not each.evaluation for name, each in models.items())
     facts = pd.DataFrame(
         {

@@ -292,6 +292,10 @@ def _show_chances(
             verdict = "as predicted" if truth == chances.index[best] else "not as predicted"
             _class_metric("True class", truth, verdict)
     ends = ui.strong(chance_interval(*interval(chances.index[best])))
+    if len(chances) == 2:
+        other = chances.index[1 - best]
+        name = ui.strong(shorten(format_value(other), 30))
+        ends += f", which leaves {ui.literal(chance_interval(*interval(other)))} for {name}"
     st.markdown(
         f"The {level:.0%} interval of that chance is {ends}. "
         + (

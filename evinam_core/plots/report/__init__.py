@@ -136,7 +136,7 @@ def report(
         trained_on=trained_on,
         cautions=[*cautions, *link.caveats(model)],
         link=Markup(link.choice(model, strong)),
-        rule=Markup(decisions.rule(model, strong)),
+        threshold=Markup(decisions.summary(model, strong)),
         today=datetime.date.today().isoformat(),
         quality=quality,
         summary=partial(_summary, exposure=model.exposure_, units=choices.units),

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
-from sklearn.metrics import precision_recall_curve, roc_curve
+from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_curve
 
+from evinam_core import EviNAMClassifier, evaluate
+from evinam_core.diagnostics.subgroups import subgroups
 from evinam_core.diagnostics.thresholds import OperatingPoints
 from evinam_core.errors import InputError
 from evinam_core.metrics import decisions
+from tests.clinic import patients
 
 
 @pytest.fixture(params=[(case, weighted) for case in (0, 1) for weighted in (False, True)])
@@ -90,3 +93,26 @@ def test_impossible_wishes_are_refused(way, value):
 def test_one_class_is_refused():
     with pytest.raises(InputError, match="both classes"):
         OperatingPoints.of([0.1, 0.9], [0, 1], weights=[1, 0])
+
+
+def test_moving_the_threshold_scores_as_training_with_it_does():
+    X = patients(400)
+    y, weights = X.pop("outcome"), np.random.default_rng(0).lognormal(0, 0.5, 400)
+    # In order of age, false alarms come in runs, though the chances' errors do not.
+    plain, given = (
+        evaluate(EviNAMClassifier(threshold=each), X, y, time=X["age"], sample_weight=weights)
+        for each in (None, 0.94)
+    )
+    moved = plain.at_threshold(0.94)
+    assert moved.scores == given.scores
+    assert moved.predictions.equals(given.predictions)
+    assert moved.scores.intervals["auroc"] == plain.scores.intervals["auroc"]
+    rows = moved.predictions
+    counts = confusion_matrix(rows["actual"], rows["prediction"], sample_weight=weights[rows.index])
+    assert moved.scores.confusion == pytest.approx(counts.ravel() * len(rows) / counts.sum())
+    assert moved.scores.model["accuracy"] == pytest.approx(counts.trace() / counts.sum())
+    for ward in subgroups(moved, "ward").each:
+        right = (rows["actual"] == rows["prediction"])[X["ward"][rows.index] == ward.label]
+        share = np.average(right, weights=weights[right.index])
+        low, high = ward.scores.intervals["accuracy"]
+        assert low < share < high and ward.scores.model["accuracy"] == pytest.approx(share)

@@ -59,6 +59,8 @@ def main():
         settings = dict(STRUCTURE) if structured else {"evidence": variant}
         if regression and structured:
             y, settings["link"] = np.exp(y / 10), "log"
+        elif structured:
+            settings["threshold"] = 0.3
         if variant in ("counts", "amounts"):
             weekend = X["sold"].dt.day_of_week > 4
             X["years"] = np.random.default_rng(0).uniform(0.2, 2, len(X))
