@@ -17,8 +17,8 @@ from evinam_core.errors import InputError
 
 Weights = np.ndarray | None
 Verdict = Literal["better", "no better", "too few"]
-# Judgement. Beyond this share, the likeliest class is nearly always the same one.
-_COMMON_CLASS = 0.8
+# Judgement. Where one value has more than this share, the other rows carry the evidence.
+COMMON_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ class Scores:
         Whether the model is better than chance, or there are too few cases to tell.
     cases : int
         The cases that the verdict rests on. Copies count once. Of two classes, only the rarer
-        counts; of more, a class with over 80% of the rows does not.
+        counts. Nor does any class, or a target of 0, that has over 80% of the rows.
     case_class : str
-        Of two classes, the rarer one, written out.
+        The target of those cases in words, such as the rarer of two classes. It may be empty.
     groups : int
         The groups that those cases are in, or 0 if the rows have none.
     threshold : float, optional
@@ -81,7 +81,7 @@ class Scores:
     @property
     def has_rare_class(self) -> bool:
         """Whether one class is so common that the share of right answers says little."""
-        return self.trivial.get("accuracy", 0) > _COMMON_CLASS
+        return self.trivial.get("accuracy", 0) > COMMON_SHARE
 
     @property
     def judged_by_brier(self) -> bool:

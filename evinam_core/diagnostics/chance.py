@@ -12,7 +12,7 @@ from evinam_core.diagnostics import constants
 from evinam_core.diagnostics.comparison import difference
 from evinam_core.diagnostics.intervals import Sample, auroc_influence, mid_ranks
 from evinam_core.diagnostics.scoring import Forecasts
-from evinam_core.metrics import Scores, Verdict
+from evinam_core.metrics import Scores, Verdict, auroc
 
 
 def verdict(found: Forecasts, scores: Scores, sample: Sample, folds: np.ndarray) -> Verdict:
@@ -23,9 +23,9 @@ def verdict(found: Forecasts, scores: Scores, sample: Sample, folds: np.ndarray)
     gain = difference(*found.squared_errors(), sample.clusters, sample.shares)
     inflation = math.sqrt(constants.CROSS_VALIDATION_VARIANCE) if folds.any() else 1.0
     if found.of_classes:
-        ranks = _ranks_classes(
-            found, scores, sample, 1.0 if gain.first < gain.second else inflation
-        )
+        # A smaller squared error is rare on noise, so with it the ranking's plain test will do.
+        strictness = 1.0 if gain.first < gain.second else inflation
+        ranks = _ranks_classes(found, scores, sample, folds, strictness)
     else:
         ranks = _ranks_numbers(found, scores, sample, folds, inflation)
     if gain.high < 0 or ranks:
@@ -33,11 +33,18 @@ def verdict(found: Forecasts, scores: Scores, sample: Sample, folds: np.ndarray)
     return "too few" if gain.too_few or independent < constants.ENOUGH_CASES else "no better"
 
 
-def _ranks_classes(found: Forecasts, scores: Scores, sample: Sample, inflation: float) -> bool:
+def _ranks_classes(
+    found: Forecasts, scores: Scores, sample: Sample, folds: np.ndarray, inflation: float
+) -> bool:
+    """The AUROC must hold within the folds too, as a drifting rate alone would rank across them."""
     if scores.intervals.get("auroc", (0, 1))[0] <= 0.5:
         return False
-    margin = sample.margin(auroc_influence(found, sample.shares))
-    return scores.model["auroc"] - inflation * margin > 0.5
+    within = np.empty_like(found.ours)
+    for fold in np.unique(folds):
+        at = folds == fold
+        within[at] = np.apply_along_axis(mid_ranks, 0, found.ours[at], sample.shares[at])
+    area = min(scores.model["auroc"], auroc(found.y, within, sample.shares))
+    return area - inflation * sample.margin(auroc_influence(found, sample.shares)) > 0.5
 
 
 def _ranks_numbers(

@@ -21,7 +21,7 @@ from evinam_core.diagnostics.scoring import Forecasts
 from evinam_core.diagnostics.thresholds import with_threshold
 from evinam_core.domain.screening import CONFIDENCE_LEVEL, LOWER, UPPER, class_labels
 from evinam_core.estimators.inputs import class_codes
-from evinam_core.metrics import Scores, effective_rows
+from evinam_core.metrics import COMMON_SHARE, Scores, effective_rows
 from evinam_core.model.protocols import ClassificationModel, Model, RegressionModel, threshold_of
 from evinam_core.text.formatting import format_value
 from evinam_core.text.quality import main_error
@@ -121,11 +121,7 @@ class Evaluation:
         scores = scoring.scores_of(found, CONFIDENCE_LEVEL, weights, skewed, self.threshold)
         shares = np.ones(len(found.y)) if weights is None else weights
         sample = Sample(shares / shares.sum(), self.clusters)
-        counted, case_class = np.ones(len(found.y), dtype=bool), ""
-        if len(self.classes) == 2 or scores.has_rare_class:
-            counted = outside_commonest(found.y)
-            if len(self.classes) == 2 and not scores.unseen_class_rows:
-                case_class = format_value(self.classes[1 - found.y[~counted][0]])
+        counted, case_class = self._cases(scores)
         scores = replace(
             scores,
             how=self._how(),
@@ -273,6 +269,18 @@ class Evaluation:
         """Where in `classes` each of a fold's own is."""
         own = pd.Index(cast(ClassificationModel, fold.model).classes_, dtype=object)
         return pd.Index(self.classes, dtype=object).get_indexer(own)
+
+    def _cases(self, scores: Scores) -> tuple[np.ndarray, str]:
+        """Mark the rows that carry the evidence, and give their target in words if it is one."""
+        y = self.forecasts.y
+        if len(self.classes) == 2 and not scores.unseen_class_rows:
+            rarer = outside_commonest(y)
+            return rarer, format_value(self.classes[1 - y[~rarer][0]])
+        if scores.has_rare_class:
+            return outside_commonest(y), ""
+        if not len(self.classes) and np.mean(y == 0) > COMMON_SHARE:
+            return y != 0, "not 0"
+        return np.ones(len(y), dtype=bool), ""
 
     def _how(self) -> str:
         how = how_tested(self.table, self.roles, [fold.split for fold in self.folds])

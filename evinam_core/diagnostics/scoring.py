@@ -126,9 +126,9 @@ def scores_of(
             {metric.__name__: metric(y, chances, weights) for metric in each}
             for chances in (found.ours, found.trivial)
         )
-        # Class rates differ a little from fold to fold, but that is no ranking of rows.
-        if not math.isnan(trivial["auroc"]):
-            trivial["auroc"] = 0.5
+        # A fold with more cases leaves fewer to train on, which alone ranks below chance. But
+        # a rate that drifts in time can truly rank the folds.
+        trivial["auroc"] = float(np.maximum(trivial["auroc"], 0.5))
         scores = Scores(ours, trivial, len(y), level, int(np.sum(y == UNSEEN)))
         return scores if threshold is None else _at_threshold(scores, found, weights, threshold)
     ours, trivial = (

@@ -89,7 +89,7 @@ def reliability_figure(curve: pd.DataFrame, outcome: str | None = None) -> go.Fi
         curve = curve[large]
     # The chances of a rare outcome would all lie in one corner of the whole square.
     reach = 1.1 * curve[["promised", "observed", "high"]].to_numpy().max()
-    top = next((end for end in (0.05, 0.1, 0.25, 0.5) if reach <= end), 1.0)
+    top = next((end for end in (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5) if reach <= end), 1.0)
     if outcome is None:
         figure = _calibration_figure(curve, "Chance given to its answer", "How often it was right")
         sides = "Too modest", "Too sure"
@@ -98,7 +98,7 @@ def reliability_figure(curve: pd.DataFrame, outcome: str | None = None) -> go.Fi
             curve, f"Chance given to {escape(outcome, 40)}", "How often it happened"
         )
         sides = "Chances too low", "Chances too high"
-    sizes = 6 + 14 * np.sqrt(curve["rows"] / curve["rows"].max())
+    sizes = 4 + 6 * np.sqrt(curve["rows"] / curve["rows"].max())
     figure.update_traces(marker_size=sizes.to_numpy(), selector={"name": "Observed"})
     axis = {"range": [-0.02 * top, 1.02 * top], "dtick": top / 5}
     return _name_sides(figure.update_layout(xaxis=axis, yaxis=axis), *sides, top)

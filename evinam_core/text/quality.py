@@ -129,8 +129,8 @@ def _ranking(scores: "Scores", target: str, strong: Callable[[str], str]) -> str
     return (
         f"ranked {target} with an AUROC of {strong(_written('auroc', scores.model['auroc']))}"
         + f" (95% interval: {interval})" * bool(interval)
-        + ". That is how often a case gets a higher chance than a row that is not one; guessing "
-        "gives 0.5."
+        + ". That is how often a case gets a higher chance than a row that is not one. Ignoring "
+        f"the features gives {_written('auroc', scores.trivial['auroc'])}."
     )
 
 
@@ -230,9 +230,6 @@ def _doubt(scores: "Scores") -> str:
 
 def all_scores(scores: "Scores") -> pd.DataFrame:
     """Every score, written out, with its interval and meaning."""
-    names = [name for name in scores.model if name in _SCORES]
-    if scores.has_rare_class:
-        names.sort(key=lambda name: (name != "auroc", name == "accuracy"))
     table = pd.DataFrame(
         {
             "Score": _SCORES[name][0],
@@ -241,9 +238,17 @@ def all_scores(scores: "Scores") -> pd.DataFrame:
             "Ignoring the features": _written_apart(name, scores)[1],
             "Meaning": _meaning(name, scores),
         }
-        for name in names
+        for name in _names(scores)
     )
     return table if scores.intervals else table.drop(columns="95% interval")
+
+
+def _names(scores: "Scores") -> list[str]:
+    """The scores to list. With a rare class the AUROC comes first, and accuracy last."""
+    names = [name for name in scores.model if name in _SCORES]
+    if scores.has_rare_class:
+        names.sort(key=lambda name: (name != "auroc", name == "accuracy"))
+    return names
 
 
 def _meaning(name: str, scores: "Scores") -> str:
@@ -304,7 +309,7 @@ def score_table(models: Mapping[str, "Scores"]) -> pd.DataFrame:
     rows = {label: scores.model for label, scores in models.items()}
     rows["Ignoring the features"] = next(iter(models.values())).trivial
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
-    return table[[name for name in table if name in _SCORES]]
+    return table[list(dict.fromkeys(name for each in models.values() for name in _names(each)))]
 
 
 def interval_table(scores: "Scores") -> pd.DataFrame:

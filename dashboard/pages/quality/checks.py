@@ -179,9 +179,8 @@ def _show_reliability(trained: Trained) -> None:
         plots.reliability_figure(curve, second),
         "reliability",
         data=curve,
-        below="Reliability diagram: of the rows given a 70% chance, 70% should come true. The "
-        "rows are ranked by that chance, and each dot is the next share of them."
-        + _rows_note(trained),
+        below="Reliability diagram: the rows are ranked by their chance, and cut into parts. A "
+        "part that was given 20% should come true 20% of the time." + _rows_note(trained),
     )
 
 

@@ -73,6 +73,20 @@ def test_by_time_every_fit_learns_from_the_past_only():
         assert days[fold.split.train].max() < days[fold.split.test].min()
 
 
+def test_a_drifting_rate_is_not_taken_for_skill():
+    rng, days = np.random.default_rng(0), np.arange(2000)
+    X, y = rng.normal(size=(2000, 1)), rng.random(2000) < (days / 2000) ** 3
+    result = evaluate(EviNAMClassifier(), X, y, time=days // 400)
+    assert min(result.scores.model["auroc"], result.scores.trivial["auroc"]) > 0.6
+    assert not result.better_than_chance
+
+
+def test_rare_claims_are_counted_and_not_their_rows():
+    x = np.random.default_rng(0).normal(size=(100, 1))
+    scores = evaluate(EviNAMRegressor(), x, (np.arange(100) < 8) * np.arange(1, 101)).scores
+    assert (scores.verdict, scores.cases, scores.case_class) == ("too few", 8, "not 0")
+
+
 def test_counts_score_as_their_cases_would_and_copies_count_once():
     table = pd.DataFrame({"x": [*"aabb"], "y": [0, 1, 0, 1], "n": [40, 10, 15, 35]})
     cases = table.loc[table.index.repeat(table["n"])]
