@@ -66,6 +66,11 @@ FARTHEST_EXTRAPOLATION = 2.0
 # The middle of a gap adds this many times an ordinary row's variance, and counts as this share of
 # its distance from the rows, since it has rows on both sides. Judgement.
 GAP_VARIANCE, GAP_DISTANCE = 6.0, 0.25
+# In standard deviations. A narrower gap adds less of that variance, in proportion. Judgement.
+FULL_GAP = 0.5
+# A gap counts from this many times the widest that chance leaves between evenly scattered values,
+# since tails are sparser. Simulations with few rows or groups.
+CHANCE_GAP = 2.0
 
 # --- The smoothness prior, and its variance components ---
 

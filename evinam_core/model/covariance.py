@@ -1,6 +1,6 @@
 """The posterior covariance of the tables, and the epistemic variance that it gives a row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -19,6 +19,8 @@ class Covariance:
     diagonal: Tensor
     lines: Tensor | None = None
     """For curves outside the block: their values at the knots if the slope is one deviation off."""
+    allowance: Tensor | None = None
+    """(K,): variance for a shape's own band, which no row's sum has. See `with_allowance`."""
 
     def shares(self, layout: Layout, rows: Rows) -> Tensor:
         """Each term's ``bⱼᵀ(Σb)ⱼ``, (1 + J, n). They add up to ``bᵀΣb`` and can be negative."""
@@ -54,15 +56,19 @@ class Covariance:
 
     def own(self, rows: Rows) -> Tensor:
         """``bⱼᵀΣⱼⱼbⱼ``: the variance of one term's value, for ``Rows.only``."""
-        return (self._apart(rows) + self._between(rows, rows)).clamp_min(0)
+        return (self._apart(rows) + self._allowed(rows) + self._between(rows, rows)).clamp_min(0)
 
     def of_difference(self, rows: Rows, other: Rows) -> Tensor:
         """The variance of the difference between two values of one term, for ``Rows.only``."""
         variance = rows.read(self.diagonal) + other.read(self.diagonal)
+        variance += self._allowed(rows) + self._allowed(other)
         if self.lines is not None:
             variance += (rows.read(self.lines) - other.read(self.lines)).square()
         variance += self._between(rows, rows) + self._between(other, other)
         return (variance - 2 * self._between(rows, other)).clamp_min(0)
+
+    def _allowed(self, rows: Rows) -> Tensor | float:
+        return 0.0 if self.allowance is None else rows.read(self.allowance)
 
     def _between(self, rows: Rows, other: Rows) -> Tensor:
         """The dense block's covariance of two values of one term."""
@@ -75,7 +81,24 @@ class Covariance:
         return below.lerp(above, rows.fraction)
 
     def __add__(self, other: "Covariance") -> "Covariance":
-        return Covariance(self.joint + other.joint, self.diagonal + other.diagonal)
+        lines = other.lines if self.lines is None else self.lines
+        if self.lines is not None and other.lines is not None:
+            lines = self.lines.hypot(other.lines).copysign(self.lines)
+        return Covariance(self.joint + other.joint, self.diagonal + other.diagonal, lines)
+
+    def at_knots(self) -> Tensor:
+        """(K,): the diagonal of Σ."""
+        variance = self.diagonal + (0 if self.lines is None else self.lines.square())
+        variance[: len(self.joint)] += self.joint.diagonal()
+        return variance
+
+    def with_allowance(self, other: "Covariance") -> "Covariance":
+        """Widen each shape's band by ``other``, and leave the rows' variances as they are.
+
+        This is for signal that a regressor may have smoothed away. Any one shape may hide some,
+        but what all of them hide is in the errors, so a row's interval has it as noise already.
+        """
+        return replace(self, allowance=other.at_knots())
 
     def scaled(self, factor: float) -> "Covariance":
         lines = None if self.lines is None else self.lines * factor**0.5

@@ -154,6 +154,7 @@ def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
         "joint": (layout.joint_size,) * 2,
         "diagonal": (K,),
         "lines": (K,),
+        "allowance": (K,),
         "band_scales": (1 + J, 2),
     }
     predicting = (saved, fitted, fitted.family, tables, getattr(tables, "covariance", None))

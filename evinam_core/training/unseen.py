@@ -99,9 +99,8 @@ def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Table
         if isinstance(tables, CountedNIG)
         else constants.LOGIT_EXTRAPOLATION_VARIANCE
     )
-    own = covariance.diagonal.clone()
-    own[: len(covariance.joint)] += covariance.joint.diagonal()
-    typical, added = float(own @ design.mass) / design.n_rows, np.zeros(layout.size)
+    typical = float(covariance.at_knots() @ design.mass) / design.n_rows
+    added = np.zeros(layout.size)
     for index, (term, span) in enumerate(zip(layout.terms, layout.spans[1:], strict=True), start=1):
         knots = term.knots
         empty = counts[span][: len(knots)] <= constants.STRAYS_IN_A_GAP
@@ -120,9 +119,24 @@ def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Table
         after = np.searchsorted(rims, knots[empty])
         start, stop = rims[after - 1], rims[after]
         bridge = 4 * (knots[empty] - start) * (stop - knots[empty]) / (stop - start) ** 2
-        distance = constants.GAP_DISTANCE * np.arcsinh((stop - start) / 2 / term.spread)
+        bridge *= _beyond_chance(stop - start, values[index - 1])
+        width = (stop - start) / term.spread
+        distance = constants.GAP_DISTANCE * np.arcsinh(width / 2)
         added[span][: len(knots)][empty] = bridge * (
-            constants.GAP_VARIANCE * typical + unit * distance**2
+            constants.GAP_VARIANCE * typical * (width / constants.FULL_GAP).clip(max=1)
+            + unit * distance**2
         )
     diagonal = covariance.diagonal + torch.from_numpy(added).to(design.device)
     return replace(tables, covariance=replace(covariance, diagonal=diagonal))
+
+
+def _beyond_chance(widths: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """From 0 for gaps that any sample has, to 1 for those far wider.
+
+    Between m scattered values, the widest step is about log₂ m times the median one.
+    """
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) < 3:
+        return np.ones_like(widths)
+    widest = np.median(np.diff(distinct)) * np.log2(len(distinct))
+    return (widths / (constants.CHANCE_GAP * widest) - 1).clip(0, 1)

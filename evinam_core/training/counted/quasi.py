@@ -98,9 +98,9 @@ def fit_quasi(
         noise=noise,
         noise_trend=NoiseTrend(knots + math.log(unit), ((-knots).exp() + k).sqrt()),
         alpha=max(left / 2, constants.LEAST_ALPHA),
-        covariance=posterior.singles.covariance()
-        + shift.covariance
-        + posterior.smoothing_covariance(),
+        covariance=(posterior.singles.covariance() + shift.covariance).with_allowance(
+            posterior.smoothing_covariance()
+        ),
         extrapolation_variance=constants.LOG_MEAN_VARIANCE,
         pairs=posterior.pairs(),
         limits=(-math.inf, shift.limits[1] + math.log(unit)),

@@ -116,9 +116,9 @@ def fit_regression(
         model,
         gamma=model.gamma + found.table,
         mean_shift=found.table,
-        covariance=model.covariance
-        + found.covariance
-        + posterior.smoothing_covariance().scaled(target.scale**2),
+        covariance=(model.covariance + found.covariance).with_allowance(
+            posterior.smoothing_covariance().scaled(target.scale**2)
+        ),
         limits=found.limits,
     )
     return model, errors_left_out, found.outliers

@@ -101,3 +101,26 @@ def test_learned_shapes_carry_on_as_the_papers_networks_do():
     np.testing.assert_allclose(model.explain(test).prediction, model.predict(test))
     shape = model.bands(train.columns[0]).frame
     assert (np.diff(shape["contribution"].tail(12)) > 0).all()
+
+
+@pytest.mark.parametrize("n", [30, 60, 120])
+def test_wide_bands_on_few_rows_leave_the_intervals_at_their_level(n):
+    held = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(n + 1000, 9))
+        y = 0.6 * X[:, ::2].sum(1) + rng.normal(size=len(X))
+        low, high = EviNAMRegressor().fit(X[:n], y[:n]).predict_interval(X[n:]).T
+        held.append(np.mean((low <= y[n:]) & (y[n:] <= high)))
+    assert 0.86 <= np.mean(held) <= 0.93
+
+
+def test_a_narrow_gap_adds_little():
+    rng = np.random.default_rng(0)
+    year = rng.choice([*range(1940, 1950, 2), *range(1975, 2015)], 400)
+    X = pd.DataFrame({"renovated": np.append(year, np.zeros(400))})
+    shape = EviNAMRegressor().fit(X, rng.normal(size=800)).shape("renovated")
+    recent = shape[shape["value"] > 1930]
+    empty = recent["count"] == 0
+    assert empty.any()
+    assert recent["epistemic"][empty].max() < 1.3 * recent["epistemic"][~empty].max()
