@@ -139,13 +139,11 @@ def _subgroup(
             name: intervals[name] for name in ("accuracy", "coverage") if name in intervals
         }
 
-    cases = 0
     if not found.of_classes:
         said, happened = found.ours[:, 0], found.y
     elif overall.case_class:
         case = 1 - np.bincount(every.y).argmax()
         said, happened = found.ours[:, case], found.y == case
-        cases = len(np.unique(copies[happened]))
     else:
         said, happened = found.ours.max(1), found.ours.argmax(1) == found.y
     predicted, observed = float(sample.shares @ said), float(sample.shares @ happened)
@@ -156,6 +154,7 @@ def _subgroup(
     low, high = (middle + stretch * (end - middle) for end in gap)
     bias: Bias = "within chance" if enough_cases else "too few"
     bias = "too low" if low > 0 else "too high" if high < 0 else bias
+    cases = len(np.unique(copies[happened != 0])) if overall.case_class else 0
     scores = replace(scores, intervals=intervals, cases=cases, case_class=overall.case_class)
     return Subgroup(label, scores, predicted, observed, gap, bias)
 

@@ -34,7 +34,8 @@ def score_names(overall: Scores) -> list[str]:
 def what_is_averaged(overall: Scores, target: str, strong: Callable[[str], str] = str) -> str:
     """What "Predicted" and "Observed" are."""
     if "mae" in overall.model:
-        return f"Predicted and observed are averages of {strong(target)}."
+        cases = " Cases are rows where it is not 0." * bool(overall.case_class)
+        return f"Predicted and observed are averages of {strong(target)}.{cases}"
     if overall.case_class:
         return (
             f"Cases are rows where {strong(target)} is {strong(overall.case_class)}. Predicted is "

@@ -94,6 +94,14 @@ def test_columns_of_noise_seldom_show_a_bias(target):
     assert sum(alarms) <= 5
 
 
+def test_cases_of_a_target_that_is_mostly_zero_are_the_other_rows():
+    table = clinic()
+    table["claims"] = (table["ill"] == "ill") * table["w"]
+    cases = in_numbers(subgroups(held_out(table, "claims"), "site")).set_index("group")["cases"]
+    expected = (table["claims"] > 0).groupby(table["site"].fillna("missing")).sum()
+    assert cases.to_dict() == expected.to_dict()
+
+
 def test_groups_count_once_unless_they_are_what_is_asked_about():
     table = clinic().assign(ward=np.arange(900) % 8, wing=np.arange(900) % 2)
     tested = held_out(table, "amount", groups="ward")
