@@ -102,6 +102,17 @@ def test_cases_of_a_target_that_is_mostly_zero_are_the_other_rows():
     assert cases.to_dict() == expected.to_dict()
 
 
+def test_right_answers_follow_the_threshold():
+    table = clinic()
+    tested = held_out(table, "ill").at_threshold(0.95)
+    rows = tested.predictions[table["site"] == "west"]
+    right = metrics.accuracy_score(rows["actual"] == "well", rows["probability_well"] >= 0.95)
+    west = subgroups(tested, "site").each[2].scores
+    low, high = west.intervals["accuracy"]
+    assert west.model["accuracy"] == pytest.approx(right)
+    assert low < right < high < 0.8
+
+
 def test_groups_count_once_unless_they_are_what_is_asked_about():
     table = clinic().assign(ward=np.arange(900) % 8, wing=np.arange(900) % 2)
     tested = held_out(table, "amount", groups="ward")
