@@ -133,7 +133,7 @@ class ExplainingMixin(TableEstimator):
         -------
         DataFrame
             ``feature``, ``value``, ``effect``, and the interval's ``low`` and ``high``. It lists
-            all levels, and of a curve five values from its 5th to its 95th percentile. The
+            all levels, and of a curve five values from about its 5th to 95th percentile. The
             reference's own interval has no width. With learned evidence the others are NaN.
 
         Examples

@@ -16,6 +16,8 @@ from evinam_core.model.knots import Term
 from evinam_core.model.results import RATIO_SCALES
 
 _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+# With fewer, the knots say too little of where the rows are, and a normal spread stands in.
+_FEWEST_KNOTS_FOR_QUANTILES = 8
 
 
 def effects(
@@ -74,10 +76,22 @@ def _values_to_list(term: Term, weights: list[float]) -> tuple[np.ndarray, float
     if style_of(term) == "points":
         return values[rows > 0], values[np.searchsorted(below, 0.5)]
     picks = term.knots[np.searchsorted(below, _QUANTILES)]
-    if term.column.kind == "number" and len(gaps := np.diff(np.unique(picks))):
-        decimals = -int(np.floor(np.log10(gaps.min() / 2)))
-        picks = picks.round(decimals).clip(term.knots[0], term.knots[-1]) + 0.0  # No "-0".
+    if n_knots < _FEWEST_KNOTS_FOR_QUANTILES:
+        mean = np.average(term.knots, weights=rows[:n_knots])
+        picks = (mean + term.spread * special.ndtri(_QUANTILES)).clip(*term.central)
+    if len(gaps := np.diff(np.unique(picks))):
+        picks = _rounded(term, picks, gaps.min() / 2)
     return np.append(picks, values[n_knots:]), picks[len(picks) // 2]
+
+
+def _rounded(term: Term, values: np.ndarray, step: float) -> np.ndarray:
+    """To a power of ten, or a unit of time, no larger than ``step``; and within the range."""
+    if term.column.kind in ("date", "clock"):
+        unit = next((seconds for seconds in (86400, 3600, 60, 1) if seconds <= step), step)
+        rounded = (values / unit).round() * unit
+    else:
+        rounded = values.round(-int(np.floor(np.log10(step)))) + 0.0  # No "-0".
+    return np.where((rounded < term.knots[0]) | (rounded > term.knots[-1]), values, rounded)
 
 
 def _encoded(term: Term, value: Any) -> float:

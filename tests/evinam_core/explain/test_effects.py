@@ -117,3 +117,20 @@ def test_every_kind_of_column_has_one_reference(evidence):
     assert effects["feature"][is_reference].tolist() == [term.name for term in model.terms_]
     assert effects["value"][is_reference].iloc[0] == pd.Timestamp("2022-03-01")
     assert effects["low"][~is_reference].isna().eq(evidence == "learned").all()
+
+
+def test_a_very_wide_table_has_central_references_and_no_certain_effects():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 650))
+    effects = EviNAMRegressor().fit(X, X[:, 0] + rng.normal(size=200)).effects()
+    references = effects[effects["low"] == effects["high"]]
+    assert references["feature"].tolist() == [f"x{j}" for j in range(650)]
+    assert references["value"].abs().max() < 0.6
+
+
+def test_dates_are_listed_as_whole_days():
+    rng = np.random.default_rng(0)
+    seconds = rng.uniform(0, 3e7, 300)
+    X = pd.DataFrame({"when": pd.Timestamp("2020-01-01") + pd.to_timedelta(seconds, "s")})
+    listed = EviNAMRegressor().fit(X, seconds / 1e7 + rng.normal(size=300)).effects()["value"]
+    assert [day == day.normalize() for day in listed] == [True] * 5
