@@ -50,7 +50,7 @@ def test_from_a_messy_workbook_to_a_report(serve, visit, workbook, tmp_path):
     settle(page)
     assert contrast(page.locator("[data-tag]").first) >= 4.5
     press(page, "Train to predict Sale price")
-    sees(page, "On 80 rows that it had not seen")
+    sees(page, "On 400 rows that it had not seen")
 
     press(page, "See what drives it")
     expect(chart(page, "shape-Area")).to_contain_text("Effect on Sale price")
@@ -71,7 +71,7 @@ def test_from_a_messy_workbook_to_a_report(serve, visit, workbook, tmp_path):
 
     colleague = visit(report.as_uri())
     summary = colleague.locator("#summary")
-    expect(summary).to_contain_text("320 rows of house sales.xlsx")
+    expect(summary).to_contain_text("400 rows of house sales.xlsx")
     expect(summary).to_contain_text("It relies most on Area, Zip code")
     expect(colleague.locator("#shape-1-2")).to_contain_text("highest where Zip code is 98005")
     colleague.locator("#shape-1-1").scroll_into_view_if_needed()
