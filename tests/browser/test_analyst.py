@@ -60,6 +60,9 @@ def test_last_months_model_finds_this_months_least_trustworthy_rows(serve, visit
     upload(page, saved(loans(3), tmp_path / "march.csv"))
     page.locator(".st-key-data-train button").click()
     sees(page, "rows that it had not seen")
+    # The advice redraws the page, and Streamlit loses a download that is asked for meanwhile.
+    sees(page, "Pairs are")
+    settle(page)
     model = take(page, "Save the model", tmp_path)
 
     page = visit(f"{server.url}/domain")
