@@ -21,6 +21,7 @@ def loans(month):
             "Region": rng.choice(["Nord", "Süd"], rows),
             "Age": rng.integers(21, 75, rows),
             "Debt": debt,
+            "Rate": (month + rng.uniform(0, 0.5, rows)).round(2),
             "Loss": (debt / 10 + rng.normal(0, 30, rows)).round(2),
         }
     )
