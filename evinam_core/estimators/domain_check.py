@@ -88,8 +88,8 @@ class DomainCheckMixin(TableEstimator):
         [False, True]
         """
         values, _ = self._encode(X)
-        if groups is None and isinstance(X, pd.DataFrame):
-            groups = groups_in(X, self.groups_name_)
+        if groups is None and inputs.has_names(X):
+            groups = groups_in(inputs.as_frame(X), self.groups_name_)
         groups = inputs.as_groups(groups, len(values[0]))
         return shifts.column_shifts(self.fitted_, self.domain_, values, self.n_copies_, groups)
 

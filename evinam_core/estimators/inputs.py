@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.utils import check_array, column_or_1d
 
 from evinam_core.data.columns import Column
@@ -15,9 +16,16 @@ from evinam_core.data.weights import as_weights, read_weighting
 from evinam_core.errors import InputError
 
 
+def has_names(X: Any) -> bool:
+    """Whether it is a frame with named columns: of pandas, polars or Arrow."""
+    return hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns")
+
+
 def as_frame(X: Any) -> pd.DataFrame:
-    """A DataFrame as it is, and anything else with columns named x0, x1 and so on."""
-    if not isinstance(X, pd.DataFrame):
+    """A frame with its own names, and anything else with columns named x0, x1 and so on."""
+    if has_names(X):
+        X = X if isinstance(X, pd.DataFrame) else pa.table(X).to_pandas(date_as_object=False)
+    else:
         if isinstance(X, list | tuple):
             # numpy would turn the numbers into text as soon as one cell is text.
             X = np.array(X, dtype=object)

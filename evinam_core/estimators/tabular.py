@@ -118,7 +118,7 @@ class TableEstimator(BaseEstimator):
         self.weighting_: Weighting | None = weighting
         self.n_copies_ = len(rows) - len(sizes)
         self.groups_name_ = groups_name if isinstance(groups_name, str) else None
-        self.by_name_ = isinstance(X, pd.DataFrame)
+        self.by_name_ = inputs.has_names(X)
         if classes is not None:
             self.classes_ = classes
         return self
@@ -159,7 +159,7 @@ class TableEstimator(BaseEstimator):
         """The columns of ``X`` that the model was trained on, in that order."""
         check_is_fitted(self)
         frame, names = inputs.as_frame(X), [column.name for column in self.columns_]
-        if isinstance(X, pd.DataFrame) and (self.by_name_ or set(names) <= set(X)):
+        if inputs.has_names(X) and (self.by_name_ or set(names) <= set(frame)):
             positions = match_columns(names, list(frame.columns))
             return frame if positions == list(range(frame.shape[1])) else frame.iloc[:, positions]
         if frame.shape[1] != len(names):
