@@ -24,6 +24,8 @@ AT_RANDOM = "The held-out rows were drawn at random."
 _FOLDS_IN_TIME = 3
 # These bound the time of cross-validation. A cell is a row's feature, once for each set of shapes.
 _MOST_ROWS, _MOST_CELLS = 10_000, 2_000_000
+# This bounds its memory, since every fold's model is kept.
+_MOST_FEATURES = 500
 # A fifth of fewer cases than this is too few to score, so a longer table is worth the time.
 _FEW_CASES = 250
 
@@ -159,14 +161,14 @@ def how_tested(table: pd.DataFrame, roles: Roles, splits: Sequence[Split]) -> st
 
 
 def _is_large(table: pd.DataFrame, roles: Roles, rows: np.ndarray) -> bool:
-    """Whether one split tests enough rows, or several would take too long."""
+    """Whether one split tests enough rows, or several would take too much time or memory."""
     cases = _cases(table, roles, rows)
     n_shapes, enough = len(roles.features), len(cases) > _MOST_ROWS
     if roles.task == "classification":
         sizes = np.bincount(pd.factorize(table[roles.target].iloc[cases])[0])
         n_shapes *= len(sizes) - 1
         enough = enough and len(cases) - sizes.max() >= _FEW_CASES
-    return enough or len(cases) * n_shapes > _MOST_CELLS
+    return enough or len(cases) * n_shapes > _MOST_CELLS or len(roles.features) > _MOST_FEATURES
 
 
 def _splits(table: pd.DataFrame, roles: Roles, seed: int) -> Iterator[Split]:

@@ -6,7 +6,7 @@ import pytest
 
 from evinam_core.data.copies import copy_groups
 from evinam_core.data.roles import Roles
-from evinam_core.data.split import classes_left_out, hold_out
+from evinam_core.data.split import classes_left_out, folds, hold_out
 from evinam_core.errors import InputError
 
 NUMBER, CLASS = Roles("y", ("x",), "regression"), Roles("y", ("x",), "classification")
@@ -162,3 +162,9 @@ def test_groups_times_and_weights_that_will_not_do(role, cells, message):
 def test_roles_that_clash(roles, message):
     with pytest.raises(InputError, match=message):
         hold_out(visits(), roles)
+
+
+@pytest.mark.parametrize(("n_features", "n_splits"), [(500, 5), (501, 1)])
+def test_a_very_wide_table_is_split_once(n_features, n_splits):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, n_features + 1))).add_prefix("x")
+    assert len(folds(table, Roles("x0", tuple(table.columns[1:]), "regression"))) == n_splits
