@@ -141,6 +141,8 @@ OUTLIER_FALSE_ALARMS, MOST_OUTLIERS = 0.05, 0.02
 LEAST_TAIL_INDEX = 0.2
 # Up to a tenth of the errors are wrong values too, if they are this many times all the others.
 OUTLIER_JUMP = 20.0
+# Under the log link, no quantile passes this multiple of the largest target. Judgement.
+MOST_TIMES_THE_LARGEST = 10.0
 # With fewer errors no tail can be judged. Judgement.
 FEWEST_ERRORS_FOR_A_TAIL = 8
 # Far values are real if at least so many share a level or a range, and chance would do that in

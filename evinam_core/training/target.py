@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from evinam_core.data.checks.isolated import inlier_range
-from evinam_core.model import support
+from evinam_core.model import constants, support
 from evinam_core.model.layout import BACKGROUND_SIZE
 
 
@@ -25,6 +25,7 @@ class Target:
     """Marks values so far from all others that they say nothing about the scale or the total."""
     weights: Tensor | None = None
     is_log: bool = False
+    has_exposure: bool = False
 
     @classmethod
     def of(
@@ -47,15 +48,21 @@ class Target:
             centre, scale = centre + scale * middle, scale * max(spread, 1e-6)
         values = torch.tensor(y, device=device)
         standard = ((values - centre) / scale).clamp(-1e12, 1e12)
-        return cls(
-            values, standard, centre, scale, torch.from_numpy(outliers).to(device), weights, log
+        marked, has_exposure = (
+            torch.from_numpy(outliers).to(device),
+            offset is not None and bool(offset.any()),
         )
+        return cls(values, standard, centre, scale, marked, weights, log, has_exposure)
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
-        """A target that was never negative, such as a count or a price, is taken to stay so."""
+        """A target that was never negative, such as a count or a price, is taken to stay so.
+
+        The exponential of a heavy tail reaches absurd amounts, so a log has an upper bound.
+        """
         if self.is_log:
-            return -math.inf, math.inf
+            highest = float(self.values.max()) + math.log(constants.MOST_TIMES_THE_LARGEST)
+            return -math.inf, math.inf if self.has_exposure else highest
         return (
             0.0 if self.values.min() >= 0 else -math.inf,
             0.0 if self.values.max() <= 0 else math.inf,

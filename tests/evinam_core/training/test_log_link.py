@@ -75,3 +75,11 @@ def test_targets_that_have_no_log_are_refused():
         EviNAMRegressor(link="log", evidence="learned").fit(X, y.mask(y.index < 2, 0))
     with pytest.raises(InputError, match="is for numbers"):
         EviNAMClassifier(link="log").fit(X, y > y.median())
+
+
+def test_heavy_tails_of_the_log_give_no_absurd_quantiles():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.uniform(size=2000)})
+    y = np.exp(X["x"] + np.where(X["x"] > 0.9, 0.8, 0.02) * rng.standard_t(2, 2000).clip(-4, 4))
+    model = EviNAMRegressor(link="log").fit(X, y + 0.5)
+    assert model.predict_quantile(X, 0.99999).max() <= 10.001 * (y.max() + 0.5)
