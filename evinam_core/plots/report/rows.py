@@ -1,12 +1,13 @@
 """What the report says about a table: its flagged rows, shifted columns and scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from evinam_core.data.examples import groups_in
-from evinam_core.diagnostics.scoring import score_held_out
+from evinam_core.diagnostics.intervals import Sample, score_intervals
+from evinam_core.diagnostics.scoring import forecast, score_held_out
 from evinam_core.domain.screened import Screened
 from evinam_core.domain.screening import (
     LOWER,
@@ -49,7 +50,8 @@ def section_on(
     model: GlassBox, table: NewRows, false_alarm_rate: float, confidence_level: float
 ) -> TableSection:
     """Screen a table for the report."""
-    screened = Screened.of(model, table.typed, groups=groups_in(table.written, model.groups_name_))
+    groups = groups_in(table.written, model.groups_name_)
+    screened = Screened.of(model, table.typed, groups=groups)
     blamed = screened.blamed(false_alarm_rate)
     names, listed = naming_column(model, table.written), []
     if len(blamed):
@@ -69,7 +71,7 @@ def section_on(
         names,
         counts.sort_values(ascending=False, kind="stable"),
         screened.shifts.query("shifted"),
-        _scores(model, screened.values, target),
+        _scores(model, screened.values, target, groups),
         table.notes,
     )
 
@@ -85,13 +87,20 @@ def _answer(model: Model, row: pd.Series) -> tuple[str, str]:
     return format_value(row["prediction"]), format_percent(chance)
 
 
-def _scores(model: Model, X: pd.DataFrame, y: pd.Series | None) -> Scores | None:
+def _scores(
+    model: Model, X: pd.DataFrame, y: pd.Series | None, groups: np.ndarray | None
+) -> Scores | None:
     """Scores on the rows with a target, beside those of guessing from these same rows."""
     if y is None:
         return None
+    clusters = (np.arange(len(y)) if groups is None else groups)[y.notna()]
     X, y = X[y.notna()], y.dropna()
     usual = y[y.isin(model.classes_)] if is_classifier(model) else y
     if len(usual) < 2:
         return None
     with np.errstate(all="ignore"):  # A target that never varies has no spread to guess with.
-        return score_held_out(model, X, y, usual, X_train=X)
+        scores = score_held_out(model, X, y, usual, X_train=X)
+        level = scores.confidence_level
+        found = forecast(model, X, np.asarray(y), X, np.asarray(usual), level, None, None)
+    sample = Sample(np.full(len(y), 1 / len(y)), pd.factorize(clusters)[0])
+    return replace(scores, intervals=score_intervals(found, scores.model, sample, scores.threshold))
