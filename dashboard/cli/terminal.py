@@ -1,12 +1,15 @@
 """What the commands share: errors, imports, progress, remarks and the output file."""
 
 import gc
+import os
+import re
 import signal
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn, TextIO
 
 import click
 
@@ -22,6 +25,10 @@ _HINTS = {
     "Check the separator and the header row": "--separator, --header-row",
 }
 _STEPS = 1000
+_POWER = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_IN_ASCII = {"−": "-", "–": "-", "×": "x", "÷": "/", "±": "+/-", "≤": "<=", "≥": ">=", "→": "->"}
+# A request to end, a closed terminal, and Windows' Ctrl+Break. Each system has two of them.
+_ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 @contextmanager
@@ -36,6 +43,15 @@ def one_line_errors() -> Iterator[None]:
     except EviNAMError as error:
         hints = [f" ({option})" for advice, option in _HINTS.items() if advice in str(error)]
         raise click.ClickException(plain(str(error) + "".join(hints))) from error
+    except BrokenPipeError:
+        raise  # click ends quietly, as is usual after "| head".
+    except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard(sys.stdout)
+        place = f" ({error.filename})" if error.filename else ""
+        raise click.ClickException(plain(f"{error.strerror or error}{place}.")) from error
     except MemoryError as error:
         raise click.ClickException("There is not enough memory for this table.") from error
 
@@ -57,19 +73,57 @@ def importing() -> Iterator[None]:
 
 
 def plain(text: str) -> str:
-    """One line, in which a name from a file cannot steer the terminal."""
-    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+    """One line that the output's encoding can hold, and that cannot steer the terminal."""
+    line = "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+    return spelled(line, getattr(sys.stdout, "encoding", None) or "utf-8")
+
+
+def spelled(text: str, encoding: str) -> str:
+    r"""The text, with other spellings for the characters that an encoding lacks.
+
+    >>> print(spelled("Größe: −2×10⁻¹² Δ in m², 日", "cp1252"))
+    Größe: -2×10^-12 Delta in m², \u65e5
+    """
+
+    def held(part: str) -> bool:
+        return part.encode(encoding, "ignore").decode(encoding) == part
+
+    def power(match: re.Match[str]) -> str:
+        return match[0] if held(match[0]) else "^" + unicodedata.normalize("NFKC", match[0])
+
+    def respelled(character: str) -> str:
+        if greek := re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(character, "")):
+            return greek[2].title() if greek[1] == "CAPITAL" else greek[2].lower()
+        return _IN_ASCII.get(character) or character.encode("unicode_escape").decode()
+
+    return "".join(c if held(c) else respelled(c) for c in _POWER.sub(power, text))
 
 
 def say(text: str) -> None:
     """Print a line of the result."""
-    click.echo(plain(text))
+    try:
+        click.echo(plain(text))
+    except OSError as error:
+        _discard(sys.stdout)
+        # A reader that has left, as after "| head", is no reason to give up the output file.
+        if not isinstance(error, BrokenPipeError):
+            cause = (error.strerror or str(error)).lower()
+            raise click.ClickException(f"Cannot write to standard output: {cause}.") from error
 
 
 def remark(notes: Iterable[object]) -> None:
     """Print notes on how a table was read."""
     for note in notes:
-        click.echo(plain(f"Note: {note}"), err=True)
+        try:
+            click.echo(plain(f"Note: {note}"), err=True)
+        except OSError:
+            _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Send a failed stream nowhere, or Python would try it again at exit and complain."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @contextmanager
@@ -92,13 +146,29 @@ def writing(output: Path, *inputs: Path | None) -> Iterator[BinaryIO]:
     for source in inputs:
         if source is not None and _same(output, source):
             raise InputError(f"The output would overwrite the input {source}. Choose another name.")
-    # A kill signal becomes an exception, so that clean-up removes the unfinished file.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    with _signals_as_exits(), atomic_write(output) as file:
+        yield file
+
+
+@contextmanager
+def _signals_as_exits() -> Iterator[None]:
+    """Turn a signal to end into an exception, so that unfinished files are removed."""
+    # Under nohup, SIGHUP is ignored and must stay so.
+    caught = [each for each in _ENDINGS if signal.getsignal(each) == signal.SIG_DFL]
+
+    def end(number: int, _frame: object) -> NoReturn:
+        # A closing terminal signals twice, and the second must not interrupt the clean-up.
+        for each in caught:
+            signal.signal(each, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    for each in caught:
+        signal.signal(each, end)
     try:
-        with atomic_write(output) as file:
-            yield file
+        yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for each in caught:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def check_suffix(output: Path, *suffixes: str) -> None:
