@@ -27,6 +27,12 @@ from dashboard.workspace.jobs import QUEUE
 from dashboard.workspace.state import VISITORS
 
 _SWEEP_SECONDS = 30
+_HIDDEN_OPTIONS = {
+    # Collecting garbage after each run takes longer than a poll. `_sweep_for_ever` does it instead.
+    "runner.postScriptGC": False,
+    # We announce and open the address ourselves: Streamlit would ask an outside service for it.
+    "logger.hideWelcomeMessage": True,
+}
 
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:
@@ -59,10 +65,10 @@ def settings(host: str, port: int | None) -> dict[str, Any]:
         options["server.port"] = port
     # Streamlit logs each late poll as "info", which floods the terminal with many visitors.
     options["logger.level"] = "warning"
-    # Collecting garbage after each run takes longer than a poll. `_sweep_for_ever` does it instead.
-    options["runner.postScriptGC"] = False
-    # We announce and open the address ourselves: Streamlit would ask an outside service for it.
-    return options | {"server.headless": True, "logger.hideWelcomeMessage": True}
+    options["server.headless"] = True
+    # Streamlit refuses to start with an option that it does not know.
+    known = getattr(getattr(st, "config", None), "_config_options_template", ())
+    return options | {name: value for name, value in _HIDDEN_OPTIONS.items() if name in known}
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -103,11 +109,15 @@ def _announce(host: str, open_browser: bool) -> None:
     everywhere, port = host in ("0.0.0.0", "::"), st.get_option("server.port")
     name = "localhost" if everywhere else f"[{host}]" if ":" in host else host
     url = f"http://{name}:{port}"
-    click.echo(f"EviNAM is running at {url} (Ctrl+C stops it)")
+    lines = [f"EviNAM is running at {url} (Ctrl+C stops it)"]
     if everywhere:
-        click.echo(f"Others open http://{socket.gethostname()}:{port}, or the same by IP address.")
+        lines.append(
+            f"Others open http://{socket.gethostname()}:{port}, or the same by IP address."
+        )
     if not _is_loopback(host):
-        click.echo("Anyone who can reach this computer can use it: there is no log-in.")
+        lines.append("Anyone who can reach this computer can use it: there is no log-in.")
+    with contextlib.suppress(OSError):  # A log on a full disk is no reason not to serve.
+        click.echo("\n".join(lines))
     # Without a screen, Linux would open a text browser over the terminal.
     screen = sys.platform != "linux" or os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")
     if open_browser and screen:

@@ -57,6 +57,12 @@ def test_settings_are_safe_from_any_folder(monkeypatch, tmp_path):
     assert options["theme.light.backgroundColor"] != options["theme.dark.backgroundColor"]
 
 
+def test_an_undocumented_option_is_set_only_while_streamlit_has_it(monkeypatch):
+    assert launch._HIDDEN_OPTIONS.items() <= launch.settings("127.0.0.1", None).items()
+    monkeypatch.delitem(config._config_options_template, "runner.postScriptGC")
+    assert "runner.postScriptGC" not in launch.settings("127.0.0.1", None)
+
+
 def test_a_shared_server_answers_to_any_name():
     assert launch.settings("0.0.0.0", 9000)["server.allowedHosts"] == ["*"]
 
