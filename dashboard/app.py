@@ -5,6 +5,7 @@ import streamlit as st
 from dashboard.server import files
 from dashboard.widgets import session, ui
 from dashboard.workspace.state import VISITORS
+from evinam_core.errors import OutOfMemoryError, memory_errors
 
 
 def main() -> None:
@@ -42,7 +43,11 @@ def main() -> None:
         )
     if page is not home:
         ui.wait_for_libraries()
-    page.run()
+    try:
+        with memory_errors():
+            page.run()
+    except OutOfMemoryError as error:
+        st.error(str(error), icon=":material/error:")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,10 @@
-"""The errors that EviNAM raises on purpose. Their messages are written for the user."""
+"""The errors that EviNAM raises on purpose, and its warnings. They are written for the user."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# torch raises a RuntimeError with one of these, by platform and device, and never a MemoryError.
+_TORCH_OUT_OF_MEMORY = ("can't allocate memory", "not enough memory", "out of memory", "bad_alloc")
 
 
 class EviNAMError(Exception):
@@ -55,3 +61,35 @@ class TrainingCancelledError(EviNAMError):
     Traceback (most recent call last):
     evinam_core.errors.TrainingCancelledError: Training was cancelled.
     """
+
+
+class OutOfMemoryError(EviNAMError, MemoryError):
+    """The computer, or its GPU, has too little memory for the table."""
+
+
+class DeviceWarning(UserWarning):
+    """``device="auto"`` tried a GPU, which failed, and so used the CPU."""
+
+
+class UnusedSettingWarning(UserWarning):
+    """A setting was changed that has no effect with the others."""
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    """Turn each library's way of running out of memory into `OutOfMemoryError`."""
+    try:
+        yield
+    except EviNAMError:
+        raise
+    except (MemoryError, RuntimeError) as error:
+        text = str(error)
+        if isinstance(error, RuntimeError) and not any(s in text for s in _TORCH_OUT_OF_MEMORY):
+            raise
+        if "CUDA" in text:
+            raise OutOfMemoryError(
+                "The GPU ran out of memory. Choose the CPU, or fewer rows or features."
+            ) from error
+        raise OutOfMemoryError(
+            "This computer ran out of memory. Try fewer rows or features."
+        ) from error

@@ -1,5 +1,6 @@
 """``evinam fit``."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,6 +17,7 @@ from dashboard.cli.fit_columns import (
 )
 from dashboard.cli.fit_effects import Effects, report_effects
 from dashboard.cli.terminal import importing, progress, remark, say, writing
+from evinam_core.errors import DeviceWarning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,6 +116,12 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
     metavar="N",
     help="The same seed gives the same held-out rows and model.",
 )
+@click.option(
+    "--device",
+    default="auto",
+    metavar="auto|cpu|cuda",
+    help="Where to train.  [default: a GPU for a large table, and the CPU if that fails]",
+)
 @options.column_types
 @options.reading
 def fit(
@@ -139,6 +147,7 @@ def fit(
     evidence: str,
     tune: bool,
     seed: int,
+    device: str,
     **reading: Any,
 ) -> None:
     """Train a model on TABLE (CSV, TSV, Excel, Parquet or ARFF) and save it.
@@ -198,6 +207,7 @@ def fit(
             evidence=evidence,
             weighting=weighting,
             random_state=seed,
+            device=device,
             **settings,
         )
 
@@ -232,6 +242,9 @@ def fit(
     if threshold is not None:
         say(decisions.summary(model))
     report_effects(model, advice)
+    if model.device_note_:
+        say(model.device_note_)
+    say(f"Trained on {quality.device_name(model.device_)}.")
     count = len(roles.features)
     say(
         f"Saved {output}: {roles.task} from {count:,} feature{'s' * (count != 1)}, "
@@ -251,6 +264,7 @@ def _train(
 
         estimator = EviNAMRegressor if roles.task == "regression" else EviNAMClassifier
         model = estimator(**settings)
+        warnings.simplefilter("ignore", DeviceWarning)  # The summary has its note.
         splits = splits_for(model, table, roles, seed, tuned)
         model, _ = validate_and_fit(
             model, table, roles, splits, tuned=tuned, progress=lambda point: move(point.fraction)

@@ -41,6 +41,7 @@ class TrainOptions:
     named_pairs: list[tuple[str, str]] = field(default_factory=list)
     link: str = "auto"
     exposure: str | None = None
+    device: str = "auto"
     taken_from: Hashable = None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from evinam_core.errors import EviNAMError, TrainingCancelledError
+from evinam_core.errors import EviNAMError, TrainingCancelledError, memory_errors
 from evinam_core.progress import Progress
 
 Status = Literal["queued", "running", "done", "cancelled", "failed"]
@@ -71,14 +71,13 @@ class Job:
         try:
             if self._work is not None and not self.cancel.is_set():
                 self.status = "running"
-                self._work(self)
+                with memory_errors():
+                    self._work(self)
             self.status = "cancelled" if self.cancel.is_set() else "done"
         except TrainingCancelledError:
             self.status = "cancelled"
         except EviNAMError as error:
             self._fail(str(error))
-        except MemoryError:
-            self._fail("This computer ran out of memory. Try fewer rows or features.")
         except Exception:
             _LOG.exception("Training failed")
             self._fail("Something unexpected went wrong. The details are in EviNAM's terminal.")

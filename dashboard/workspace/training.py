@@ -62,7 +62,7 @@ def train(
     own = {
         name: value
         for name, value in settings.items()
-        if value != defaults[name] and (value or defaults[name])
+        if name != "device" and value != defaults[name] and (value or defaults[name])
     }
     recipe = Recipe(method, own, tuned, random_state)
     return Trained(
@@ -115,6 +115,7 @@ def start_variant(workspace: Workspace, *, keep_picks: bool = False, **changed: 
             method=recipe.method,
             tuned=recipe.tuned,
             random_state=recipe.seed,
+            device=workspace.train_options.device,
             **recipe.settings | changed,
         )
 

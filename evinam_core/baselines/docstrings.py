@@ -10,7 +10,7 @@ _SETTINGS = {
     "weight_decay": "How strongly each step pulls the weights towards 0.",
     "hidden_units": "The width of each hidden layer.",
     "max_steps": "The most gradient steps. A fifth of the rows decide when to stop sooner.",
-    "device": '"auto", "cpu" or "cuda". "auto" takes a GPU if there is one.',
+    "device": '"auto", "cpu" or "cuda". "auto" takes a GPU for a large table.',
     "random_state": "Seeds all that is random in training.",
     "link_at": 'Where the link stands: after the "sum", or on each "feature" before it.',
     "activation": 'What makes a parameter positive: "softplus", "exp" or "elu".',

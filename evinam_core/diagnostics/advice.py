@@ -203,7 +203,7 @@ def advise(
     """
     pairs, unmodelled, gain = None, None, 0.0
     free = len(roles.features) - len(model.monotone or {}) - (model.exposure_ is not None)
-    if model.evidence == "counted" and free > 1:
+    if model.evidence_ == "counted" and free > 1:
         train = Examples.of(table, roles, rows).read_as(model.weighting_)
         pairs = model.rank_pairs(
             train.X, train.y, most=PAIRS, sample_weight=train.weights, groups=train.groups
@@ -211,8 +211,8 @@ def advise(
         known = [set(pair) for pair in model.pairs_.values()]
         new = [{each.first, each.second} not in known for each in pairs.itertuples()]
         unmodelled = pairs[np.array(new, dtype=bool)]
-    automatic = model.evidence == "counted" and model.get_params()["link"] == "auto"
-    if not automatic and model.link_ != "log" and allows_log_link(table, roles, model.evidence):
+    automatic = model.evidence_ == "counted" and model.get_params()["link"] == "auto"
+    if not automatic and model.link_ != "log" and allows_log_link(table, roles, model.evidence_):
         gain = _log_gain(model, table, roles, rows, cancel)
     return Advice(None if model.interactions else pairs, gain, unmodelled)
 

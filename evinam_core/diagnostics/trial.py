@@ -128,8 +128,9 @@ def cross_validate(
     cancel: Event | None = None,
 ) -> Evaluation:
     """Fit a clone of the model for each split. Only the first fit's losses go to ``progress``."""
-
     roles = _with_weighting(table, roles, splits[0])
+    defaults = cast(TableEstimator, model)._warn_of_unused(weighted=roles.weights is not None)
+    model = clone(model).set_params(**defaults)  # Or every fold would warn again.
 
     def fold(index: int) -> Fold:
         share = _part(progress, index / len(splits), 1 / len(splits), with_loss=not index)

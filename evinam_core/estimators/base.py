@@ -115,6 +115,9 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
     def _fits_quickly(self) -> bool:
         return self.evidence == "counted"
 
+    def _unused(self) -> dict[str, str]:
+        return settings.unused(self.get_params(), self.task)
+
     def _fit(self, problem: Problem) -> None:
         settings.check_threshold(self.threshold, problem.n_classes)
         expanded = with_cycles(problem) if self.evidence == "counted" else problem

@@ -52,7 +52,7 @@ class EviNAMRegressor(Regressor, EviNAM):
     activation : {"softplus", "exp", "elu"}
         With learned evidence, that link.
     device : {"auto", "cpu", "cuda"}
-        Where to train. ``"auto"`` takes a GPU if there is one.
+        Where to train. ``"auto"`` takes a GPU for a large table, and the CPU if that fails.
     random_state : int, RandomState or None
         Seeds all that is random in training.
 
@@ -97,6 +97,12 @@ class EviNAMRegressor(Regressor, EviNAM):
         The two features of each pairwise term, by its label.
     directions_ : dict
         1 for each feature whose shape was held to rise, and -1 for each held to fall.
+    evidence_ : {"counted", "learned"}
+        The kind that was fitted.
+    device_ : str
+        Where the model was trained and now is. A model from a file is on ``"cpu"``.
+    device_note_ : str
+        Why a GPU that ``"auto"`` tried was given up. Otherwise empty.
     loss_curve_ : list of float
     held_out_ : Scores or None
         None after ``fit``. Scores that are set here, as

@@ -11,6 +11,8 @@ from evinam_core.data.write.atomic import atomic_write
 from evinam_core.domain.model import Domain
 from evinam_core.errors import InputError
 from evinam_core.estimators.tabular import TableEstimator
+from evinam_core.model.families.dirichlet import LearnedDirichlet
+from evinam_core.model.families.nig import LearnedNIG
 from evinam_core.model.fitted import Fitted
 
 
@@ -20,6 +22,12 @@ class SavingMixin(TableEstimator):
     fitted_: Fitted
     domain_: Domain
     device: str
+
+    @property
+    def evidence_(self) -> str:
+        """The kind of evidence that was fitted, whatever has been set since."""
+        learned = isinstance(self.fitted_.tables, LearnedNIG | LearnedDirichlet)
+        return "learned" if learned else "counted"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with any scores set as ``held_out_``, for :func:`evinam_core.load`.
@@ -69,7 +77,7 @@ class SavingMixin(TableEstimator):
         return data
 
     def _saved(self) -> model_file.SavedModel:
-        settings = self.get_params() | {"device": str(self.device)}
+        settings = self.get_params() | {"device": str(self.device), "evidence": self.evidence_}
         if isinstance(self.random_state, np.random.RandomState):
             settings["random_state"] = None
         return model_file.SavedModel(
@@ -97,6 +105,7 @@ class SavingMixin(TableEstimator):
             model.n_rows_without_target_ = saved.n_rows_without_target
             model.n_copies_, model.weighting_ = saved.n_copies, saved.weighting
             model.groups_name_ = saved.groups_name
+            model.device_, model.device_note_ = "cpu", ""
             model.loss_curve_, model.held_out_ = saved.loss_curve, saved.held_out
             if saved.classes is not None:
                 model.classes_ = saved.classes

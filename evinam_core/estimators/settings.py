@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
-import torch
-
 from evinam_core.errors import InputError
 from evinam_core.model.activations import ACTIVATIONS
+from evinam_core.training import devices
 
 _CHOICES = {
     "evidence": ("counted", "learned"),
@@ -17,6 +16,7 @@ _CHOICES = {
     "link_at": ("feature", "sum"),
     "activation": tuple(ACTIVATIONS),
 }
+_OF_LEARNED_EVIDENCE = ("regularisation", "regulariser", "learning_rate", "link_at", "activation")
 _NEVER_NEGATIVE = {"regularisation", "weight_decay"}
 _POSITIVE = {"learning_rate", "prior_weight"}
 _LEAST_COUNTS = dict.fromkeys(
@@ -26,6 +26,7 @@ _LEAST_COUNTS |= dict.fromkeys(["n_members", "n_draws", "max_leaf_nodes"], 2)
 
 
 def check(settings: Mapping[str, Any]) -> None:
+    devices.check(settings.get("device", "cpu"))
     for name, value in settings.items():
         number = isinstance(value, Real) and float(value)
         if name in _CHOICES and not (isinstance(value, str) and value in _CHOICES[name]):
@@ -55,13 +56,13 @@ def check_threshold(threshold: Any, n_classes: int) -> None:
         raise InputError(f"A threshold decides between two classes, but the target {target}.")
 
 
-def device(setting: Any) -> torch.device:
-    name = str(setting)
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    kind, _, number = name.partition(":")
-    if kind not in ("cpu", "cuda") or not (number or "0").isdecimal():
-        raise InputError(f"device must be 'auto', 'cpu' or 'cuda', not {setting!r}.")
-    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
-        raise InputError(f"device is {name!r}, but torch finds no such GPU. Use 'auto' or 'cpu'.")
-    return torch.device(name)
+def unused(settings: Mapping[str, Any], task: str) -> dict[str, str]:
+    """Those of an EviNAM's settings that can have no effect, each with the reason."""
+    found: dict[str, str] = {}
+    if task == "classification":
+        found |= dict.fromkeys(["link", "regulariser"], "for a classifier")
+    elif settings["regularisation"] == 0:
+        found["regulariser"] = "with a regularisation of 0"
+    if settings["evidence"] == "counted":
+        found |= dict.fromkeys(_OF_LEARNED_EVIDENCE, 'without evidence="learned"')
+    return found

@@ -1,5 +1,6 @@
 """What EviNAM and the baselines share: taking tables and targets as users have them."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from threading import Event
@@ -14,12 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from evinam_core.data.columns import Column, encode, match_columns
 from evinam_core.data.roles import Weighting
-from evinam_core.errors import InputError
+from evinam_core.errors import InputError, UnusedSettingWarning, memory_errors
 from evinam_core.estimators import inputs, settings
 from evinam_core.metrics import Scores, decisions
 from evinam_core.model.protocols import Task
 from evinam_core.progress import Monitor, Progress
-from evinam_core.training import threads
+from evinam_core.training import devices, threads
 from evinam_core.training.observations import observations
 from evinam_core.training.problem import Problem
 
@@ -32,6 +33,7 @@ class TableEstimator(BaseEstimator):
     weighting: str = "auto"
     random_state: int | np.random.RandomState | None
 
+    @memory_errors()
     def fit(
         self,
         X: Any,
@@ -81,7 +83,7 @@ class TableEstimator(BaseEstimator):
         ['dose']
         """
         settings.check(self.get_params())
-        device, frame = settings.device(getattr(self, "device", "cpu")), inputs.as_frame(X)
+        frame = inputs.as_frame(X)
         inputs.check_names(frame)
         y = inputs.as_target(y, len(frame))
         rows, weights, weighting = inputs.weighted_rows(frame, y, sample_weight, self.weighting)
@@ -99,17 +101,22 @@ class TableEstimator(BaseEstimator):
             frame, target, classes is not None, [weights, groups, ids]
         )
         target, monitor = target[first], Monitor(progress, cancel)
-        # A generator of its own, since torch's global one is shared with fits in other threads.
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        generator = torch.Generator().manual_seed(seed)
-        problem = Problem(columns, encoded, target, n_classes, generator, device, monitor)
-        if weights is not None:
-            problem = problem.weighted(weights[first])
-        problem = problem.with_copies(sizes)
-        if groups is not None:
-            problem = problem.grouped(groups[first])
-        with threads.suited_to(len(target) * len(columns)):
-            self._fit(problem)
+
+        def fit_on(device: torch.device) -> None:
+            monitor.losses.clear()
+            # A generator of its own, since torch's global one is shared with other threads' fits.
+            generator = torch.Generator().manual_seed(seed)
+            problem = Problem(columns, encoded, target, n_classes, generator, device, monitor)
+            if weights is not None:
+                problem = problem.weighted(weights[first])
+            problem = problem.with_copies(sizes)
+            self._fit(problem if groups is None else problem.grouped(groups[first]))
+
+        n_cells, wanted = len(target) * len(columns), getattr(self, "device", "cpu")
+        with threads.suited_to(n_cells):
+            self.device_, self.device_note_ = devices.run(fit_on, wanted, n_cells)
+        self._warn_of_unused(weighted=sample_weight is not None)
 
         self.loss_curve_ = monitor.finish()
         self.held_out_: Scores | None = None
@@ -126,6 +133,20 @@ class TableEstimator(BaseEstimator):
     def search_space(self) -> SearchSpace:
         """What :func:`evinam_core.baselines.tune` searches. Empty if there is nothing to tune."""
         raise NotImplementedError
+
+    def _unused(self) -> dict[str, str]:
+        """The settings that can have no effect with the others, each with the reason."""
+        return {}
+
+    def _warn_of_unused(self, weighted: bool) -> dict[str, Any]:
+        """Give one warning for all such settings that were changed. Returns their defaults."""
+        reasons = self._unused() | ({} if weighted else {"weighting": "without weights"})
+        now, defaults = self.get_params(), type(self)().get_params()
+        changed = [name for name in reasons if now.get(name) != defaults.get(name)]
+        if changed:
+            message = " ".join(f"{name} has no effect {reasons[name]}." for name in changed)
+            warnings.warn(message, UnusedSettingWarning, stacklevel=4)
+        return {name: defaults[name] for name in changed}
 
     @property
     def _fits_quickly(self) -> bool:

@@ -55,3 +55,6 @@ CELLS_PER_BLOCK = 2**18
 ROWS_TO_TRANSPOSE = 200_000
 # Smaller tables are fitted on one thread.
 CELLS_FOR_THREADS = 60_000
+# A fit waits for the GPU hundreds of times, whatever its size. A table of this many cells takes a
+# CPU a second or more, which leaves something to gain. The figure is reasoned, not measured.
+CELLS_FOR_GPU = 2_000_000

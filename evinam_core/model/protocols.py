@@ -52,6 +52,8 @@ class Model(Protocol):
     weighting_: Weighting | None
     n_copies_: int
     groups_name_: str | None
+    device_: str
+    device_note_: str
     held_out_: "Scores | None"
     loss_curve_: list[float]
     random_state: int | np.random.RandomState | None
@@ -94,11 +96,12 @@ class AdditiveModel(Model, Protocol):
 
 
 class GlassBox(AdditiveModel, Protocol):
-    evidence: str
     interactions: int | Sequence[tuple[Hashable, Hashable]]
     monotone: Mapping[Hashable, int] | None
     n_rows_without_target_: int
 
+    @property
+    def evidence_(self) -> str: ...
     @property
     def link_(self) -> str: ...
     @property

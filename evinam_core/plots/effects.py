@@ -150,7 +150,7 @@ def how_to_read(model: GlassBox) -> str:
         f"The odds are against each other class, averaged by those classes' sizes. {OWN_ODDS}"
         * (many_classes and model.shape_scale == "log_odds"),
         "Learned evidence gives no intervals."
-        if model.evidence == "learned"
+        if model.evidence_ == "learned"
         else "The model smooths its effects and pulls weak ones toward none, so they can differ "
         "from a plain regression's.",
         "Pairs are left out, so a feature that is in one has its average effect."

@@ -97,7 +97,7 @@ def needs_chances(model: GlassBox) -> bool:
     Among many classes, odds can rise while the chance falls. Learned effects are a linear
     approximation, which can pass 100 points.
     """
-    return is_classifier(model) and (len(model.classes_) > 2 or model.evidence == "learned")
+    return is_classifier(model) and (len(model.classes_) > 2 or model.evidence_ == "learned")
 
 
 def draws_chances(model: GlassBox, wanted: bool = False) -> bool:
@@ -107,7 +107,7 @@ def draws_chances(model: GlassBox, wanted: bool = False) -> bool:
 
 def draws_shares(model: GlassBox, wanted: bool | None = None) -> bool:
     """Whether the bands are shares. Unless told, the paper's method is drawn as in its Figure 2."""
-    return model.evidence == "learned" if wanted is None else wanted
+    return model.evidence_ == "learned" if wanted is None else wanted
 
 
 def possible_points(model: GlassBox, shape: pd.DataFrame, target_class: Any) -> pd.DataFrame:
@@ -121,7 +121,7 @@ def shape_view(model: GlassBox, bands: Bands, *, chances: bool = False, **option
     """What is shown of a model's shape. ``options`` go to `view_of`."""
     if bands.scale == "probability" and not chances:
         bands = replace(bands, frame=possible_points(model, bands.frame, bands.target_class))
-    ordered, learned = is_ordered(model, bands.feature), model.evidence == "learned"
+    ordered, learned = is_ordered(model, bands.feature), model.evidence_ == "learned"
     return view_of(bands, ordered=ordered, chances=chances, learned=learned, **options)
 
 

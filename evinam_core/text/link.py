@@ -26,7 +26,7 @@ class _Regressor(Protocol):
     """What these sentences need of a model. A classifier lacks it, and gets none of them."""
 
     target_name_: str
-    evidence: str
+    evidence_: str
     link: str
     link_: str
     link_reason_: str
@@ -40,7 +40,7 @@ def choice(model: object, strong: Callable[[str], str] = str) -> str:
     if not isinstance(model, _Regressor):
         return ""
     reason = model.link_reason_
-    if model.evidence == "learned" and model.link == "auto":
+    if model.evidence_ == "learned" and model.link == "auto":
         reason = "learned"
     why = _REASONS[reason].format(
         target=strong(model.target_name_), exposure=strong(str(model.exposure_))
@@ -61,7 +61,7 @@ def caveats(model: object) -> list[str]:
             f"{'it for a mistake' if count == 1 else 'them for mistakes'}. Its predictions are "
             "averages of the others, so they leave out such extremes even if those are real."
         )
-    if model.evidence == "counted" and not model.predicts_mean_:
+    if model.evidence_ == "counted" and not model.predicts_mean_:
         found.append(
             "This model was saved by an earlier version. Its predictions are typical values, which "
             "need not add up to the right total. Train it again to predict the mean."

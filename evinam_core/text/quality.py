@@ -318,6 +318,10 @@ def interval_table(scores: "Scores") -> pd.DataFrame:
     return pd.DataFrame(scores.intervals, ends if scores.intervals else ends[:0])
 
 
+def device_name(device: str) -> str:
+    return "the CPU" if device == "cpu" else "a GPU"
+
+
 def tuned_settings(model: Tunable) -> str:
     """The settings that tuning chose for a model, as a sentence."""
     chosen = {name: model.get_params()[name] for name in model.search_space()}

@@ -25,7 +25,9 @@ def pick_direction(trained: Trained, feature: Hashable, target_class: Any) -> No
     """Offer the directions, if this model can be trained again and this feature can have one."""
     model = trained.glass_box
     column = next(column for column in model.terms_ if column.name == feature)
-    possible = model.evidence == "counted" and trained.n_classes <= 2 and feature != model.exposure_
+    possible = (
+        model.evidence_ == "counted" and trained.n_classes <= 2 and feature != model.exposure_
+    )
     if (
         trained.dataset is None
         or not possible

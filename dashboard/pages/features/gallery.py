@@ -61,7 +61,7 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
     features, level = list(importance.index), trained.picks.confidence_level
     st.subheader("All shapes")
     model = trained.glass_box
-    chances, learned = shows_chances(trained), model.evidence == "learned"
+    chances, learned = shows_chances(trained), model.evidence_ == "learned"
     purple = f" Purple marks gaps in the model's knowledge (epistemic, {level:.0%})."
     if learned:
         purple = " Purple is each feature's own share of the gaps in the model's knowledge."

@@ -85,7 +85,7 @@ def _uncertainties(trained: Trained) -> tuple[str, str]:
         noise += " As rows often lie right on its edge, it holds somewhat more."
     if scale == "probability":
         return noise, "with learned evidence there is no such band. Bands offers its own share."
-    if trained.glass_box.evidence == "learned":
+    if trained.glass_box.evidence_ == "learned":
         return noise, (
             "the network's own claim. It is no confidence band: it can be as wide as the noise, "
             "and need not grow where rows are few."

@@ -14,7 +14,7 @@ _ADDING = "adding a pair"
 
 def show_interaction(trained: Trained, feature: Hashable) -> None:
     """Pairs are ranked in the background, and the note appears once they are."""
-    if trained.glass_box.evidence != "counted":
+    if trained.glass_box.evidence_ != "counted":
         return
     job, _ = training.advise(session.workspace(), trained)
     # Only the note is redrawn. Redrawing the page would lose a click or a download under way.

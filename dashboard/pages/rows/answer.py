@@ -127,7 +127,7 @@ def show_uncertainty(trained: Trained, explanation: Explanation, values: pd.Data
     """Both uncertainties, each split over the features."""
     sizes = trained.glass_box.predict_uncertainty(values).iloc[0]
     regression = not trained.is_classifier
-    learned = trained.glass_box.evidence == "learned"
+    learned = trained.glass_box.evidence_ == "learned"
     unit = (
         f"in units of {ui.literal(shorten(trained.model.target_name_, 30))}"
         if regression
@@ -300,7 +300,7 @@ def _show_chances(
         f"The {level:.0%} interval of that chance is {ends}. "
         + (
             ":gray[With learned evidence, that is the network's own claim.]"
-            if trained.glass_box.evidence == "learned"
+            if trained.glass_box.evidence_ == "learned"
             else ":gray[More rows like this one would narrow it.]"
         )
     )

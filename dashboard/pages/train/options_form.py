@@ -16,7 +16,8 @@ from evinam_core.text.quality import written_settings
 
 MOST_PAIRS = 50
 _MOST_NAMES = 30
-_FIELDS = ("evidence", "tune", "seed", "pairs", "named_pairs", "link", "exposure")
+_FIELDS = ("evidence", "tune", "seed", "pairs", "named_pairs", "link", "exposure", "device")
+_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU"}
 _LINKS = {"auto": "Automatic", "identity": "Amounts", "log": "Percentages"}
 EVIDENCE = {
     "counted": (
@@ -50,6 +51,14 @@ def show(dataset: Dataset, trained: Trained | None) -> None:
                 disabled=evidence != "learned",
                 **_bound("tune"),
             )
+            st.radio(
+                "Train on",
+                _DEVICES,
+                format_func=_DEVICES.__getitem__,
+                horizontal=True,
+                help="Automatic takes a GPU only for a large table, and the CPU if the GPU fails.",
+                **_bound("device"),
+            )
         with right:
             _show_effects(dataset, trained, evidence == "counted")
             st.number_input(
@@ -72,6 +81,7 @@ def chosen(dataset: Dataset, trained: Trained | None) -> dict[str, Any]:
         "evidence": options.evidence,
         "tuned": not counted and options.tune,
         "random_state": options.seed,
+        "device": options.device,
     }
     if counted:
         named = [pair for pair in options.named_pairs if options.exposure not in pair]
@@ -108,7 +118,7 @@ def _follow(dataset: Dataset, trained: Trained | None) -> None:
         options.link = recipe.settings.get("link", "auto")
         options.exposure = recipe.settings.get("exposure")
         if trained:
-            options.evidence = trained.glass_box.evidence
+            options.evidence = trained.glass_box.evidence_
             options.seed, options.tune = recipe.seed, recipe.tuned
     for name in _FIELDS:
         ui.set_widget(f"train-{name}", getattr(options, name))

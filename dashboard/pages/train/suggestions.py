@@ -55,7 +55,9 @@ def _show_link(workspace: Workspace, trained: Trained, advice: str) -> None:
         other = "auto"
     elif advice:
         text, icon = f"{text} {advice}", _IDEA
-    free = model.exposure_ is None and allows_log_link(dataset.table, dataset.roles, model.evidence)
+    free = model.exposure_ is None and allows_log_link(
+        dataset.table, dataset.roles, model.evidence_
+    )
     _line(workspace, icon, text, label if free else None, link=other)
 
 

@@ -15,7 +15,7 @@ from dashboard.workspace.trained import Trained
 from evinam_core.plots.training import loss_curve, loss_table
 from evinam_core.text import link
 from evinam_core.text.formatting import listed
-from evinam_core.text.quality import tuned_settings
+from evinam_core.text.quality import device_name, tuned_settings
 from evinam_core.text.rows import on_copies, on_weights
 
 
@@ -61,6 +61,8 @@ def show_result(trained: Trained) -> None:
         verdict.show(trained)
     for caveat in link.caveats(trained.model):
         st.info(caveat, icon=":material/info:")
+    if note := trained.model.device_note_:
+        st.caption(ui.literal(note))
     if trained.dataset is None and (reading := on_weights(trained.model)):
         st.caption(reading)
     if copies := on_copies(trained.model):
@@ -91,7 +93,8 @@ def show_result(trained: Trained) -> None:
 def show_loss(trained: Trained) -> None:
     model, split = trained.glass_box, trained.split
     effort = (
-        f" on all {len(split.rows):,} rows in {trained.seconds:.1f} seconds, tests included,"
+        f" on all {len(split.rows):,} rows in {trained.seconds:.1f} seconds "
+        f"on {device_name(model.device_)}, tests included,"
         if split
         else ""
     )
@@ -99,7 +102,7 @@ def show_loss(trained: Trained) -> None:
     seed = "" if random_state is None else f" and seed {ui.literal(random_state)}"
     left_out = split.without_target if split else model.n_rows_without_target_
     st.caption(
-        f"{'Tuned' if trained.recipe.tuned else 'Trained'}{effort} with {model.evidence} "
+        f"{'Tuned' if trained.recipe.tuned else 'Trained'}{effort} with {model.evidence_} "
         f"evidence{seed}."
         + (f" {ui.literal(tuned_settings(model))}" if trained.recipe.tuned else "")
         + f" Left out, having no target: {left_out:,}." * bool(left_out)

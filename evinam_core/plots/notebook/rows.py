@@ -224,7 +224,7 @@ def uncertainty_shares(model: GlassBox, row: Any, kind: str = "epistemic") -> go
     if kind not in names:
         raise InputError(f'kind must be "epistemic" or "aleatoric", not {kind!r}.')
     why = model.explain(one_row(model, row))
-    figure = shares_figure(why, kind, learned=model.evidence == "learned")
+    figure = shares_figure(why, kind, learned=model.evidence_ == "learned")
     return alone(figure, f"{names[kind]} ({kind})")
 
 

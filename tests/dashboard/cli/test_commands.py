@@ -179,3 +179,13 @@ def test_an_error_is_one_line_and_changes_no_file(folder, command, status, words
     assert (result.exit_code, len(errors)) == (status, 1)
     assert words in errors[0]
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_fit_takes_a_device_and_says_which_one_ran(tmp_path):
+    table = tmp_path / "line.csv"
+    pd.DataFrame({"x": np.arange(60) / 7, "y": np.sin(np.arange(60) / 7)}).to_csv(
+        table, index=False
+    )
+    command = ("fit", table, "--target", "y", "-o", tmp_path / "line.evinam", "--device")
+    assert "Trained on the CPU." in run(*command, "cpu").output
+    assert "torch finds no such GPU" in run(*command, "cuda:99").output
