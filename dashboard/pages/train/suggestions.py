@@ -6,7 +6,6 @@ import streamlit as st
 
 from dashboard.widgets import ui
 from dashboard.workspace import comparison, training
-from dashboard.workspace.jobs import Job
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Trained
 from evinam_core.data.roles import allows_log_link
@@ -19,6 +18,12 @@ _DONE = ":green[:material/check:]"
 
 def show(workspace: Workspace, trained: Trained) -> None:
     """Advice is worked out in the background, and appears once it is there."""
+    job, _ = training.advise(workspace, trained)
+    # Only the advice is redrawn. Redrawing the page would lose a click or a download under way.
+    st.fragment(_advice, run_every=None if job is None else 0.5)(workspace, trained)
+
+
+def _advice(workspace: Workspace, trained: Trained) -> None:
     from evinam_core.diagnostics.advice import PAIRS
 
     job, advice = training.advise(workspace, trained)
@@ -38,7 +43,7 @@ def show(workspace: Workspace, trained: Trained) -> None:
     if advice is not None and advice.pairs is not None and not advice.pairs_help:
         st.caption(advice.on_pairs())
     if job is not None:
-        _await(job)
+        st.caption("Looking for ways to improve it…")
 
 
 def _show_link(workspace: Workspace, trained: Trained, advice: str) -> None:
@@ -69,7 +74,7 @@ def _line(workspace: Workspace, icon: str, text: str, label: str | None, **chang
         symbol = "swap_horiz" if "link" in changed else "add" if icon == _IDEA else "undo"
         words, action = st.columns([3, 1], vertical_alignment="center")
         words.markdown(f"{icon} {text}")
-        action.container(horizontal_alignment="right").button(
+        if action.container(horizontal_alignment="right").button(
             label,
             icon=f":material/{symbol}:",
             type="secondary" if icon == _IDEA else "tertiary",
@@ -77,7 +82,8 @@ def _line(workspace: Workspace, icon: str, text: str, label: str | None, **chang
             on_click=training.start_variant,
             args=[workspace],
             kwargs=changed,
-        )
+        ):
+            st.rerun()  # The whole page, to show the training.
 
 
 def _gain(workspace: Workspace, trained: Trained, setting: str, opening: str) -> str:
@@ -97,13 +103,3 @@ def _gain(workspace: Workspace, trained: Trained, setting: str, opening: str) ->
     if found.within_chance:
         verdict = "too little was held out to rule out chance" if found.too_few else "within chance"
     return f"{opening}, {change}: {verdict}."
-
-
-def _await(job: Job) -> None:
-    @st.fragment(run_every=0.5)
-    def waiting() -> None:
-        if not job.active:
-            st.rerun()
-        st.caption("Looking for ways to improve it…")
-
-    waiting()
