@@ -179,7 +179,7 @@ class ChanceClassifier(Classifier):
         ['prediction', 'aleatoric', 'epistemic']
         """
         chances, aleatoric, epistemic = self._forecast(X)
-        best = self.classes_[chances.argmax(1)]
+        best = self.classes_[self._decisions(chances)]
         columns = {"prediction": best, "aleatoric": aleatoric, "epistemic": epistemic}
         return pd.DataFrame(columns, index=inputs.as_frame(X).index)
 

@@ -68,9 +68,8 @@ FARTHEST_EXTRAPOLATION = 2.0
 GAP_VARIANCE, GAP_DISTANCE = 6.0, 0.25
 # In standard deviations. A narrower gap adds less of that variance, in proportion. Judgement.
 FULL_GAP = 0.5
-# A gap counts from this many times the widest that chance leaves between evenly scattered values,
-# since tails are sparser. Simulations with few rows or groups.
-CHANCE_GAP = 2.0
+# A gap is compared with this many steps between values on each side of it. Judgement.
+STEPS_BESIDE_A_GAP = 20
 
 # --- The smoothness prior, and its variance components ---
 

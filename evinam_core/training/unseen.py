@@ -119,7 +119,7 @@ def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Table
         after = np.searchsorted(rims, knots[empty])
         start, stop = rims[after - 1], rims[after]
         bridge = 4 * (knots[empty] - start) * (stop - knots[empty]) / (stop - start) ** 2
-        bridge *= _beyond_chance(stop - start, values[index - 1])
+        bridge *= _beyond_chance(start, stop, values[index - 1])
         width = (stop - start) / term.spread
         distance = constants.GAP_DISTANCE * np.arcsinh(width / 2)
         added[span][: len(knots)][empty] = bridge * (
@@ -130,13 +130,16 @@ def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Table
     return replace(tables, covariance=replace(covariance, diagonal=diagonal))
 
 
-def _beyond_chance(widths: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _beyond_chance(start: np.ndarray, stop: np.ndarray, values: np.ndarray) -> np.ndarray:
     """From 0 for gaps that any sample has, to 1 for those far wider.
 
-    Between m scattered values, the widest step is about log₂ m times the median one.
+    Between m scattered values, the widest step is about log₂ m times the median one. The median is
+    that of the steps around the gap, since values lie farther apart in a tail.
     """
     distinct = np.unique(values[~np.isnan(values)])
     if len(distinct) < 3:
-        return np.ones_like(widths)
-    widest = np.median(np.diff(distinct)) * np.log2(len(distinct))
-    return (widths / (constants.CHANCE_GAP * widest) - 1).clip(0, 1)
+        return np.ones_like(start)
+    steps, near = np.diff(distinct), constants.STEPS_BESIDE_A_GAP
+    places = np.searchsorted(distinct, (start + stop) / 2) - 1
+    typical = np.array([np.median(steps[max(at - near, 0) : at + near + 1]) for at in places])
+    return ((stop - start) / (typical * np.log2(len(distinct))) - 1).clip(0, 1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import plotly.express as px
 import pytest
 from scipy.special import expit
 
@@ -124,3 +125,11 @@ def test_a_narrow_gap_adds_little():
     empty = recent["count"] == 0
     assert empty.any()
     assert recent["epistemic"][empty].max() < 1.3 * recent["epistemic"][~empty].max()
+
+
+def test_the_ordinary_steps_of_a_sparse_tail_raise_no_needle():
+    table = px.data.gapminder()
+    X = table[["gdpPercap", "year", "continent"]]
+    shape = EviNAMRegressor().fit(X, table["lifeExp"], groups=table["country"]).shape("gdpPercap")
+    epistemic = shape["epistemic"][shape["value"].between(35_000, 41_000)]
+    assert epistemic.max() < 1.3 * epistemic.min()
