@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
+from torch.optim.adamw import adamw
 
 from evinam_core.progress import Monitor
 
@@ -54,7 +54,7 @@ def descend(
             rate /= 2
         with torch.no_grad():
             # The optimizer classes import torch's compiler, which takes longer than a whole fit.
-            adam(
+            adamw(
                 weights,
                 gradients,
                 means,
@@ -67,7 +67,6 @@ def descend(
                 beta2=0.99,
                 lr=rate * min(1, (step + 1) / schedule.warm_up),
                 weight_decay=schedule.weight_decay,
-                decoupled_weight_decay=True,
                 eps=1e-8,
                 maximize=False,
             )
