@@ -20,8 +20,9 @@ from dashboard.workspace.picks import Picks
 from dashboard.workspace.review import ONE_IN, Marks, NewTable, Review
 from dashboard.workspace.trained import Trained
 from evinam_core.data.examples import groups_in
+from evinam_core.data.originals import original_rows
 from evinam_core.data.roles import Roles
-from evinam_core.data.tables import read_with_notes
+from evinam_core.data.write.chunks import as_arrow
 from evinam_core.diagnostics.hand_off import hand_off_curve, uncertainties_and_errors
 from evinam_core.domain.ranking import Ranking
 from evinam_core.domain.screened import Screened
@@ -105,7 +106,7 @@ def held_out(trained: Trained) -> ReviewTable:
     def written() -> pd.DataFrame:
         facts = facts_of(dataset)
         if isinstance(facts.origin, Upload):
-            return read_with_notes(facts.origin.content, facts.asked).written
+            return original_rows(facts.origin.content, facts.asked)
         return dataset.table
 
     def screen() -> ReviewTable:
@@ -147,7 +148,7 @@ def _read(trained: Trained, upload: NewTable) -> ReviewTable:
     table = typed.reset_index(drop=True)
     names = naming_column(model, written, trained.dataset and trained.dataset.roles.row_names)
     if names is not None:
-        table[names] = written[names].array
+        table[names] = pd.arrays.ArrowExtensionArray(as_arrow(written[names]))
     if model.target_name_ not in table:
         table[model.target_name_] = np.nan
     features = tuple(cast(str, column.name) for column in model.columns_)

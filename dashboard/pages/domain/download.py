@@ -14,7 +14,7 @@ from dashboard.widgets.session import review
 from dashboard.workspace.review import Marks
 from dashboard.workspace.screening import ReviewTable
 from evinam_core.data.write import export
-from evinam_core.data.write.excel import MAX_ROWS
+from evinam_core.data.write.excel import MAX_ROWS, has_overlong_text
 from evinam_core.domain.flags import hand_over
 from evinam_core.domain.screening import with_results
 from evinam_core.text.decisions import rule
@@ -57,9 +57,9 @@ def show(screened: ReviewTable) -> None:
         make = partial(table, screened, screened.marks_in(review()), rate, most)
         stem = ui.file_stem(PurePath(screened.dataset.title).stem)
         ending = {_LEAST: f"{count}-least-trustworthy", _FLAGGED: "flagged", _ALL: "screened"}
-        too_long = count > MAX_ROWS
+        refusal = _excel_refusal(screened, count)
         for label, suffix, write, mime, refused in (
-            ("Excel", "xlsx", export.to_excel, _XLSX, too_long),
+            ("Excel", "xlsx", export.to_excel, _XLSX, bool(refusal)),
             ("CSV", "csv", export.to_csv, "text/csv", False),
         ):
             st.download_button(
@@ -75,9 +75,25 @@ def show(screened: ReviewTable) -> None:
     st.caption(
         f"{count:,} row{'s' * (count != 1)} {'in their own order' if most is None else 'by rank'}, "
         "with reasons, your columns as they were, predictions and your marks."
-        + " That is more than an Excel sheet holds." * too_long
+        " In CSV, text that a spreadsheet would run, such as =A1, gets an apostrophe before it."
+        + refusal
         + f" {rule(source.model, ui.literal)}".rstrip()
     )
+
+
+def _excel_refusal(screened: ReviewTable, count: int) -> str:
+    """Said beforehand, since a download that fails after the click cannot give its reason."""
+    if count > MAX_ROWS:
+        return f" An Excel sheet holds only {MAX_ROWS:,} rows."
+
+    def overlong() -> bool:
+        return has_overlong_text(
+            screened.written() if screened.uploaded else screened.dataset.table
+        )
+
+    if screened.source.cache.get("overlong text", screened.key, overlong):
+        return " The table has a text that is longer than an Excel cell holds."
+    return ""
 
 
 def _file(write: Callable[[pd.DataFrame], bytes], make: Callable[[], pd.DataFrame]) -> bytes:

@@ -74,7 +74,10 @@ def verbatim_grid(grid: Grid, names: Sequence[str], header_row: int | None) -> V
         if padding and not name and not pc.any(pc.not_equal(trimmed(cells), "")).as_py():
             continue
         header.append(name)
-        table.append(cells if grid.values is None else _stored(grid.values[at][header_row:]))
+        stored_cells = grid.values and grid.values[at][header_row:]
+        table.append(
+            _stored(stored_cells) if stored_cells else pd.arrays.ArrowExtensionArray(cells)
+        )
         # Nobody can tell which cell of such a row belongs to which column.
         text.append(pc.if_else(too_long, "", cells) if too_long.any() else cells)
 
@@ -85,7 +88,7 @@ def verbatim_grid(grid: Grid, names: Sequence[str], header_row: int | None) -> V
             f"starting with row {rows[too_long][0] + 1}."
         )
     distinct = distinct_names(header)
-    frame = pa.table(table, names=distinct).to_pandas(types_mapper=pd.ArrowDtype)
+    frame = pd.DataFrame(dict(zip(distinct, table, strict=True)), copy=False)
     return Verbatim(frame, header, rows + 1, dict(zip(distinct, text, strict=True)), tuple(notes))
 
 
@@ -111,15 +114,16 @@ def _holds(cells: list[str], name: str) -> bool:
         return False
 
 
-def _stored(cells: tuple[Any, ...]) -> pa.Array:
-    """A workbook's column in its own type, or as text if it has several."""
+def _stored(cells: tuple[Any, ...]) -> pd.Series:
+    """A workbook's column in its own type, or as objects if it has several."""
     values = [None if cell == "" else _whole(cell) for cell in cells]
     kinds = {type(value) for value in values if value is not None}
     if kinds == {str}:  # Plain strings stand for cells whose type is open.
-        return pa.array(values, pa.large_string())
-    if len(kinds) == 1 or kinds == {int, float}:
-        return pa.array(values)
-    return pa.array([None if value is None else str(value) for value in values], pa.string())
+        return pd.Series(values, dtype=pd.ArrowDtype(pa.large_string()))
+    if len(kinds) <= 1 or kinds == {int, float}:
+        cells_of_one_type = pa.array(values, None if kinds else pa.string())
+        return pd.Series(pd.arrays.ArrowExtensionArray(cells_of_one_type))
+    return pd.Series([pd.NA if value is None else value for value in values], dtype=object)
 
 
 def _whole(cell: Any) -> Any:

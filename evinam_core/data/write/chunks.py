@@ -1,6 +1,7 @@
 """A table in the pieces that the writers take: runs of rows, and Arrow arrays."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -17,11 +18,12 @@ def row_chunks(rows: int, columns: int) -> Iterator[slice]:
 
 def as_arrow(column: pd.Series) -> pa.Array:
     """A column as one Arrow array: text, if its cells have no type in common."""
-    try:
-        cells = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        return as_text(None if cell is pd.NA or cell != cell else cell for cell in column)
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    # Arrow would take a number among dates for a date, and drop a time of day among days.
+    if column.dtype != object or len(set(map(type, column.dropna()))) <= 1:
+        with suppress(pa.ArrowException, OverflowError):
+            cells = pa.array(column, from_pandas=True)
+            return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    return as_text(column.astype(object).where(column.notna(), None))
 
 
 def as_text(cells: Iterable[Any]) -> pa.Array:

@@ -13,15 +13,26 @@ import pyarrow.parquet
 from evinam_core.data.read.known import proven_marks
 from evinam_core.data.read.layout import distinct_names
 from evinam_core.data.write.chunks import as_arrow, as_text, row_chunks
-from evinam_core.data.write.excel import write_excel
+from evinam_core.data.write.excel import TemporaryFolderError, write_excel
 
 # A spreadsheet may run a cell that starts like this, even after blanks.
 _FORMULA = r"^(?:[\t\r]|[\s\pZ\pC]*[=+\-@＝＋－＠])"
-_NUMBER = r"^ *[+-]?(\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][+-]?\d+)?%? *$"
+_DIGITS = r"(\d+([.,']\d+)*[.,]?|[.,]\d+)([eE][+-]?\d+)?"
+_NUMBER = rf"^ *[+-]?{_DIGITS}%? *$"
+# These start like a formula, but a spreadsheet finds nothing in them to work out.
+_INERT = "^ *({}) *$".format(
+    "|".join(
+        [
+            r"[-+=@][-+=@/ ]*",  # signs alone: -, ++, +/-
+            rf"[+-] ?\p{{Sc}}? ?{_DIGITS}(\pZ?[%\p{{Sc}}]|\pZ[\pL°]+)?",  # -3, -$5, -2,5 kg
+            r"[+-]\d+\pZ\(?\d[-\d\pZ().,]*[%\p{Sc}]?",  # +44 20 7946 0000, -1 250,50 €
+        ]
+    )
+)
 
 
 def to_csv(table: pd.DataFrame | pd.Series) -> bytes:
-    """The table as CSV, with an apostrophe before cells and headers that look like formulas.
+    """The table as CSV, with an apostrophe before any text that a spreadsheet would run.
 
     The index is written if it has a name or holds labels rather than row positions. The bytes
     are UTF-8 with a byte order mark, without which Excel garbles accents. Beside the cells of a
@@ -45,7 +56,11 @@ def to_excel(table: pd.DataFrame | pd.Series) -> bytes:
          zip note  change
     0  00501  =A1    -1.5
     """
-    write_excel(_with_labels(table), file := io.BytesIO())
+    table, file = _with_labels(table), io.BytesIO()
+    try:
+        write_excel(table, file)
+    except TemporaryFolderError:
+        write_excel(table, file, in_memory=True)
     return file.getvalue()
 
 
@@ -62,7 +77,7 @@ def write_csv(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
 def write_parquet(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
     """Write consecutive parts of one table, with repeated names numbered."""
     tables = (
-        pa.table([as_arrow(column) for _, column in chunk.items()], names=_readable(chunk.columns))
+        pa.table([_stable(column) for _, column in chunk.items()], names=_readable(chunk.columns))
         for chunk in chunks
     )
     first = next(tables)
@@ -70,6 +85,13 @@ def write_parquet(chunks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table.cast(first.schema))
+
+
+def _stable(column: pd.Series) -> pa.Array:
+    """A column in a type that holds for all parts: one part of a mixed column may look uniform."""
+    return (
+        as_text(column.where(column.notna(), None)) if column.dtype == object else as_arrow(column)
+    )
 
 
 def _readable(names: pd.Index) -> list[str]:
@@ -120,7 +142,7 @@ def _text(cells: pa.Array, separator: str) -> pa.Array:
     """Cells with formulas disarmed, and in quotation marks where they need them."""
     formula = pc.match_substring_regex(cells, _FORMULA)
     if pc.any(formula).as_py():
-        formula = pc.and_not(formula, pc.match_substring_regex(cells, _NUMBER))
+        formula = pc.and_not(formula, pc.match_substring_regex(cells, _INERT))
         cells = pc.if_else(formula, pc.binary_join_element_wise("'", cells, ""), cells)
     # Where Excel splits at semicolons or tabs, what follows one would start a cell of its own.
     special = pc.match_substring_regex(cells, r'[",;\t\r\n]')

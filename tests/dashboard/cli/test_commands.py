@@ -189,3 +189,21 @@ def test_fit_takes_a_device_and_says_which_one_ran(tmp_path):
     command = ("fit", table, "--target", "y", "-o", tmp_path / "line.evinam", "--device")
     assert "Trained on the CPU." in run(*command, "cpu").output
     assert "torch finds no such GPU" in run(*command, "cuda:99").output
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_score_gives_ids_and_codes_back_as_written(folder, suffix):
+    table = pd.DataFrame(
+        {
+            "zip": ["00501", "10115"],
+            "lot": ["10E1", "11E0"],
+            "clause": ["1.1", "1.10"],
+            "ticket": ["1234567890123456000", "1234567890123456001"],
+            "phone": ["+44 20 7946 0000", "-"],
+        }
+    )
+    table.assign(size=[40, 50]).to_csv("codes.csv", index=False)
+    assert run("score", "m", "codes.csv", "-o", f"out.{suffix}").exit_code == 0
+    read = {"csv": pd.read_csv, "xlsx": partial(pd.read_excel, engine="calamine")}.get(suffix)
+    back = read(f"out.{suffix}", dtype=object) if read else pd.read_parquet("out.parquet")
+    assert back[table.columns].to_dict("list") == table.to_dict("list")

@@ -202,3 +202,13 @@ def test_held_out_rows_are_downloaded_as_their_file_had_them():
     taken = download.table(screening.held_out(trained), Marks(""), 0.01, 5)
     assert set(taken["row"] - 1) < set(trained.split.test)
     assert list(taken["area"]) == list(table["area"][taken["row"] - 1])
+
+
+def test_excel_is_not_offered_for_a_text_that_no_cell_holds(trained, open_page):
+    def offered(app):
+        return not widget(app.get("download_button"), "Excel").proto.disabled
+
+    app = screen(open_page, new_houses())
+    assert offered(app) and "apostrophe" in text_of(app)
+    upload(app, new_houses().assign(essay=["word " * 7000] + [""] * 59))
+    assert not offered(app) and "longer than an Excel cell holds" in text_of(app)
