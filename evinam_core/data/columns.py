@@ -1,7 +1,8 @@
 """What a model remembers of its training columns, and how new rows are read in those terms."""
 
+import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -22,15 +23,34 @@ _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATES = {"datetime", "datetime64", "date"}
 # A column of labels is an identifier when nearly every row has a label of its own.
 _IDENTIFIER_SHARE = 0.9
+_GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?)+", re.IGNORECASE)
+_MIXED_CASE_ID = re.compile(r"(?=\S*\d)\S*[a-z]\S*[A-Z]\S*")
 
 
-def label_key(text: str) -> str:
+def label_key(text: str, keep_case: bool = False) -> str:
     """Fold the differences that do not make another label: case, spaces and Unicode form.
+
+    With ``keep_case``, a genotype or a code with digits keeps its case: see `case_matters`.
 
     >>> label_key("  New   YORK ")
     'new york'
     """
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    coded = keep_case and (_GENOTYPE.fullmatch(text) or re.search(r"\d", text))
+    return text if coded else text.casefold()
+
+
+def case_matters(labels: Collection[str]) -> bool:
+    """Whether distinct labels are genotypes or ids, in which case is meant and is no slip.
+
+    >>> case_matters(["AA", "Aa", "aa"]), case_matters(["NY", "Ny", "ny"])
+    (True, False)
+    """
+    genotypes = list(filter(_GENOTYPE.fullmatch, labels))
+    letters = "".join(genotypes)
+    if len(genotypes) > max(1, len(labels) / 2) and not (letters.isupper() or letters.islower()):
+        return True
+    return sum(bool(_MIXED_CASE_ID.fullmatch(label)) for label in labels) > max(1, len(labels) / 4)
 
 
 @dataclass(frozen=True)
@@ -119,16 +139,22 @@ class Column:
         return pd.Series(numbers, dtype=np.float64)
 
     @cached_property
+    def _keeps_case(self) -> bool:
+        return case_matters(self.levels)
+
+    @cached_property
     def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
         exact = {level: position for position, level in enumerate(self.levels)}
-        folded = {label_key(level): position for level, position in exact.items()}
+        folded = {label_key(level, self._keeps_case): at for level, at in exact.items()}
         if folded.keys() <= {"false", "true"}:
             folded |= {str(int(key == "true")): position for key, position in folded.items()}
         return exact, folded
 
     def _position(self, label: str) -> float:
         exact, folded = self._positions
-        return exact[label] if label in exact else folded.get(label_key(label), UNSEEN)
+        if label in exact:
+            return exact[label]
+        return folded.get(label_key(label, self._keeps_case), UNSEEN)
 
 
 def encode(columns: Sequence[Column], table: pd.DataFrame) -> list[np.ndarray]:

@@ -55,6 +55,9 @@ def is_clock(cells: pd.Series) -> bool:
     """
     if types.is_numeric_dtype(cells) or types.is_timedelta64_dtype(cells):
         return False
+    # The reader orders times of day, and leaves them unordered when asked for labels.
+    if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.cat.ordered:
+        return False
     known = cells.head(50).dropna()
     known = known if len(known) else cells.dropna().head(50)
     if not len(known) or ":" not in str(known.iloc[0]):

@@ -64,7 +64,7 @@ def read_for(
 
     if model.target_name_ not in typed:
         others = [name for name in present if name not in columns]
-        target, remarks = _target(model, found, others, used)
+        target, remarks = _target(model, found, others, used, pd.DataFrame(typed, copy=False))
         notes += remarks
         if target is not None:
             typed[model.target_name_] = target
@@ -194,7 +194,7 @@ def _check_exposure(name: object, cells: pd.Series) -> list[str]:
 
 
 def _target(
-    model: GlassBox, found: Verbatim, names: list[str], options: ReadOptions
+    model: GlassBox, found: Verbatim, names: list[str], options: ReadOptions, X: pd.DataFrame
 ) -> tuple[pd.Series | None, list[str]]:
     """The target, if the table has one that can be read. Screening does not depend on it."""
     try:
@@ -203,8 +203,13 @@ def _target(
         return None, []
     labels = tuple(class_labels(model.classes_)) if is_classifier(model) else ()
     column = Column(name, "category" if labels else "number", labels)
+
+    def expected(_: Column) -> pd.Series:
+        assert is_regressor(model)
+        return pd.Series(model.predict_interval(X.head(200), CONFIDENCE_LEVEL).ravel())
+
     try:
-        read = type_as(found, {name: column}, options)
+        read = type_as(found, {name: column}, options, expected)
     except InputError as error:
         return None, [f"The target is not used. {error}"]
     values = read.columns[name]

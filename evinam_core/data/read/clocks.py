@@ -10,7 +10,7 @@ from evinam_core.data.read.grid import as_numpy, matches
 from evinam_core.text.formatting import format_clock
 
 _REST = r":[0-5]\d(?::[0-5]\d(?:\.\d+)?)?"
-_CLOCK = rf"(?:[01]?\d|2[0-3]){_REST}|24:00(?::00)?|(?:0?[1-9]|1[0-2]){_REST}\pZ?[ap]\.?m\.?"
+_CLOCK = rf"(?:[01]?\d|2[0-3]){_REST}|24:00(?::00)?|(?:0?[1-9]|1[0-2])(?:{_REST})?\pZ?[ap]\.?m\.?"
 
 
 def holds_clocks(cells: Cells) -> bool:
@@ -27,7 +27,7 @@ def parse_clocks(spellings: pa.Array) -> pd.Categorical:
     """
     read = matches(spellings, _CLOCK)
     text = pd.Series(as_numpy(spellings.filter(read)), dtype=object).str.lower()
-    parts = text.str.extract(r"(\d+):(\d+)(?::([\d.]+))?\s?([ap])?")
+    parts = text.str.extract(r"(\d+)(?::(\d+))?(?::([\d.]+))?\s?([ap])?")
     hours, minutes, seconds = parts[[0, 1, 2]].astype(float).fillna(0).to_numpy().T
     hours = np.where(parts[3].isna(), hours, hours % 12 + 12 * (parts[3] == "p"))
     since_midnight = np.round(3600 * hours + 60 * minutes + seconds) % DAY

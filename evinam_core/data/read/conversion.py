@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 
 from evinam_core.data.read.cells import Cells, examine
 from evinam_core.data.read.clocks import holds_clocks, parse_clocks
-from evinam_core.data.read.dates import DAY_NUMBER, Dates
-from evinam_core.data.read.grid import matches
+from evinam_core.data.read.codes import are_several_answers
+from evinam_core.data.read.dates import DAY_NUMBER, PERIOD, Dates
+from evinam_core.data.read.grid import matches, trimmed
 from evinam_core.data.read.labels import parse_labels
 from evinam_core.data.read.named import kind_by_name
 from evinam_core.data.read.numbers import Numbers
@@ -63,6 +64,14 @@ def type_columns(
             examined[name] = examine(written[name], kind)
             if kind == "category":
                 typed.remarks["Postcodes are read as labels, not as quantities"].append(name)
+        elif cells.coded:
+            typed.remarks["Codes that would change as numbers are read as labels"].append(name)
+    for name in _several_answers(examined, options):
+        if name not in kinds:
+            examined[name] = examine(written[name], "category")
+            typed.remarks["Cells such as 1,4 are read as lists of answers, not decimals"].append(
+                name
+            )
     parsed = [cells.parsed for cells in examined.values()]
     parsed += [examine(cells, None).parsed for cells in beside]
     marks = {p.mark for p in parsed if isinstance(p, Numbers) and p.mark}
@@ -105,6 +114,22 @@ def type_columns(
     return typed
 
 
+def _several_answers(examined: dict[str, Cells], options: ReadOptions) -> list[str]:
+    """The columns whose commas part answers, though they could be read as decimal commas."""
+    numeric = {n: c.parsed for n, c in examined.items() if isinstance(c.parsed, Numbers)}
+    # A workbook's stored values say nothing about its typed text.
+    marks = {numbers.mark for numbers in numeric.values()} if options.separator else set()
+    points = options.decimal == "." or (options.decimal is None and "." in marks)
+    return [
+        name
+        for name, numbers in numeric.items()
+        if numbers.mark == ","
+        and are_several_answers(
+            trimmed(examined[name].spellings.filter(~examined[name].absent)).unique(), points
+        )
+    ]
+
+
 def _numbers(
     name: str,
     cells: Cells,
@@ -131,6 +156,8 @@ def _numbers(
         remarks["Read with a decimal comma"].append(name)
     if numbers.signs:
         remarks[f"Read as numbers in {' and '.join(numbers.signs)}"].append(name)
+    for remark in numbers.remarks:
+        remarks[remark].append(name)
     values = numbers.with_comma if mark == "," else numbers.with_point
     if numbers.mark is None and matches(cells.spellings, r"-?\d{1,18}").all():
         return cells.spellings.cast(pa.int64()).to_numpy()
@@ -171,6 +198,8 @@ def _dates(
         )
     if (matches(cells.spellings, DAY_NUMBER) & ~np.isnat(dates.day_first)).any():
         remarks["Numbers are read as Excel's dates, such as 45292 for 2024-01-01"].append(name)
+    if matches(cells.spellings, PERIOD).any():
+        remarks["Periods are read as their first day, such as 2018 Q2 as 2018-04-01"].append(name)
     if dates.ambiguous.any():
         example = cells.example(dates.ambiguous)
         if day_first is None:

@@ -1,5 +1,6 @@
 """Read dates in the usual spellings, without guessing between day and month."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -24,6 +25,16 @@ _NAMED = (
 )
 _MONTHLY = rf"{_MONTH}-\d\d|(?:0[1-9]|1[0-2])/(?:19|20)\d\d"
 DATE_LIKE = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_MONTHLY}"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_PART = r"(?P<unit>[qhmw])(?P<number>\d\d?)"
+_PERIODS = (
+    rf"{_YEAR}[-/: ]?{_PART}",
+    rf"{_PART}[-/ ]{_YEAR}",
+    rf"(?P<number>\d)(?P<unit>q) ?{_YEAR}",
+)
+PERIOD = "|".join(re.sub(r"\?P<\w+>", "?:", pattern) for pattern in _PERIODS)
+_MONTHS_IN = {"m": 1, "q": 3, "h": 6}
+_COMPACT = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 DAY_NUMBER = r"[1-7]\d{4}(?:[.,]\d+)?"
 _EXCEL_START = np.datetime64("1899-12-30", "us")
 
@@ -62,6 +73,8 @@ def parse_dates(cells: pa.Array) -> Dates:
     known = np.full(len(cells), np.datetime64("NaT", "us"))
     clear = matches(cells, f"{_YEAR_FIRST}|{_NAMED}")
     known[clear] = _timestamps(cells.filter(clear))
+    if (periods := matches(cells, PERIOD)).any():
+        known[periods] = [_first_day(text) for text in cells.filter(periods).to_pylist()]
     year_last = matches(cells, _YEAR_LAST)
     if not year_last.any():
         return Dates(known, known)
@@ -84,18 +97,43 @@ def parse_dates(cells: pa.Array) -> Dates:
     return Dates(read(first, second), read(second, first), _like_year_month_day(*numbers))
 
 
-def with_day_numbers(dates: Dates, cells: pa.Array) -> Dates:
-    """Also read the cells that count days as Excel does.
+def with_numbered_dates(dates: Dates, cells: pa.Array) -> Dates:
+    """Also read the cells that `parse_numbered_dates` can."""
+    numbered = parse_numbered_dates(cells)
+    by_day, by_month = (
+        np.where(np.isnat(numbered), read, numbered)
+        for read in (dates.day_first, dates.month_first)
+    )
+    return replace(dates, day_first=by_day, month_first=by_month)
 
-    >>> cells = pa.array(["45335", "45335.5"])
-    >>> with_day_numbers(parse_dates(cells), cells).day_first.tolist()
-    [datetime.datetime(2024, 2, 13, 0, 0), datetime.datetime(2024, 2, 13, 12, 0)]
+
+def parse_numbered_dates(cells: pa.Array) -> np.ndarray:
+    """Read the cells that count days as Excel does, or run year, month and day together.
+
+    >>> parse_numbered_dates(pa.array(["45335.5", "20211017", "202113"])).astype("M8[h]").tolist()
+    [datetime.datetime(2024, 2, 13, 12, 0), datetime.datetime(2021, 10, 17, 0, 0), None]
     """
+    values = np.full(len(cells), np.datetime64("NaT", "us"))
     counted = matches(cells, DAY_NUMBER)
     days = as_numpy(pc.replace_substring(cells.filter(counted), ",", ".").cast(pa.float64()))
-    by_day, by_month = dates.day_first.copy(), dates.month_first.copy()
-    by_day[counted] = by_month[counted] = _EXCEL_START + np.round(days * 86_400).astype("m8[s]")
-    return replace(dates, day_first=by_day, month_first=by_month)
+    values[counted] = _EXCEL_START + np.round(days * 86_400).astype("m8[s]")
+    for digits, spelling in _COMPACT.items():
+        which = matches(cells, rf"(?:19|20)\d\d(?:0[1-9]|1[0-2])\d{{{digits - 6}}}(?:\.0)?")
+        texts = as_numpy(pc.utf8_slice_codeunits(cells.filter(which), 0, digits))
+        values[which] = pd.to_datetime(texts, format=spelling, errors="coerce").to_numpy("M8[us]")
+    return values
+
+
+def _first_day(period: str) -> date | None:
+    """The start of a quarter, half-year, month or ISO week, if the year has such a one."""
+    found = next(filter(None, (re.fullmatch(each, period.lower()) for each in _PERIODS)))
+    year, unit, number = int(found["year"]), found["unit"], int(found["number"])
+    try:
+        if unit == "w":
+            return date.fromisocalendar(year, number, 1)
+        return date(year, (number - 1) * _MONTHS_IN[unit] + 1, 1)
+    except ValueError:
+        return None
 
 
 def _like_year_month_day(first: np.ndarray, second: np.ndarray, last: np.ndarray) -> bool:

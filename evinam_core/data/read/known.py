@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -23,6 +24,15 @@ from evinam_core.data.roles import kind_of
 from evinam_core.errors import InputError
 
 _WITNESS_ROWS = 1000
+# Fractions seldom pass 500%.
+_MOST_FRACTION = 5
+# Cells a little past training's range are no evidence of another scale.
+_SLACK = np.log(1.5)
+_SMALL = (
+    "All are under 1, far below training's largest. If they are percentages that have lost "
+    "their sign, multiply them by 100"
+)
+_EITHER = "Here 0.5% is read as 0.5. If training had it as 0.005, write these as fractions too"
 _WHOLE = re.compile(r"(-?)0*(\d+)(?:[.,]00?)?")
 
 
@@ -34,7 +44,8 @@ def type_as(
 ) -> Typed:
     """Read the named columns of ``source`` as those of training. The others may hold anything.
 
-    ``seen`` gives values that span a column's training range, to check a guessed decimal mark.
+    ``seen`` gives values that span a column's training range, to check a guessed decimal mark
+    and the scale of percentages.
     """
     ready, text = {}, {}
     kinds: dict[str, Literal["number", "date", "clock"]] = {}
@@ -66,6 +77,9 @@ def type_as(
         for name, cells in _unproven(source, text, kinds, options).items():
             _check_guess(name, cells, typed, seen(columns[name]) if seen else pd.Series([np.nan]))
     typed.columns |= ready
+    for name, column in columns.items():
+        if seen and column.kind == "number" and name not in options.types:
+            _match_percentages(name, typed, partial(seen, column))
     return typed
 
 
@@ -110,6 +124,32 @@ def _check_guess(name: str, cells: Cells, typed: Typed, seen: pd.Series) -> None
         )
     if guess is point and (fitting(other) or not fitting(guess)):
         typed.remarks[f"Read with a decimal point, so {example} is {guess[0]:g}"].append(name)
+
+
+def _match_percentages(name: str, typed: Typed, seen: Callable[[], pd.Series]) -> None:
+    """Read 12% as 0.12 for a model that was trained on fractions, and point out the reverse."""
+    values = typed.columns[name]
+    sizes = values.abs()[values.abs() > 0].to_numpy(float)
+    signed = typed.units.get(name) == "%"
+    if not len(sizes) or not (signed or (len(sizes) >= 3 and sizes.max() < 1)):
+        return
+    training = seen().dropna()
+    # A range across zero holds sizes however small.
+    least, most = max(training.min(), -training.max(), 0), training.abs().max()
+    if not most > 0:
+        return
+
+    def misfit(sizes: np.ndarray) -> float:
+        return float(np.abs(np.log(sizes / np.clip(sizes, least, most))).mean())
+
+    if not signed:
+        if 10 <= most <= 100 and sizes.max() > most / 1000 and not misfit(100 * sizes) > 0.1:
+            typed.remarks[_SMALL].append(name)
+    elif most <= _MOST_FRACTION and misfit(sizes / 100) + _SLACK < misfit(sizes):
+        typed.columns[name] = values / 100
+        typed.remarks["Read as fractions to match training's range, so 12% is 0.12"].append(name)
+    elif most <= 1:
+        typed.remarks[_EITHER].append(name)
 
 
 def _labels(cells: pa.Array, column: Column) -> pd.Series:

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evinam_core.data.columns import label_key
+from evinam_core.data.columns import case_matters, label_key
 from evinam_core.data.read.grid import among
 from evinam_core.data.read.markers import MISSING
 
@@ -17,7 +17,8 @@ _BOOLEANS = {"true": "True", "false": "False"}
 def parse_labels(cells: pa.Array, codes: np.ndarray, na_is_missing: bool) -> tuple[pd.Series, int]:
     """The column whose rows are ``cells[codes]``, and how many spellings were merged away.
 
-    Spellings that differ only in case, spaces or Unicode form become the commonest of them.
+    Spellings that differ only in case, spaces or Unicode form become the commonest of them,
+    but genotypes and ids keep their case.
     ``na_is_missing`` says that the file writes NA for a missing number.
 
     >>> cells = pa.array(["North", "north", "NA", "?"])
@@ -30,8 +31,9 @@ def parse_labels(cells: pa.Array, codes: np.ndarray, na_is_missing: bool) -> tup
         return pc.if_else(missing, None, cells).take(codes).to_pandas(), 0
 
     spellings = cells.to_pylist()
-    keys = [label_key(text) for text in spellings]
     absent = set(cells.filter(missing).to_pylist())
+    keep_case = case_matters(set(spellings) - absent)
+    keys = [label_key(text, keep_case) for text in spellings]
     if "NA" in spellings and na_is_a_marker(set(spellings) - absent - {"NA"}, na_is_missing):
         absent.add("NA")
 

@@ -1,6 +1,6 @@
-"""Read numbers as people write them: ``1.234,5``, ``$1,200``, ``(300)``, ``12 %``."""
+"""Read numbers as people write them: ``1.234,5``, ``$1,200``, ``(300)``, ``12 %``, ``£5k``."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,11 +8,20 @@ import pyarrow.compute as pc
 
 from evinam_core.data.read.grid import as_numpy, matches
 
-_SIGN = r"(?:US|R|A|C|HK|NZ)?\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|zł|kr"
+_CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|zł|kr"
+_SIGN = rf"(?:US|R|A|C|HK|NZ)?\p{{Sc}}|%|{_CURRENCY_CODES}"
 _PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
 _POINT_GROUPED = r"[-+]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"
 _COMMA = r"[-+]?([1-9]\d{0,2}(\.\d{3})+(,\d*)?|\d*,\d+(e[-+]?\d+)?)"
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_LIMIT = r"^(?:[<>]=?|[≤≥]) ?"
+_CURRENCY = rf"\p{{Sc}}|{_CURRENCY_CODES}"
+_MULTIPLES = {
+    1e3: r"k|thousand|tsd\.?",
+    1e6: r"m|mm|mn|million|mio\.?",
+    1e9: r"b|bn|billion|mrd\.?",
+}
+_DURATION = r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>[0-5]\d(?:[.,]\d+)?)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +29,16 @@ class Numbers:
     """Cells read with either decimal mark. They differ only for cells such as ``1,234``.
 
     ``mark`` is the decimal mark that the other cells prove. ``signs`` are the currency signs,
-    percent signs and units that were taken off. A cell that is no number is NaN.
+    percent signs and units that were taken off. A cell that is no number is NaN. ``vague`` marks
+    cells such as ``>3`` and ``10K``, which may be labels. ``remarks`` say how such cells were read.
     """
 
     with_point: np.ndarray
     with_comma: np.ndarray
     mark: str | None
     signs: tuple[str, ...] = ()
+    vague: np.ndarray | np.bool_ = np.False_
+    remarks: tuple[str, ...] = ()
 
     @property
     def ambiguous(self) -> np.ndarray:
@@ -60,7 +72,63 @@ def parse_numbers(cells: pa.Array) -> Numbers:
     >>> numbers = parse_numbers(pa.array(["1.234,5 €", "(7 €)", "2,500 €", "soon"]))
     >>> numbers.mark, numbers.with_comma.tolist(), numbers.signs
     (',', [1234.5, -7.0, 2.5, nan], ('€',))
+    >>> parse_numbers(pa.array(["<0.5", "£753k", "£1.25m"])).with_point.tolist()
+    [0.5, 753000.0, 1250000.0]
     """
+    if not pc.any(pc.match_substring_regex(cells, r"[<>≤≥\pL]")).as_py():
+        return _parse_in_full(cells)
+    limited = as_numpy(pc.match_substring_regex(cells, _LIMIT))
+    cells = pc.replace_substring_regex(cells, _LIMIT, "")
+    money = as_numpy(pc.match_substring_regex(cells, _CURRENCY))
+    cells, factors = _without_multiples(cells, money)
+    numbers = _parse_in_full(cells)
+    read, short = ~np.isnan(numbers.with_point), factors > 1
+    remarks = {
+        "Values written with < or > are read as the number at that limit": limited,
+        "Short forms are read in full, such as 5k as 5,000 and 2m as 2,000,000": short,
+    }
+    point, comma = numbers.with_point.copy(), numbers.with_comma.copy()
+    for values in (point, comma):
+        values[short] = np.round(values[short] * factors[short], 3)
+    return replace(
+        numbers,
+        with_point=point,
+        with_comma=comma,
+        vague=read & (limited | (short & ~money)),
+        remarks=tuple(remark for remark, which in remarks.items() if (which & read).any()),
+    )
+
+
+def parse_durations(cells: pa.Array) -> Numbers:
+    """Read trimmed cells of minutes and seconds, or of hours too, as seconds.
+
+    >>> parse_durations(pa.array(["4:53", "61:10.5", "1:00:02"])).with_point.tolist()
+    [293.0, 3670.5, 3602.0]
+    """
+    parts = pc.extract_regex(pc.replace_substring(cells, ",", "."), f"^{_DURATION}$").flatten()
+    hours, minutes, seconds = (
+        as_numpy(pc.if_else(pc.equal(part, ""), "0", part).cast(pa.float64())) for part in parts
+    )
+    values = 3600 * hours + 60 * minutes + seconds
+    return Numbers(values, values, None, remarks=("Durations are read so that 4:53 is 293",))
+
+
+def _without_multiples(cells: pa.Array, money: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    """Take off the k of 753k and its like, and give the factor that each cell had."""
+    # Without a currency sign, "300 K" is a temperature, and "2m" a length unless "5k" is beside it.
+    thousands = matches(cells, r".*\dk").any()
+    allowed = money | matches(cells, r".*\d(k|bn|(?-i:M)| ?(thousand|[mb]illion))")
+    allowed |= thousands & matches(cells, r".*\d[mb]")
+    factors = np.ones(len(cells))
+    for factor, suffix in _MULTIPLES.items() if allowed.any() else ():
+        pattern = rf"(\d) ?(?i:{suffix})((?: ?(?:{_CURRENCY}))?\)?)$"
+        found = allowed & as_numpy(pc.match_substring_regex(cells, pattern))
+        factors[found] = factor
+        cells = pc.if_else(found, pc.replace_substring_regex(cells, pattern, r"\1\2"), cells)
+    return cells, factors
+
+
+def _parse_in_full(cells: pa.Array) -> Numbers:
     signs: tuple[str, ...] = ()
     percent = np.zeros(len(cells), dtype=bool)
     dressed = ~matches(cells, r"-?[\d.,]*")

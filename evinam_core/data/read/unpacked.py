@@ -31,10 +31,10 @@ def check_workbook(content: bytes) -> None:
                 continue
             # A sheet states its own extent, but that may be absent, stale or mere formatting.
             height = width = 0
-            for chunk in _chunks(archive, name):
+            for chunk in xml_chunks(archive, name):
                 if cells := _CELL.findall(chunk):
                     height = max(height, int(cells[-1][1]))
-                    width = max(width, *map(_column_number, {letters for letters, _ in cells}))
+                    width = max(width, *map(column_number, {letters for letters, _ in cells}))
                 limits.check_sheet(height, width)
                 if len(lengths) and lengths.max() > 100:
                     used = np.array(_SHARED.findall(chunk), dtype=np.int64)
@@ -76,7 +76,7 @@ def _decoded_bytes(cells: pa.Array) -> int:
     return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
 
 
-def _chunks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+def xml_chunks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
     """A part's XML in pieces that overlap, so that no cell is missed."""
     with archive.open(name) as part:
         tail = b""
@@ -85,5 +85,6 @@ def _chunks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
             tail = chunk[-100:]
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
+    """A sheet's column by its letters, counting from 1."""
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

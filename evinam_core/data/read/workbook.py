@@ -1,6 +1,8 @@
 """From the bytes of an Excel or OpenDocument workbook to a grid."""
 
 import io
+from datetime import timedelta
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -10,6 +12,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from evinam_core.data.limits import check_shape, check_sheet
 from evinam_core.data.read.grid import Grid
+from evinam_core.data.read.percent_cells import percent_cells
 from evinam_core.data.read.unpacked import check_workbook
 from evinam_core.errors import InputError
 
@@ -39,6 +42,9 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
         check_shape(chosen.total_height, chosen.total_width)
         check_sheet(chosen.total_height, chosen.total_width)
         rows = chosen.to_python(skip_empty_area=False)
+        for at, column in percent_cells(content, chosen.name):
+            if at < len(rows) and column < len(rows[at]):
+                rows[at][column] = _as_percentage(rows[at][column])
         # A cell merged down several rows is stored once, and means all of them.
         for (top, left), (bottom, right) in (knows_merges and chosen.merged_cell_ranges) or []:
             if left == right and left < len(rows[0]):
@@ -56,7 +62,18 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
     return Grid(columns, np.full(len(rows), len(columns)), values), chosen.name, names
 
 
+def _as_percentage(cell: Any) -> Any:
+    """A stored 0.12 as the 12% that the sheet shows, and that a CSV file of it would hold."""
+    if isinstance(cell, bool) or not isinstance(cell, int | float):
+        return cell
+    # In floats, 0.07 * 100 is not 7.
+    return _text(float(Decimal(repr(cell)) * 100)) + "%"
+
+
 def _text(cell: Any) -> str:
+    if isinstance(cell, timedelta) and cell.days > 0:  # Python would write "1 day, 2:00:00".
+        hours, rest = str(cell - timedelta(cell.days)).split(":", 1)
+        return f"{24 * cell.days + int(hours)}:{rest}"
     if not isinstance(cell, float):
         return str(cell)
     if cell.is_integer() and abs(cell) < 1e16:

@@ -137,10 +137,10 @@ def test_what_was_decided_and_set_aside():
     ]
 
 
-def test_a_first_row_of_strays_is_not_taken_for_units():
+def test_a_first_row_of_limits_is_not_taken_for_units():
     reading = read_with_notes((HEADER + "Ayr,<5,<1\n" + BODY).encode())
     assert len(reading.table) == 6
-    assert [entry.column for entry in reading.set_aside] == ["age", "pay"]
+    assert reading.table.loc[0, ["age", "pay"]].tolist() == [5, 1]
 
 
 def test_a_rare_overlong_row_is_set_aside_with_a_warning():
