@@ -19,7 +19,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from evinam_core.data.write.chunks import as_arrow, row_chunks
-from evinam_core.data.write.excel_cells import Formatted, cell_reader
+from evinam_core.data.write.excel_cells import Formatted, cell_reader, percentage
 from evinam_core.errors import InputError
 
 MAX_ROWS = 1_048_575
@@ -114,6 +114,8 @@ class _Sheet:
         self._text(0, at, name, self.bold)
 
     def put(self, row: int, at: int, cell: Any) -> None:
+        if isinstance(cell, str) and cell.endswith("%"):
+            cell = percentage(cell) or cell
         if isinstance(cell, str):
             self._text(row, at, cell, None if cell[:1].isalpha() else self.literal)
         elif isinstance(cell, bool | np.bool_):

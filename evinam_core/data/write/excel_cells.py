@@ -1,7 +1,9 @@
 """Which of a CSV file's cells become numbers and dates in a workbook, and which stay text."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?"
 _BARE = r"[-−]?[\d.,]+(e[-+]?\d+)?"
 # More digits than Excel keeps, a leading zero, or an E where no program puts one, as in 10E1.
 _CODE = r"-?(\d{16,}|0\d[\d.,]*|\d+e\d+|\d\d+e[-+]\d+)"
+# Not with three decimals, since a point before three digits may be a group mark.
+_PERCENTAGE = re.compile(r"-?(?:0|[1-9]\d{0,4})(?:\.(\d\d?|\d{4,10}))?%", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +68,14 @@ def cell_reader(column: pd.Series) -> Callable[[slice], list[Any]]:
         return [value if typed else written for typed, value, written in choices]
 
     return read
+
+
+def percentage(text: str) -> Formatted | None:
+    """A text such as 12.5% as a sheet stores it. The reader spells a workbook's cells that way."""
+    if not (match := _PERCENTAGE.fullmatch(text)):
+        return None
+    decimals = "." + "0" * len(match[1]) if match[1] else ""
+    return Formatted(float(Decimal(text[:-1]) / 100), f"0{decimals}%")
 
 
 def _are_codes(spellings: pa.Array, values: np.ndarray) -> bool:

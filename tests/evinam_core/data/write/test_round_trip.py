@@ -92,6 +92,14 @@ def test_a_workbook_keeps_the_type_of_each_cell(read):
     ]
 
 
+def test_a_workbooks_percentages_come_back_as_numbers():
+    book = openpyxl.load_workbook(io.BytesIO(workbook_of([["rate"], [0.07], [0.125]])))
+    for cell in book.active["A"][1:]:
+        cell.number_format = "0.0%"
+    book.save(file := io.BytesIO())
+    assert in_excel(screened(file.getvalue())) == [["rate"], [0.07], [0.125]]
+
+
 def test_a_mixed_column_is_text_in_every_part_of_a_parquet_file():
     table = screened(workbook_of(MIXED))
     write_parquet([table[:1], table[1:]], file := io.BytesIO())
@@ -133,6 +141,7 @@ def test_what_only_starts_as_harmlessly_gets_one(text):
     [
         (["2.50", "2.0", "2"], [(2.5, "0.00"), (2, "0.0"), (2, "General")]),
         (["1.250,50", "3,5"], [(1250.5, "#,##0.00"), (3.5, "General")]),
+        (["7%", "-12.50%", "1.234%"], [(0.07, "0%"), (-0.125, "0.00%"), ("1.234%", "General")]),
         (["1e-05", "2.5E+10"], [(1e-5, "General"), (2.5e10, "General")]),
         (["4006381333931", "12"], [(4006381333931, "0"), (12, "General")]),
     ],
