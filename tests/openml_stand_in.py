@@ -3,43 +3,69 @@
 Import the ``openml_server`` fixture into a test module to use it.
 """
 
+import gzip
 import hashlib
 import io
 import re
 import socket
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from evinam_core.data import openml_client, openml_sets
+
 NAMESPACE = 'xmlns:oml="http://openml.org/openml"'
+PARQUET_FAULTS = (
+    "missing",
+    "forbidden",
+    "silent",
+    "stalled",
+    "cut off",
+    "short",
+    "corrupt",
+    "html",
+)
+SIGN_IN_PAGE = b"<html><body>Sign in to this network</body></html>"
 
 
 @dataclass
 class Hosted:
-    """A data set on the server. ``fields`` go into its description as they are."""
+    """A data set on the server. ``fields`` go into its description as they are.
+
+    Like OpenML, the server gives every dense set a Parquet address. ``parquet`` says what is there:
+    "whole", or one of `PARQUET_FAULTS`. ``qualities`` replace the counts that lists show.
+    """
 
     name: str
     table: pd.DataFrame
     fields: dict = field(default_factory=dict)
-    parquet: bool = False
+    parquet: str = "missing"
     arff: str | None = None
+    encoding: str = "utf-8"
+    status: str = "active"
+    qualities: dict = field(default_factory=dict)
+
+    @property
+    def format(self):
+        return self.fields.get("format", "ARFF")
 
     def arff_bytes(self):
         if self.arff is not None:
-            return self.arff.encode()
+            return self.arff.encode(self.encoding)
         lines = [f"@relation {self.name}"]
         for name, column in self.table.items():
             nominal = isinstance(column.dtype, pd.CategoricalDtype)
             kind = "{" + ",".join(column.cat.categories) + "}" if nominal else "numeric"
             lines.append(f"@attribute {name} {kind}")
         rows = self.table.to_csv(header=False, index=False, na_rep="?", lineterminator="\n")
-        return "\n".join([*lines, "@data", rows]).encode()
+        return "\n".join([*lines, "@data", rows]).encode(self.encoding)
 
     def parquet_bytes(self):
         buffer = io.BytesIO()
@@ -72,11 +98,12 @@ def made_up_sets():
         "@data\n{0 2}\n{1 3, 2 yes}\n"
     )
     return {
-        44977: Hosted("california_housing", houses(), roles, parquet=True),
+        44977: Hosted("california_housing", houses(), roles, parquet="whole"),
         7: Hosted("tiny_houses", houses(), roles),
         8: Hosted("two_targets", houses(), {"default_target_attribute": "price,tax"}),
         9: Hosted("no_target", houses()),
         10: Hosted("sparse", houses(2), {"format": "Sparse_ARFF"}, arff=sparse),
+        11: Hosted("old_houses", houses(), roles, parquet="whole", status="deactivated"),
     }
 
 
@@ -101,10 +128,20 @@ def _error(code, message):
     return _document("error", _fields({"code": code, "message": message}), status=412)
 
 
-class StandIn(ThreadingHTTPServer):
-    """``fault`` may be "hang", "busy", "html" or "garbled". ``requests`` lists the paths asked.
+class _CutOff(bytes):
+    """A body of which half is sent before the connection closes."""
 
-    ``tasks`` gives each task's data set and target.
+
+class _Stalled(_CutOff):
+    """A body of which half is sent before the server falls silent."""
+
+
+class StandIn(ThreadingHTTPServer):
+    """OpenML's API and its file store. ``requests`` lists the paths asked.
+
+    ``fault`` may be "hang", "busy", "html", "garbled" or "cut off", and applies to the paths that
+    contain ``faulty``. The next ``overloaded`` of those get error 107. ``tasks`` gives each task's
+    data set and target.
     """
 
     PRIVATE_ID = 13
@@ -115,7 +152,10 @@ class StandIn(ThreadingHTTPServer):
         self.sets = made_up_sets()
         self.tasks = {700: (7, "price"), 701: (7, "town"), 800: (8, "tax")}
         self.fault = None
+        self.faulty = ""
+        self.overloaded = 0
         self.requests = []
+        self.keys = {}
         self.fixed_replies = {}
         self.released = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -127,24 +167,42 @@ class StandIn(ThreadingHTTPServer):
 
     def reply(self, path):
         self.requests.append(path)
+        if self.faulty not in path:
+            return self._reply(path)
+        if self.overloaded and not path.endswith(".pq"):
+            self.overloaded -= 1
+            return _error(107, "Database connection error")
         if self.fault == "hang":
             self.released.wait()
         if self.fault == "busy":
             return 503, b"Service unavailable"
         if self.fault == "html":
-            return 200, b"<html><body>Sign in to this network</body></html>"
+            return 200, SIGN_IN_PAGE
+        status, body = self._reply(path)
+        if self.fault == "garbled" and path.endswith((".arff", ".pq")):
+            return status, body[:-40]
+        return status, _CutOff(body) if self.fault == "cut off" else body
+
+    def files_asked(self):
+        return [path.rpartition(".")[2] for path in self.requests if "." in path]
+
+    def handle_error(self, request, client_address):
+        """A client that has given up is no fault of the server's."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+    def _reply(self, path):
         if path in self.fixed_replies:
             return self.fixed_replies[path]
         if found := re.fullmatch(r"/api/v1/xml/data/(\d+)", path):
             return self._description(int(found[1]))
         if path.startswith("/api/v1/xml/data/list"):
-            name = re.search("/data_name/([^/]+)", path)
-            wanted = re.search(r"/data_id/(\d+)", path)
-            return self._list(name and name[1], wanted and int(wanted[1]))
-        if found := re.fullmatch(r"/datasets/\w+/dataset_(\d+)\.(arff|pq)", path):
-            hosted = self.sets[int(found[1])]
-            content = hosted.arff_bytes() if found[2] == "arff" else hosted.parquet_bytes()
-            return 200, content[:-40] if self.fault == "garbled" else content
+            parts = path.split("/")[6:]
+            return self._list(dict(zip(parts[::2], parts[1::2], strict=True)))
+        if found := re.fullmatch(r"/data/v1/download/(\d+)/.+\.arff", path):
+            return 200, self.sets[int(found[1])].arff_bytes()
+        if found := re.fullmatch(r"/datasets/\d+/\d+/dataset_(\d+)\.pq", path):
+            return self._parquet(self.sets[int(found[1])])
         if found := re.fullmatch(r"/api/v1/xml/data/features/(\d+)", path):
             return self._features(int(found[1]))
         if found := re.fullmatch(r"/api/v1/xml/task/(\d+)", path):
@@ -153,12 +211,29 @@ class StandIn(ThreadingHTTPServer):
             return self._splits(int(found[1]))
         return _error(100, "Function not valid")
 
+    def _parquet(self, hosted):
+        if hosted.parquet == "silent":
+            self.released.wait()
+        whole = hosted.parquet_bytes()
+        return {
+            "whole": (200, whole),
+            "silent": (200, whole),
+            "missing": (404, b"<Error><Code>NoSuchKey</Code></Error>"),
+            "forbidden": (403, b"<Error><Code>AccessDenied</Code></Error>"),
+            "stalled": (200, _Stalled(whole)),
+            "cut off": (200, _CutOff(whole)),
+            "short": (200, whole[:-40]),
+            "corrupt": (200, whole[:4] + bytes(len(whole) - 8) + whole[-4:]),
+            "html": (200, SIGN_IN_PAGE),
+        }[hosted.parquet]
+
     def _description(self, data_id):
         if data_id == self.PRIVATE_ID:
             return _error(112, "No access granted")
         if data_id not in self.sets:
             return _error(111, "Unknown dataset")
-        hosted, stem = self.sets[data_id], f"{self.url}/datasets/0000/dataset_{data_id}"
+        hosted = self.sets[data_id]
+        parquet = f"{self.url}/datasets/{data_id // 10_000:04}/{data_id:04}/dataset_{data_id}.pq"
         fields = {
             "id": data_id,
             "name": hosted.name,
@@ -166,11 +241,11 @@ class StandIn(ThreadingHTTPServer):
             "description": "Made-up **houses** for tests.",
             "format": "ARFF",
             "licence": "Public",
-            "url": f"{stem}.arff",
-            **({"parquet_url": f"{stem}.pq"} if hosted.parquet else {}),
+            "url": f"{self.url}/data/v1/download/{data_id}/{hosted.name}.arff",
+            **({"parquet_url": parquet} if hosted.format == "ARFF" else {}),
             "file_id": data_id,
             "visibility": "public",
-            "status": "active",
+            "status": hosted.status,
             "md5_checksum": hashlib.md5(hosted.arff_bytes()).hexdigest(),
         }
         return _document("data_set_description", _fields(fields | hosted.fields))
@@ -213,33 +288,51 @@ class StandIn(ThreadingHTTPServer):
             lines += [f"{'TEST' if row in test else 'TRAIN'},{row},0,{fold}" for row in range(rows)]
         return 200, "\n".join(lines).encode()
 
-    def _list(self, name, wanted):
+    def _list(self, filters):
+        if set(filters) - {"data_name", "data_id", "status", "limit", "offset"}:
+            return _error(370, "Illegal filter specified")
         entries = []
         for data_id, hosted in self.sets.items():
-            if name not in (None, hosted.name) or wanted not in (None, data_id):
+            if (
+                filters.get("data_name", hosted.name).lower() != hosted.name.lower()
+                or str(data_id) not in filters.get("data_id", str(data_id)).split(",")
+                or filters.get("status", "active") not in ("all", hosted.status)
+            ):
                 continue
             rows, columns = hosted.table.shape
-            counts = {"NumberOfInstances": rows, "NumberOfFeatures": columns}
+            counts = {"NumberOfInstances": rows, "NumberOfFeatures": columns} | hosted.qualities
             if "default_target_attribute" in hosted.fields:
                 counts["NumberOfClasses"] = 0
             qualities = [f'<oml:quality name="{k}">{n}.0</oml:quality>' for k, n in counts.items()]
-            facts = {"did": data_id, "name": hosted.name, "version": 1, "status": "active"}
+            facts = {"did": data_id, "name": hosted.name, "version": 1, "status": hosted.status}
+            facts |= {"format": hosted.format, "file_id": data_id}
             entries.append(_element("dataset", _fields(facts) + "".join(qualities)))
-        return _document("data", "".join(entries)) if entries else _error(372, "No results")
+        page = entries[int(filters.get("offset", 0)) :][: int(filters.get("limit", len(entries)))]
+        return _document("data", "".join(page)) if page else _error(372, "No results")
 
 
 class _Handler(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        status, body = self.server.reply(unquote(self.path.split("?")[0]))
+    def do_GET(self):
+        path, _, query = self.path.partition("?")
+        self.server.keys[path] = parse_qs(query).get("api_key")
+        status, reply = self.server.reply(unquote(path))
         self.send_response(status)
-        self.send_header("Content-Type", "text/plain; charset=utf-8")
+        if path.endswith(".pq"):
+            body = reply
+            self.send_header("Content-Type", "application/octet-stream")
+        else:
+            body = gzip.compress(reply)
+            self.send_header("Content-Type", "text/plain; charset=utf-8")
+            self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("ETag", f'"{hashlib.md5(body).hexdigest()}"')
         self.end_headers()
-        return body
+        if self.command == "GET":
+            self.wfile.write(body[: len(body) // 2] if isinstance(reply, _CutOff) else body)
+        if isinstance(reply, _Stalled):
+            self.server.released.wait()
 
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+    do_HEAD = do_GET
 
     def log_message(self, *_):
         pass
@@ -250,6 +343,7 @@ def openml_server(tmp_path, monkeypatch):
     """Point the real client at a stand-in and an empty cache. Any other host fails the test."""
     monkeypatch.setenv("OPENML_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.delenv("OPENML_SKIP_PARQUET", raising=False)
     monkeypatch.setenv("no_proxy", "*")
     import openml
 
@@ -266,10 +360,15 @@ def openml_server(tmp_path, monkeypatch):
     monkeypatch.setattr(openml.config, "server", f"{server.url}/api/v1/xml")
     monkeypatch.setattr(openml.config, "apikey", "")
     monkeypatch.setattr(openml.config, "_root_cache_directory", tmp_path / "cache")
+    # The client names this folder after the host and port, with a colon that Windows refuses.
+    monkeypatch.setattr(openml.config, "get_cache_directory", lambda: str(tmp_path / "cache"))
+    monkeypatch.setattr(openml_client, "PAUSES", (0.01,) * len(openml_client.PAUSES))
+    monkeypatch.setattr(openml_sets, "_catalogues", {})
     yield server
-    server.stop()
+    server.released.set()
     # A call that outlived its deadline must end before the client's own address is restored.
     for thread in threading.enumerate():
         if thread.name == "openml":
             thread.join()
+    server.stop()
     assert not strangers

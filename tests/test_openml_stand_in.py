@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 import pytest
 
 from evinam_core.data import openml_sets
 from evinam_core.errors import InputError
-from tests.openml_stand_in import openml_server  # noqa: F401
+from tests.openml_stand_in import Hosted, houses, openml_server  # noqa: F401
 
 SAVED = Path(__file__).resolve().parents[2] / "shared" / "openml_replies"
 pytestmark = pytest.mark.skipif(not SAVED.is_dir(), reason="no saved OpenML replies")
@@ -24,15 +25,36 @@ def tags(document):
     return root.tag, {child.tag for child in root}
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [(7, 2), (44977, 61)])
+@pytest.mark.parametrize(("ours", "theirs"), [(10, 2), (7, 61), (44977, 61)])
 def test_descriptions_have_the_saved_layout(server, ours, theirs):
-    server.sets[ours].fields = {"default_target_attribute": "price"}
+    hosted = server.sets[ours]
+    hosted.fields = {"default_target_attribute": "price", "format": hosted.format}
     root, fields = tags(server.reply(f"/api/v1/xml/data/{ours}")[1])
     saved_root, saved_fields = tags((SAVED / f"datasets/{theirs}/description.xml").read_bytes())
     assert root == saved_root
     assert fields <= saved_fields
     locations = {tag for tag in saved_fields if re.search("}(parquet_url|url|md5_checksum)", tag)}
     assert locations <= fields
+
+
+def test_files_are_at_the_saved_addresses(server):
+    def paths(document):
+        root = ElementTree.fromstring(document)
+        return [urlsplit(root.findtext(f"{{*}}{tag}")).path for tag in ("url", "parquet_url")]
+
+    server.sets[61] = Hosted("iris", houses())
+    saved = (SAVED / "datasets/61/description.xml").read_bytes()
+    assert paths(server.reply("/api/v1/xml/data/61")[1]) == paths(saved)
+
+
+@pytest.mark.parametrize(
+    ("path", "overloaded", "code"), [("list/data_name/none", 0, b">372<"), ("7", 1, b">107<")]
+)
+def test_empty_lists_and_overload_are_errors_of_the_saved_layout(server, path, overloaded, code):
+    server.overloaded = overloaded
+    status, ours = server.reply(f"/api/v1/xml/data/{path}")
+    assert status != 200 and code in ours
+    assert tags(ours) == tags((SAVED / "errors/data_delete_not_exist.xml").read_bytes())
 
 
 def test_errors_have_the_saved_layout(server):
@@ -80,6 +102,7 @@ def test_saved_replies_go_through_the_client(server):
 
     iris = openml_sets.describe(61)
     assert (iris.name, iris.targets) == ("iris", ("class",))
+    assert iris.warning is None
     assert "R.A. Fisher" in iris.credit
     anneal = openml_sets.download(2).table
     assert anneal.shape == (898, 39)

@@ -1,36 +1,40 @@
-"""Data sets from OpenML, through its own client, with a deadline on every call."""
+"""Find, describe and download data sets from OpenML, with a deadline on every call."""
 
-import hashlib
 import re
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from dataclasses import dataclass
-from functools import lru_cache
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
-from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from evinam_core.data.limits import check_shape
+from evinam_core.data.openml_client import (
+    Deadline,
+    OpenMLUnavailableError,
+    ask,
+    cache_folder,
+    client,
+    list_sets,
+)
+from evinam_core.data.openml_files import SetFiles
 from evinam_core.data.read.options import ReadOptions
-from evinam_core.data.read.stored import DamagedFileError, is_arff
+from evinam_core.data.read.stored import DamagedFileError
 from evinam_core.data.roles import IDENTIFIER, Task
-from evinam_core.data.tables import Reading, read_with_notes
+from evinam_core.data.tables import Reading, naming, read_with_notes
 from evinam_core.errors import EviNAMError, InputError
 
-T = TypeVar("T")
-
 MAX_MATCHES = 50
-_GIVEN_UP_AFTER = 600.0
-_downloads: dict[tuple[str, int], tuple[float, Future[Path]]] = {}
-_downloads_lock = threading.Lock()
-
-
-class OpenMLUnavailableError(EviNAMError):
-    """OpenML could not be reached, took too long or answered with an error."""
+CATALOGUE_SECONDS = 900.0
+"""How long the list of all data sets serves further searches."""
+_LISTING_SECONDS = 5.0
+_STATUS_WARNINGS = {
+    "deactivated": "OpenML has deactivated this data set, usually a sign that faults were found "
+    "in it. Search for its name to see whether there is a newer version.",
+    "in_preparation": "OpenML lists this data set as in preparation: it has not been approved.",
+}
+_catalogues: dict[str, tuple[float, list["Listing"]]] = {}
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,10 @@ class Listing:
     rows: int | None
     features: int | None
     version: int | None = None
+
+    def check_size(self) -> None:
+        """Refuse a set that is known to be too large to read."""
+        check_shape(self.rows or 0, (self.features or 0) + 1)
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,8 @@ class About:
         The column that names the rows.
     ignored : tuple of str
         Columns that its author says not to use.
+    warning : str or None
+        Why not to rely on it, if OpenML has deactivated it or not yet approved it.
 
     Examples
     --------
@@ -74,6 +84,7 @@ class About:
     targets: tuple[str, ...]
     row_id: str | None
     ignored: tuple[str, ...]
+    warning: str | None = None
 
     def left_out(self) -> dict[str, str]:
         """The columns that are not meant as features, each with the reason.
@@ -128,33 +139,25 @@ def search(name: str, deadline: float = 45.0) -> list[Listing]:
     words = re.findall(r"[^\W_]+", name.lower())
     if not words:
         raise InputError("Type a data set's name, or a part of it.")
-    openml = _client()
 
-    def find() -> pd.DataFrame:
+    def find() -> list[Listing]:
         exact = "_".join(name.split())
-        if re.fullmatch(r"\w[\w.()-]*", exact, re.ASCII):
-            found = openml.datasets.list_datasets(data_name=exact, output_format="dataframe")
-            if not found.empty:
-                return found
-        # The server matches whole names only.
-        found = _catalogue(openml.config.server, day=int(time.time() // 86400))
-        if found.empty:
+        if re.fullmatch(r"\w[\w.()-]*", exact, re.ASCII) and (found := _listings(data_name=exact)):
             return found
-        return found[[all(word in str(n).lower() for word in words) for n in found["name"]]]
+        # The server matches whole names only.
+        return _from_the_catalogue(words)
 
-    listings = map(_listing, _result(_start(find), deadline).to_dict("records"))
+    listings = ask(find, Deadline(deadline))
     return sorted(listings, key=lambda entry: (len(entry.name), entry.id))[:MAX_MATCHES]
 
 
-def listing_of(about: About, deadline: float = 5.0) -> Listing:
+def listing_of(about: About, deadline: float = _LISTING_SECONDS) -> Listing:
     """A described set's size and task. A cached set can do without them, so this never fails."""
-    datasets = _client().datasets
-    call = _start(lambda: datasets.list_datasets(data_id=[about.id], output_format="dataframe"))
     try:
-        (record,) = _result(call, deadline).to_dict("records")
+        (found,) = ask(lambda: _listings(data_id=[about.id], status="all"), Deadline(deadline))
     except (EviNAMError, ValueError):
         return Listing(about.id, about.name, task=None, rows=None, features=None)
-    return _listing(record)
+    return found
 
 
 def describe(data_id: int, deadline: float = 15.0) -> About:
@@ -178,24 +181,13 @@ def describe(data_id: int, deadline: float = 15.0) -> About:
     >>> from evinam_core.data import openml_sets
     >>> targets = openml_sets.describe(44977).targets  # doctest: +SKIP
     """
-    openml = _client()
-    found = _result(_start(lambda: openml.datasets.get_dataset(int(data_id))), deadline, data_id)
-    creators = [found.creator] if isinstance(found.creator, str) else found.creator or []
-    licence = found.licence and f"licence: {found.licence}"
-    credit = filter(None, [f"OpenML data set {data_id}", ", ".join(creators), licence])
-    return About(
-        id=int(data_id),
-        name=found.name,
-        description=found.description or "",
-        credit="; ".join(credit) + ".",
-        targets=_names(found.default_target_attribute),
-        row_id=found.row_id_attribute,
-        ignored=_names(found.ignore_attribute),
-    )
+    return _described(int(data_id), Deadline(deadline))[0]
 
 
 def download(data_id: int, options: ReadOptions | None = None, deadline: float = 90.0) -> Reading:
-    """All the columns of a data set, typed by our reader. The client keeps a copy on disk.
+    """All the columns of a data set, typed by our reader. A copy is kept on disk.
+
+    A set that OpenML has deactivated gives a warning, which is also the first of the ``notes``.
 
     Parameters
     ----------
@@ -218,110 +210,87 @@ def download(data_id: int, options: ReadOptions | None = None, deadline: float =
     >>> from evinam_core.data import openml_sets
     >>> table = openml_sets.download(44977).table  # doctest: +SKIP
     """
-    path = _result(_file(int(data_id), refresh=False), deadline, data_id)
-    name = f"OpenML data set {data_id}"
+    limit, name = Deadline(deadline), f"OpenML data set {data_id}"
+    about, files = _described(int(data_id), limit)
+
+    def file(try_parquet: bool) -> Path:
+        if path := files.cached():
+            return path
+        with naming(b"", name):
+            listing_of(about, min(_LISTING_SECONDS, limit.left() / 3)).check_size()
+            return files.fetch(limit, try_parquet)
+
+    path = file(try_parquet=True)
     try:
-        return _read(path, options, name)
+        reading = read_with_notes(path, options, name=name)
     except DamagedFileError:
-        # The client checks no Parquet file, and would serve a corrupt one from its cache for ever.
-        return _read(_result(_file(int(data_id), refresh=True), deadline, data_id), options, name)
+        if path != files.parquet:
+            raise
+        # Damage inside a Parquet file shows only when it is read.
+        path.unlink(missing_ok=True)
+        reading = read_with_notes(file(try_parquet=False), options, name=name)
+    if about.warning is None:
+        return reading
+    warnings.warn(f"{name}: {about.warning}", stacklevel=2)
+    return replace(reading, notes=(about.warning, *reading.notes))
 
 
 def task_split(task_id: int, deadline: float = 90.0) -> TaskSplit:
     """The first fold of a task's first repeat."""
-    openml = _client()
 
     def fetch() -> TaskSplit:
-        task = openml.tasks.get_task(int(task_id))
-        return TaskSplit(task.dataset_id, task.target_name, *task.get_train_test_split_indices())
-
-    return _result(_start(fetch), deadline)
-
-
-def _read(path: Path, options: ReadOptions | None, name: str) -> Reading:
-    with path.open("rb") as file:
-        start = file.read(1_000_000)
-    if not (start.startswith(b"PAR1") or is_arff(start.decode(errors="replace"))):
-        raise DamagedFileError(f"{name}: the downloaded file is damaged.")
-    return read_with_notes(path, options, name=name)
-
-
-def _client() -> ModuleType:
-    import openml
-
-    # The default of five attempts takes ten seconds to say that there is no connection.
-    openml.config.set_retry_policy("human", 1)
-    return openml
-
-
-@lru_cache(maxsize=1)
-def _catalogue(server: str, day: int) -> pd.DataFrame:
-    """Every active data set. The arguments only say when the cached list is out of date."""
-    return _client().datasets.list_datasets(output_format="dataframe")
-
-
-def _file(data_id: int, refresh: bool) -> Future[Path]:
-    """Start a download, or join one under way: two at once would write to the same file."""
-    openml = _client()
-
-    def fetch(refresh: bool = refresh) -> Path:
-        found = openml.datasets.get_dataset(
-            data_id, download_data=True, force_refresh_cache=refresh
-        )
-        if found.parquet_file:
-            return Path(found.parquet_file)
-        # The client checks an ARFF file only as it arrives, and one cut short still parses.
-        path = Path(found.data_file)
-        checksum = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
-        return path if refresh or found.md5_checksum in (None, checksum) else fetch(refresh=True)
-
-    key, now = (openml.config.server, data_id), time.monotonic()
-    with _downloads_lock:
-        for old, (began, future) in list(_downloads.items()):
-            if future.done() or now - began > _GIVEN_UP_AFTER:
-                del _downloads[old]
-        if key not in _downloads:
-            _downloads[key] = now, _start(fetch)
-        return _downloads[key][1]
-
-
-def _start(call: Callable[[], T]) -> Future[T]:
-    """The client has no time-out, so it runs in a thread that can be left behind."""
-    future: Future[T] = Future()
-
-    def run() -> None:
+        task = client().tasks.get_task(int(task_id))
         try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
+            train, test = task.get_train_test_split_indices()
+        except Exception:
+            # The client caches whatever arrived, a network's sign-in page included.
+            (cache_folder() / "tasks" / str(task_id) / "datasplits.arff").unlink(missing_ok=True)
+            raise
+        return TaskSplit(task.dataset_id, task.target_name, train, test)
 
-    threading.Thread(target=run, name="openml", daemon=True).start()
-    return future
+    return ask(fetch, Deadline(deadline))
 
 
-def _result(future: Future[T], deadline: float, data_id: int | None = None) -> T:
-    if not wait([future], timeout=deadline).done:
+def _described(data_id: int, deadline: Deadline) -> tuple[About, SetFiles]:
+    found = ask(lambda: client().datasets.get_dataset(data_id), deadline, data_id)
+    files = SetFiles.of(found)
+    creators = [found.creator] if isinstance(found.creator, str) else found.creator or []
+    licence = found.licence and f"licence: {found.licence}"
+    credit = filter(None, [f"OpenML data set {data_id}", ", ".join(creators), licence])
+    about = About(
+        id=data_id,
+        name=found.name,
+        description=found.description or "",
+        credit="; ".join(credit) + ".",
+        targets=_names(found.default_target_attribute),
+        row_id=found.row_id_attribute,
+        ignored=_names(found.ignore_attribute),
+        warning=_STATUS_WARNINGS.get(files.field("status") or ""),
+    )
+    return about, files
+
+
+def _from_the_catalogue(words: list[str]) -> list[Listing]:
+    """The active sets with all these words in their name."""
+
+    def matches(catalogue: list[Listing]) -> list[Listing]:
+        return [entry for entry in catalogue if all(word in entry.name.lower() for word in words)]
+
+    server = client().config.server
+    expires, kept = _catalogues.get(server, (0.0, []))
+    # The kept list may have arrived incomplete, so only a fresh one can say that nothing matches.
+    if time.monotonic() < expires and (found := matches(kept)):
+        return found
+    if not (catalogue := _listings()):
         raise OpenMLUnavailableError(
-            f"OpenML did not finish answering within {deadline:g} seconds. Try again in a while: "
-            "a download that has begun carries on meanwhile."
+            "OpenML sent an empty list of data sets. Try again in a while."
         )
-    error = future.exception()
-    if error is None:
-        return future.result()
-    known = _client().exceptions
-    if isinstance(error, known.OpenMLPrivateDatasetError):
-        raise InputError(f"OpenML data set {data_id} is private.") from error
-    if isinstance(error, known.OpenMLServerNoResult) and data_id is not None:
-        raise InputError(f"OpenML has no data set with the id {data_id}.") from error
-    if isinstance(error, known.OpenMLHashException):
-        message = "The file from OpenML arrived damaged. Try again."
-    elif isinstance(error, OSError) and error.filename:
-        message = f"The data set cannot be saved to {error.filename}: {error.strerror}."
-    elif isinstance(error, OSError):
-        message = "OpenML cannot be reached. Check your connection, or use a sample or a file."
-    else:
-        message = "OpenML answered with an error. Try again in a while."
-    raise OpenMLUnavailableError(message) from error
+    _catalogues[server] = time.monotonic() + CATALOGUE_SECONDS, catalogue
+    return matches(catalogue)
+
+
+def _listings(**filters: Any) -> list[Listing]:
+    return [_listing(record) for record in list_sets(**filters)]
 
 
 def _listing(record: dict[Any, Any]) -> Listing:

@@ -59,6 +59,9 @@ def _from_a_search() -> About | None:
     about = _described(listing.id)
     with st.container(height=160):
         st.text(about.description[:5000] or "No description.")
+    if about.warning:
+        st.warning(about.warning, icon=":material/warning:")
+    listing.check_size()
     pressed = st.button("Download", key="data-openml-download-match", icon=":material/download:")
     return about if pressed else None
 
@@ -68,7 +71,7 @@ def _find(query: str) -> list[Listing]:
         return [openml_sets.listing_of(_described(int(query)))]
     if matches := openml_sets.search(query):
         return matches
-    raise InputError(f"OpenML has no data set with {query!r} in its name.")
+    raise InputError(f"OpenML has no active data set with {query!r} in its name.")
 
 
 def _described(data_id: int) -> About:
