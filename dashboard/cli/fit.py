@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from evinam_core.diagnostics.advice import Advice
     from evinam_core.model.protocols import GlassBox
 
-_TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
+_TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".jsonl", ".sav", ".dta"}
 
 
 @click.command(
@@ -150,7 +150,9 @@ def fit(
     device: str,
     **reading: Any,
 ) -> None:
-    """Train a model on TABLE (CSV, TSV, Excel, Parquet or ARFF) and save it.
+    """Train a model on TABLE and save it.
+
+    TABLE is CSV, TSV, Excel, Parquet, JSON Lines, SPSS, Stata or ARFF, and may be compressed.
 
     The model is measured by cross-validation, or on a fifth of a large table. The one that is saved
     is then trained on all rows. Identifiers, free text and constant columns are left out.
@@ -184,6 +186,9 @@ def fit(
 
         with progress("Reading"):
             read = read_with_notes(table, ReadOptions(ignore=ignored, **reading))
+        if read.options.sheet and reading["sheet"] is None and len(read.sheets) > 1:
+            others = listed([repr(name) for name in read.sheets if name != read.options.sheet])
+            remark([f"Read the sheet {read.options.sheet!r}, not {others}. Choose with --sheet."])
         remark([*read.notes, *read.set_aside])
         roles = choose_roles(
             read.table, target, task, ignored, groups=groups, time=time, weights=weights, ids=ids

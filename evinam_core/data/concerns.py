@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.data.checks.alike import alike_groups
+from evinam_core.data.checks.formulas import find_formula
 from evinam_core.data.checks.giveaways import how_given_away
 from evinam_core.data.checks.isolated import Isolated, find_isolated
 from evinam_core.data.checks.sums import find_sums
 from evinam_core.data.columns import Column
 from evinam_core.data.copies import copy_groups, first_of_each
-from evinam_core.data.roles import Roles
+from evinam_core.data.roles import Roles, words_of
 from evinam_core.data.split import trainable_rows
 from evinam_core.text.formatting import listed
 
@@ -131,6 +132,10 @@ def find_concerns(
         else:
             columns.append(column)
             values.append(cells)
+    if not classes and (formula := _in_formula(columns, values, target, roles.target)):
+        at, how = formula
+        giveaways.append(Giveaway(str(columns.pop(at).name), roles.target, how))
+        del values[at]
     groups = alike_groups(columns, values) if len(columns) > 1 else []
 
     known, given = isolated or {}, {giveaway.column for giveaway in giveaways}
@@ -144,6 +149,22 @@ def find_concerns(
         tuple(Alike(tuple(str(columns[at].name) for at in group)) for group in groups),
         _combinations(columns, values, groups),
     )
+
+
+def _in_formula(
+    columns: list[Column], values: list[np.ndarray], target: np.ndarray, target_name: str
+) -> tuple[int, str] | None:
+    """The position of a feature that gives the target away together with another, and how."""
+    numeric = [at for at, column in enumerate(columns) if column.kind == "number"]
+    pair = find_formula([values[at] for at in numeric], target)
+    if pair is None:
+        return None
+    # The derived one tends to be named after the target, and to come later in the table.
+    words = set(words_of(target_name))
+    other, derived = sorted(
+        (numeric[at] for at in pair), key=lambda at: len(words & {*words_of(columns[at].name)})
+    )
+    return derived, f"the target can be worked out from it and {columns[other].name!r}"
 
 
 def _combinations(

@@ -9,6 +9,8 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 250_000_000
 MAX_SHEET_CELLS = 50_000_000
 MAX_EXPANSION = 100
+SMALL_UNPACKED_BYTES = 100_000_000
+"""Up to this size, a file may be packed more tightly than `MAX_EXPANSION`."""
 MAX_FEATURES = 2_000
 MAX_PAIRS = 50
 MAX_CLASSES = 200
@@ -41,11 +43,16 @@ def check_bytes(size: int, *, unpacked: bool = False) -> None:
 def check_expansion(packed: int, unpacked: int) -> None:
     """Refuse a large archive that is packed far more tightly than any workbook of data."""
     check_bytes(unpacked, unpacked=True)
-    if unpacked > max(100_000_000, MAX_EXPANSION * packed):
+    if unpacked > max(SMALL_UNPACKED_BYTES, MAX_EXPANSION * packed):
         raise InputError(
             f"The file unpacks to {unpacked / 1e6:,.0f} MB, {unpacked // packed:,} times its size; "
             f"the limit is {MAX_EXPANSION} times. Save the table as CSV."
         )
+
+
+def most_unpacked(packed: int) -> int:
+    """The bytes that a compressed table of this size may unpack to."""
+    return min(MAX_FILE_BYTES, max(SMALL_UNPACKED_BYTES, MAX_EXPANSION * packed))
 
 
 def check_sheet(rows: int, columns: int) -> None:

@@ -22,6 +22,8 @@ FREE_TEXT = "It is free text: few rows share a value."
 
 _TARGET_NAMES = {"target", "class", "label", "outcome", "response", "y"}
 _CLASS_WORDS = {"class", "label", "category", "species", "type", "digit", "cluster"}
+_OUTCOME_WORDS = _TARGET_NAMES | _CLASS_WORDS - {"type", "category"} | {"result", "status", "churn"}
+_YES_OR_NO = {"yes", "no", "y", "n", "true", "false"}
 _ID_WORDS = {"id", "uid", "uuid", "key", "no", "nr", "number", "#", "row", "rownames", "phone"}
 # A count from 1 to n under one of these names is a time axis or a planned experiment.
 AXIS_WORDS = {"x", "t", "time", "year", "quarter", "month", "week", "day", "hour", "minute"}
@@ -73,7 +75,8 @@ def suggest_roles(
     """Propose roles for a table's columns.
 
     Without ``target``, it is a column with a name such as "target" or "class", else the last one
-    that can be predicted. If that is a quantity and the table has just one price, it is the price.
+    that can be predicted. If the table has just one price, it is the price, unless that last column
+    looks like an outcome, as a yes or no does.
 
     Parameters
     ----------
@@ -136,6 +139,8 @@ def columns_to_leave_out(table: pd.DataFrame) -> dict[str, str]:
     """
     table = without_copies(table)
     reasons = {name: _reason(table[name]) for name in table.columns}
+    if _has_unnamed_index(table):
+        reasons[table.columns[0]] = IDENTIFIER
     return {name: reason for name, reason in reasons.items() if reason}
 
 
@@ -193,6 +198,18 @@ def _reason(column: pd.Series) -> str | None:
     return IDENTIFIER if distinct_share > 0.9 else None
 
 
+def _has_unnamed_index(table: pd.DataFrame) -> bool:
+    """pandas and R write row numbers first, with no name, also after sorting or filtering."""
+    names = list(table.columns[:2])
+    if names[:1] != ["Column 1"] or "Column 2" in names or len(table) < 5:
+        return False
+    first = table.iloc[:, 0]
+    if not is_number(first) or first.hasnans or not is_whole(first):
+        return False
+    years = first.between(1800, 2100).all()
+    return bool(first.min() >= 0 and first.nunique() > max(1, len(first) / 4) and not years)
+
+
 def _numbers_the_rows(values: pd.Series) -> bool:
     """Distinct whole numbers are common in measurements, so it takes a name or a full run too."""
     if len(values) < 5 or not is_whole(values):
@@ -222,14 +239,28 @@ def _likely_target(table: pd.DataFrame, left_out: dict[str, str]) -> str:
     telling = _TARGET_NAMES - {"y"} if coordinates else _TARGET_NAMES
     usable.sort(key=lambda name: str(name).lower() in telling)
     prices = [name for name in usable if "price" in words_of(name) and is_number(table[name])]
+    prices = [name for name in prices if not _is_rate(name)] or prices
     for name in reversed(usable):
         column = table[name]
         if is_datetime64_any_dtype(column) or column.count() < len(column) / 2:
             continue
         if is_number(column) or 2 <= column.nunique() <= 100:
-            vague = str(name).lower() not in telling and infer_task(column) == "regression"
+            vague = str(name).lower() not in telling and not _is_outcome(column)
             return prices[0] if vague and len(prices) == 1 else name
     return (usable or list(table.columns))[-1]
+
+
+def _is_rate(name: object) -> bool:
+    return "/" in str(name) or "per" in words_of(name)
+
+
+def _is_outcome(column: pd.Series) -> bool:
+    """Whether classes look like something that happened, and not like a trait such as a colour."""
+    if infer_task(column) == "regression":
+        return False
+    labels = {str(label).lower() for label in column.dropna().unique()}
+    named = not _OUTCOME_WORDS.isdisjoint(words_of(column.name))
+    return named or is_number(column) or labels <= _YES_OR_NO
 
 
 def is_whole(values: pd.Series) -> bool:

@@ -1,4 +1,4 @@
-"""The one reader of tables: CSV, TSV, Excel, Parquet and ARFF."""
+"""The one reader of tables, whatever their file format."""
 
 import os
 import warnings
@@ -16,8 +16,9 @@ import pyarrow as pa
 from evinam_core.data.columns import match_columns
 from evinam_core.data.limits import MAX_FILE_BYTES, check_bytes
 from evinam_core.data.read import stored
+from evinam_core.data.read.archives import unpack
 from evinam_core.data.read.conversion import type_columns
-from evinam_core.data.read.delimited import decode, split_text
+from evinam_core.data.read.delimited import SCRIPTS, decode, split_text
 from evinam_core.data.read.grid import Grid
 from evinam_core.data.read.layout import find_table
 from evinam_core.data.read.options import ReadOptions, SetAside
@@ -30,7 +31,6 @@ from evinam_core.errors import InputError
 Source = str | os.PathLike[str] | bytes | BinaryIO
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 
 
 class SetAsideWarning(UserWarning):
@@ -99,7 +99,8 @@ def read_table(source: Source, *, name: str | None = None, **options: Any) -> pd
     Parameters
     ----------
     source : str, Path, bytes or binary file
-        CSV, TSV, Excel, Parquet or ARFF. The format is told from the content.
+        CSV, TSV, Excel, Parquet, JSON Lines, SPSS, Stata or ARFF, compressed or not. The format is
+        told from the content.
     name : str, optional
         Names the file in messages.
     **options
@@ -132,7 +133,8 @@ def read_with_notes(
     Parameters
     ----------
     source : str, Path, bytes or binary file
-        CSV, TSV, Excel, Parquet or ARFF. The format is told from the content.
+        CSV, TSV, Excel, Parquet, JSON Lines, SPSS, Stata or ARFF, compressed or not. The format is
+        told from the content.
     options : ReadOptions, optional
         Overrides for what the reader would decide.
     name : str, optional
@@ -211,22 +213,26 @@ def open_cells(
 
     ``exact`` keeps what is needed to write the same table out again.
     """
-    content = _content(source)
+    content = unpack(_content(source))
     if not content:
         raise InputError("The file is empty.")
-    if content.startswith(_COMPRESSED):
-        raise InputError("The file is compressed. Unpack it first.")
     untextual = replace(options, separator=None, encoding=None)
     if content.startswith(b"PAR1") and b"\0" in content[:1000]:
         return stored.read_parquet(content, exact), replace(untextual, header_row=None), ()
+    if program := stored.statistics_program(content):
+        return stored.read_labelled(content, program), replace(untextual, header_row=None), ()
     if content.startswith(_WORKBOOKS):
         grid, sheet, sheets = read_workbook(content, options.sheet)
         return grid, replace(untextual, sheet=sheet), sheets
     text, encoding = decode(content, options.encoding)
     del content
-    if stored.is_arff(text):
-        return stored.read_arff(text), replace(untextual, encoding=encoding, header_row=None), ()
+    if stored.is_arff(text) or stored.is_json(text):
+        frame = stored.read_arff(text) if stored.is_arff(text) else stored.read_json(text)
+        return frame, replace(untextual, encoding=encoding, header_row=None), ()
     grid, separator = split_text(text, options.separator, mark_blank_lines=exact)
+    if options.encoding is None and encoding in SCRIPTS:
+        note = f"The text seems to be {SCRIPTS[encoding]}. If it looks wrong, choose the encoding."
+        grid = replace(grid, notes=(*grid.notes, note))
     return grid, replace(options, separator=separator, encoding=encoding, sheet=None), ()
 
 

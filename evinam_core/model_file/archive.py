@@ -12,10 +12,10 @@ import numpy as np
 from numpy.lib import format as npy
 
 from evinam_core.data.limits import MAX_FILE_BYTES
+from evinam_core.data.read.archives import MODEL_MANIFEST
 from evinam_core.errors import InputError
 
 VERSION = 2
-MANIFEST = "evinam.json"
 MAX_BYTES = MAX_FILE_BYTES
 MAX_MANIFEST_BYTES = 50_000_000
 MAX_MEMBERS = 100_000
@@ -26,7 +26,7 @@ _FORMAT = "evinam-model"
 _FOREIGN = "This is not an EviNAM model file. Those come from saving a model, and end in .evinam."
 _MEMBER_SIGNATURE = b"PK\x01\x02"
 # Where a zip states the name of its first member.
-_FIRST_NAME = slice(30, 30 + len(MANIFEST))
+_FIRST_NAME = slice(30, 30 + len(MODEL_MANIFEST))
 
 
 def require(holds: Any, fault: str) -> None:
@@ -55,7 +55,7 @@ def pack(record: Any, arrays: Arrays) -> bytes:
     manifest = {"format": _FORMAT, "version": VERSION, "model": record}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as zipped:
-        zipped.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, allow_nan=False))
+        zipped.writestr(zipfile.ZipInfo(MODEL_MANIFEST), json.dumps(manifest, allow_nan=False))
         for name, array in arrays.items():
             with zipped.open(zipfile.ZipInfo(name), "w") as member:
                 npy.write_array(member, array, version=(1, 0), allow_pickle=False)
@@ -65,7 +65,7 @@ def pack(record: Any, arrays: Arrays) -> bytes:
 def unpack(file: BinaryIO) -> tuple[int, Any, Arrays]:
     """The format's version, the model's record, and its arrays by name."""
     data = _read_bounded(file)
-    ours = data[_FIRST_NAME] == MANIFEST.encode()
+    ours = data[_FIRST_NAME] == MODEL_MANIFEST.encode()
     # Counted beforehand, because listing millions of members would take minutes.
     crowded = data.count(_MEMBER_SIGNATURE) > MAX_MEMBERS
     with as_damage("it is cut short, or bytes in it have changed"):
@@ -73,12 +73,12 @@ def unpack(file: BinaryIO) -> tuple[int, Any, Arrays]:
             raise InputError(_FOREIGN if data else "The file is empty, so it holds no model.")
         require(not crowded, f"it has over {MAX_MEMBERS:,} parts")
         with zipfile.ZipFile(io.BytesIO(data)) as zipped:
-            if not ours and MANIFEST not in zipped.namelist():
+            if not ours and MODEL_MANIFEST not in zipped.namelist():
                 raise InputError(_FOREIGN)
-            _check_size(zipped.getinfo(MANIFEST).file_size, MAX_MANIFEST_BYTES, "'s manifest")
+            _check_size(zipped.getinfo(MODEL_MANIFEST).file_size, MAX_MANIFEST_BYTES, "'s manifest")
             _check_size(sum(info.file_size for info in zipped.infolist()), MAX_BYTES, ", unpacked,")
-            version, record = _record(json.loads(_member(zipped, MANIFEST)))
-            names = set(zipped.namelist()) - {MANIFEST}
+            version, record = _record(json.loads(_member(zipped, MODEL_MANIFEST)))
+            names = set(zipped.namelist()) - {MODEL_MANIFEST}
             return version, record, {name: _array(_member(zipped, name)) for name in names}
 
 

@@ -48,6 +48,7 @@ def offer_to_train(dataset: Dataset, ready: bool) -> None:
 
 def show_dataset(dataset: Dataset, facts: Facts) -> None:
     show_heading(dataset)
+    sources.choose_sheet(dataset, facts)
     reading.warn_of_losses(facts)
     with st.container(border=True):
         role_pickers.show(dataset, facts)

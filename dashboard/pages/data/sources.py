@@ -6,9 +6,10 @@ from dashboard.pages.data import openml_picker, reading
 from dashboard.widgets import session, ui
 from dashboard.workspace import loading
 from dashboard.workspace.dataset import Dataset
-from dashboard.workspace.facts import Origin, Upload
+from dashboard.workspace.facts import Facts, Origin, Upload
 from dashboard.workspace.forms import LoadFailure
 from evinam_core.data.limits import MAX_FILE_BYTES
+from evinam_core.data.read.archives import SavedModelError
 from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.samples import SAMPLES, Sample
 from evinam_core.errors import EviNAMError, InputError
@@ -23,7 +24,7 @@ def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = N
         with st.spinner("Reading the table…"):
             dataset = loading.load(origin, options, before)
     except EviNAMError as error:
-        fixable = isinstance(error, InputError)
+        fixable = isinstance(error, InputError) and not isinstance(error, SavedModelError)
         session.workspace().load_failure = LoadFailure(origin, options, str(error), fixable)
     else:
         session.workspace().set_dataset(dataset)
@@ -64,14 +65,34 @@ def show_failure(current: Dataset | None) -> None:
         )
 
 
+def choose_sheet(current: Dataset, facts: Facts) -> None:
+    """Show which of a workbook's sheets was read, and read another if it is picked."""
+    if len(facts.sheets) < 2 or facts.origin is None:
+        return
+    sheet = st.selectbox(
+        f"Sheet (the workbook has {len(facts.sheets):,})",
+        facts.sheets,
+        index=facts.sheets.index(facts.used.sheet),
+        # The count of loads resets the choice after a sheet that could not be read.
+        key=f"data-sheet-{facts.token}-{st.session_state.get(_UPLOADS, 0)}",
+        width=320,
+    )
+    if sheet != facts.used.sheet:
+        # The other options name this sheet's rows and columns.
+        asked = facts.asked
+        options = ReadOptions(sheet=sheet, decimal=asked.decimal, day_first=asked.day_first)
+        try_to_load(facts.origin, options, current)
+
+
 def _uploader() -> None:
     file = st.file_uploader(
-        "A CSV, TSV, Excel, Parquet or ARFF file, with one row for each case",
+        "A CSV, Excel, Parquet, JSON, SPSS, Stata or ARFF file, with one row for each case",
         key=f"data-upload-{st.session_state.get(_UPLOADS, 0)}",
         max_upload_size=MAX_FILE_BYTES // 1_000_000,
     )
     st.caption(
-        "Titles, totals, decimal commas, currency signs and missing values can stay as they are."
+        "Titles, totals, decimal commas, currency signs and missing values can stay as they are. "
+        "The file may be zipped."
     )
     if file is not None:
         try_to_load(Upload(file.name, file.getvalue()), ReadOptions())

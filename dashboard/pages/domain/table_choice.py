@@ -94,7 +94,7 @@ def pick_expected(screened: ReviewTable) -> None:
 
 def _uploader(trained: Trained) -> None:
     file = st.file_uploader(
-        "A CSV, TSV, Excel, Parquet or ARFF file with the rows to screen",
+        "A CSV, Excel, Parquet, JSON, SPSS, Stata or ARFF file with the rows to screen",
         key=f"domain-upload-{st.session_state.get(_UPLOADS, 0)}",
         max_upload_size=MAX_FILE_BYTES // 1_000_000,
     )

@@ -10,15 +10,21 @@ from itertools import islice, zip_longest
 import charset_normalizer
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from evinam_core.data.limits import check_shape
-from evinam_core.data.read.grid import Grid
+from evinam_core.data.read.grid import Grid, trimmed
+from evinam_core.data.read.header import cell_kind, typed_columns
 from evinam_core.errors import InputError
 
 # The comma comes last and so loses ties: it is the one that also occurs inside numbers and names.
 SEPARATORS = ("\t", ";", "|", ",")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_UNICODE = ["utf_8", "utf_16"]
+SCRIPTS = {"cp1251": "Cyrillic", "cp932": "Japanese", "gb18030": "Chinese"}
+_ENCODINGS = [*_UNICODE, "cp1252", *SCRIPTS]
+# Code pages whose scores for garbled text differ by less than this are equally plausible.
+_TIE = 0.1
 _SAMPLE_CHARACTERS = 1_000_000
 _SAMPLE_ROWS = 500
 
@@ -31,15 +37,20 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
         except (LookupError, ValueError) as error:
             raise InputError(f"The file cannot be read in the encoding {encoding!r}.") from error
     # The library scores text by how much it looks like prose, which a table of numbers does not:
-    # it would read a UTF-8 minus sign as three Windows-1252 letters. So our own order decides.
+    # it would read a UTF-8 minus sign as three Windows-1252 letters. So valid Unicode wins, and
+    # the commonest code page wins a tie.
     found = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=np.inf)
-    match = min(found, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    tie = min((match.chaos for match in found), default=0) + _TIE
+    unicode = [match for match in found if match.encoding in _UNICODE]
+    western = [m for m in found if "cp1252" in m.could_be_from_charset and m.chaos <= tie]
+    ranked = sorted(found, key=lambda match: match.chaos - match.coherence)
+    match = next(iter([*unicode, *western, *ranked]), None)
     if match is None:
         raise InputError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252. Choose its encoding, or save "
-            "it as CSV, Excel or Parquet."
+            "The file is not a table in text of a usual encoding. Choose its encoding, or save it "
+            "as CSV, Excel or Parquet."
         )
-    return str(match), match.encoding
+    return str(match), "cp1252" if western and not unicode else match.encoding
 
 
 def split_text(
@@ -55,7 +66,7 @@ def split_text(
             "The file is not a table in text. Choose its encoding, or save it as CSV, Excel or "
             "Parquet."
         )
-    if re.match(r"\s*(<[!?a-zA-Z]|\{\s*\"|\[\s*[{\[])", sample):
+    if re.match(r"\s*(<[!?a-zA-Z]|\[\s*[{\[])", sample):
         raise InputError("The file is HTML, XML or JSON. Save it as CSV, Excel or Parquet.")
     if declared := re.match(r'(?i)"?sep=([ -!#-~\t])"?[ ,;\t]*(?=[\r\n])', sample):
         separator = separator or declared[1]
@@ -79,7 +90,9 @@ def split_text(
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
         with suppress(csv.Error):  # After an extremely long cell, they stay rows of empty cells.
             grid.widths[[at for at, row in enumerate(rows) if not row]] = 0
-    return grid, separator
+    # In other files than R's, a header that is too short more likely lacks its last name.
+    like_r = separator in "\t " or text.startswith('"')
+    return _with_row_names(grid) if like_r else grid, separator
 
 
 def _widths(sample: str, separator: str) -> Counter[int]:
@@ -96,13 +109,51 @@ def _likely_separator(sample: str) -> str:
     """The one that gives the most rows of equal width."""
     if re.fullmatch(r"[^\d,;|\t][^,;|\t\r\n]*([\r\n]+-?\d+(,\d+)?)+\s*", sample[:20_000]):
         return ";"  # One named column of decimal commas.
+    if re.match(r'"[^"\r\n]*"( "[^"\r\n]*")+[\r\n]', sample):
+        return " "
     support = {}
     for separator in SEPARATORS:
         widths = _widths(sample, separator)
         most = max((rows for width, rows in widths.items() if width > 1), default=0)
         support[separator] = most if most >= widths.total() / 5 else 0
     best = max(support, key=lambda separator: support[separator])
-    return best if support[best] else ","
+    if support[best]:
+        return best
+    return " " if _numbers_between_spaces(sample) else ","
+
+
+def _numbers_between_spaces(sample: str) -> bool:
+    """Spaces also part the words of a single column, so it takes even rows with two numbers."""
+    header, *rows = [line.split(" ") for line in sample.splitlines()[:20] if line] or [[]]
+    numbers = [sum(cell_kind(cell) == "number" for cell in row) for row in rows]
+    even = {len(row) - len(header) for row in rows} in ({0}, {1})
+    return len(header) > 1 and even and max(numbers) > 1
+
+
+def _with_row_names(grid: Grid) -> Grid:
+    """R writes a name before each row, and none above those. Mere row numbers are dropped."""
+    width, rows = len(grid.columns), np.flatnonzero(grid.widths)[1:]
+    if width < 3 or len(rows) < 2 or grid.widths[0] != width - 1:
+        return grid
+    names = grid.columns[0].take(rows)
+    if (
+        (grid.widths[rows] != width).any()
+        or len(names.unique()) < len(rows)
+        or not pc.any(pc.not_equal(trimmed(grid.columns[-1]), "")).as_py()
+        or any(cell_kind(cell) != "text" for cell in grid.rows([0])[0][:-1])
+        # A second row of nothing but words is the header, below a title.
+        or not typed_columns(grid.rows(rows[:1]))
+    ):
+        return grid
+    header = [pa.array([""]), *(column[:1] for column in grid.columns[:-1])]
+    columns = [
+        pa.concat_arrays([name, column[1:]])
+        for name, column in zip(header, grid.columns, strict=True)
+    ]
+    counted = names.equals(pa.array(np.arange(1, len(rows) + 1)).cast(pa.string()))
+    note = "The header has one name too few, so the first column is taken for row names, as in R."
+    widths = np.where(grid.widths > 0, width - counted, 0)
+    return Grid(columns[counted:], widths, notes=(note,))
 
 
 def _split(text: str, separator: str, width: int) -> Grid:

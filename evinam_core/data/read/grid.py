@@ -14,11 +14,13 @@ class Grid:
 
     ``widths`` is the number of fields that each row of a delimited file was written with.
     ``values`` holds a workbook's columns as it stores them: numbers, dates and text.
+    ``notes`` say what was decided in splitting the file.
     """
 
     columns: list[pa.Array]
     widths: np.ndarray
     values: list[tuple[Any, ...]] | None = None
+    notes: tuple[str, ...] = ()
 
     def rows(self, positions: np.ndarray | list[int]) -> list[list[str]]:
         """The trimmed cells of a few rows."""

@@ -14,6 +14,7 @@ _UNIT = re.compile(
     r"|usd|eur|gbp|years?|yrs?|months?|days?|hours?|units?|count|percent",
     re.IGNORECASE,
 )
+_MOST_DESCRIPTIONS = 3
 
 Row = list[str]
 
@@ -56,23 +57,34 @@ def find_header(rows: list[Row]) -> tuple[int | None, int]:
 
 
 def first_data_row(rows: list[Row], header: int, typed: dict[int, str] | None = None) -> int:
-    """The position after the header and after the row of units below it, if there is one."""
+    """The position after the header and after any rows of units or descriptions below it."""
     if typed is None:
         typed = typed_columns(rows[header + 2 :])
     below = rows[header + 1 : header + 3]
     if len(below) == 2 and re.fullmatch("[-–—=]+", "".join(below[0])):
         return header + 2
-    if len(below) == 2 and not _words_over_values(below[1], typed):
-        words = _words_over_values(below[0], typed)
-        # "<0.5" is a measurement, and so is a "not tested" that comes again further down.
-        measured = any(
-            re.match(r"[<>≤≥~]", cell) or any(row[at] == cell for row in rows[header + 2 :])
-            for at in typed
-            if (cell := below[0][at])
-        )
-        if words and (_is_units(below[0], typed) or (words > 1 and not measured)):
-            return header + 2
+    last = min(header + _MOST_DESCRIPTIONS, len(rows) - 2)
+    for at in range(header + 1, last + 1):
+        if all(re.fullmatch(r'\{".*\}', cell) for cell in rows[at]):
+            return at + 1  # Survey tools end their header with a row of JSON.
+    for at in range(header + 1, last + 1):
+        if not _describes(rows[at], rows[at + 1 :], typed):
+            break
+        if not _words_over_values(rows[at + 1], typed):
+            return at + 1
     return header + 1
+
+
+def _describes(row: Row, below: list[Row], typed: dict[int, str]) -> bool:
+    """Whether a row has units or descriptions where the rows below it have values."""
+    words = _words_over_values(row, typed)
+    # "<0.5" is a measurement, and so is a "not tested" that comes again further down.
+    measured = any(
+        re.match(r"[<>≤≥~]", cell) or any(other[at] == cell for other in below)
+        for at in typed
+        if (cell := row[at])
+    )
+    return bool(words) and (_is_units(row, typed) or (words > 1 and not measured))
 
 
 def cell_kind(cell: str) -> str:

@@ -94,7 +94,7 @@ def find_table(grid: Grid, header_row: int | None) -> TableLayout:
     rows = rows[~too_long]
 
     kept = [at for at in range(width) if names[at] or filled[at][rows].any()]
-    notes = []
+    notes = list(grid.notes)
     if beside := columns_beside(filled, rows, kept):
         kept = [at for at in kept if at not in beside]
         rows = rows[np.any([filled[at][rows] for at in kept], axis=0)]
@@ -118,6 +118,19 @@ def find_table(grid: Grid, header_row: int | None) -> TableLayout:
             f"starting with row {short[0] + 1}."
         )
     return TableLayout(cells, rows + 1, found, [entry for entry in aside if entry.count], notes)
+
+
+def likeliest_sheet(shapes: list[tuple[int, int]]) -> int:
+    """Among sheets of these heights and widths, the first at least half as large as the largest.
+
+    That passes over covers and legends. Two columns are usually a list of codes, which may well
+    be longer than the data, so only their first rows count.
+
+    >>> likeliest_sheet([(3, 2), (120, 6), (1000, 2)])
+    1
+    """
+    sizes = [(min(rows, _HEAD_ROWS) if width <= 2 else rows) * width for rows, width in shapes]
+    return next(at for at, size in enumerate(sizes) if size >= max(sizes) / 2)
 
 
 def overlong(grid: Grid, rows: np.ndarray, width: int) -> np.ndarray:

@@ -1,6 +1,10 @@
-"""Tables that come with types of their own: Parquet, ARFF and frames from OpenML."""
+"""Tables that come with types of their own: Parquet, ARFF, JSON, SPSS, Stata and frames."""
 
+import io
+import json
 import re
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +12,26 @@ import pyarrow as pa
 import pyarrow.parquet
 from pandas.api import types
 
-from evinam_core.data.limits import check_shape
+from evinam_core.data.limits import (
+    MAX_CELLS,
+    MAX_ROWS,
+    MAX_UNPACKED_BYTES,
+    check_bytes,
+    check_shape,
+)
 from evinam_core.data.read.layout import distinct_names
 from evinam_core.data.read.unpacked import check_parquet
 from evinam_core.errors import InputError
+
+_ARFF_ATTRIBUTE = re.compile(
+    r"""(?im)^[ \t]*(@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)(date|integer)\b(.*)"""
+)
+# ARFF spells a date's format as Java does.
+_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
+_DATE_FIELDS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p"}
+_DATE_FIELDS |= {"mm": "%M", "ss": "%S", "SSS": "%f", "EEE": "%a", "Z": "%z", "XXX": "%z"}
+# A column with more values than this that have no label is a quantity with a few codes in it.
+_MOST_UNLABELLED = 10
 
 
 class DamagedFileError(InputError):
@@ -47,8 +67,14 @@ def read_arff(text: str) -> pd.DataFrame:
     # Sparse rows of a few bytes are filled out to every attribute.
     attributes = len(re.findall(r"(?im)^[ \t]*@attribute\s", text))
     check_shape(text.count("\n") - attributes, attributes)
-    # The parser knows no dates, so they go through as text.
-    text = re.sub(r"(?im)^(@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*", r"\1string", text)
+    # The parser knows no dates, and cuts the fractions off an "integer", which Weka keeps.
+    declared = {
+        name.strip("'\""): (kind.lower(), rest.strip().strip("'\""))
+        for _, name, kind, rest in _ARFF_ATTRIBUTE.findall(text)
+    }
+    text = _ARFF_ATTRIBUTE.sub(
+        lambda line: line[1] + ("string" if line[3].lower() == "date" else "numeric"), text
+    )
     try:
         parsed = arff.loads(text)
     except Exception as error:
@@ -56,10 +82,105 @@ def read_arff(text: str) -> pd.DataFrame:
         where = f" at line {line}" if line > 0 else ""
         raise DamagedFileError(f"The ARFF file is malformed{where}.") from error
     frame = pd.DataFrame(parsed["data"], columns=[name for name, _ in parsed["attributes"]])
-    for name, kind in parsed["attributes"]:
-        if isinstance(kind, list):
-            frame[name] = pd.Categorical(frame[name], categories=list(dict.fromkeys(kind)))
+    for name, levels in parsed["attributes"]:
+        kind, spelling = declared.get(name, ("", ""))
+        if isinstance(levels, list):
+            frame[name] = pd.Categorical(frame[name], categories=list(dict.fromkeys(levels)))
+        elif kind == "integer":
+            frame[name] = _whole_if_possible(frame[name])
+        elif spelling:
+            with suppress(KeyError, ValueError, re.error):  # Then they are typed as any text is.
+                frame[name] = pd.to_datetime(frame[name], format=_strptime(spelling), utc=True)
+                frame[name] = frame[name].dt.tz_convert(None)
     return frame
+
+
+def _strptime(spelling: str) -> str:
+    """A Java date format in Python's spelling.
+
+    >>> _strptime("yyyy-MM-dd'T'HH:mm")
+    '%Y-%m-%dT%H:%M'
+    """
+    fields = r"'([^']*)'?|([a-zA-Z])\2*"
+    return re.sub(fields, lambda part: _DATE_FIELDS[part[0]] if part[2] else part[1], spelling)
+
+
+def is_json(text: str) -> bool:
+    """Whether text starts as JSON records do, one to a line or in a list."""
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
+
+
+def read_json(text: str) -> pd.DataFrame:
+    """A row for each record. Text stays text here, to be typed as a CSV file's is."""
+    if not re.match(r"\s*\[", text):
+        check_shape(text.count("\n"), 1)
+        text = "[" + re.sub(r"\}[ \t]*[\r\n]\s*\{", "},{", text) + "]"
+    refusal = "The file is JSON, but not one complete record for each row. Save it as CSV."
+    try:
+        records = json.loads(text)
+        names = {name for record in records for name in dict.keys(record)}
+    except (ValueError, TypeError, RecursionError) as error:
+        raise DamagedFileError(refusal) from error
+    # Every record is filled out to all the names that any of them has.
+    check_shape(len(records), len(names))
+    frame = pd.DataFrame(records)
+    if len(frame) == 1 and any(isinstance(cell, list | dict) for cell in frame.iloc[0]):
+        raise DamagedFileError(refusal)
+    return frame
+
+
+def statistics_program(content: bytes) -> str | None:
+    """Which of SPSS and Stata wrote a file, if either."""
+    if re.match(rb"\$FL[23]@", content):
+        return "SPSS"
+    return "Stata" if re.match(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", content) else None
+
+
+def read_labelled(content: bytes, program: str) -> pd.DataFrame:
+    """The columns of an SPSS or Stata file, with value labels in place of their codes."""
+    import pyreadstat
+
+    read: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    try:
+        _, facts = read(io.BytesIO(content), metadataonly=True)
+        columns = max(1, facts.number_columns)
+        row_bytes = sum(max(8, width) for width in facts.variable_storage_width.values()) or 1
+        check_shape(facts.number_rows or 0, columns)
+        check_bytes((facts.number_rows or 0) * row_bytes, unpacked=True)
+        # SPSS need not state its number of rows.
+        most = min(MAX_ROWS, MAX_CELLS // columns, MAX_UNPACKED_BYTES // row_bytes)
+        frame, facts = read(io.BytesIO(content), row_limit=facts.number_rows or most + 1)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise DamagedFileError(f"The {program} file is damaged or incomplete.") from error
+    if len(frame) > most:
+        raise InputError(f"The table has over {most:,} rows, which is the limit at its width.")
+    for name, column in frame.items():
+        labels = facts.variable_value_labels.get(name)
+        frame[name] = _with_labels(column, labels) if labels else _whole_if_possible(column)
+    return frame
+
+
+def _with_labels(codes: pd.Series, labels: dict[Any, str]) -> pd.Series:
+    """Categories in the order of their codes. A code without a label stands for itself."""
+    used = pd.Series(sorted(set(codes.dropna()) - {""}))
+    unlabelled = int((~used.isin(labels)).sum())
+    if unlabelled == len(used):
+        return _whole_if_possible(codes)
+    written = zip(used, as_text(used).to_pylist(), strict=True)
+    names = {code: labels.get(code) or text for code, text in written}
+    if unlabelled > _MOST_UNLABELLED:
+        return codes.map(names)
+    return codes.map(names).astype(pd.CategoricalDtype(list(dict.fromkeys(names.values()))))
+
+
+def _whole_if_possible(column: pd.Series) -> pd.Series:
+    """Integers that a format stores as floats, as a CSV file would give them."""
+    whole = (
+        column.dtype == np.float64 and ((column == column.round()) & (column.abs() < 2**53)).all()
+    )
+    return column.astype(np.int64) if whole else column
 
 
 def plain_columns(frame: pd.DataFrame) -> dict[str, pd.Series]:

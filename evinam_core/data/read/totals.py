@@ -1,5 +1,7 @@
 """Recognise a totals row by its arithmetic, whatever its label and language."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -29,7 +31,25 @@ def _ends_with_sums(table: pd.DataFrame) -> bool:
     summed = sum(_is_sum(values) or _is_mean(values) for values in given)
     # One column can add up by chance, as 1, 1, 2, 4, 8 does, so it needs a blank or a label too.
     needed = 1 if len(given) < table.shape[1] else 2
-    return summed >= max(needed, len(given) / 2)
+    # An ordinary value can be the rounded mean, so those only back up other evidence.
+    fitting = sum(_is_sum(v) or _is_mean(v) or _is_rounded_mean(v) for v in given)
+    counted = any(_ends_with_count(column) for _, column in table.items())
+    return fitting >= max(1, len(given) / 2) and (summed >= needed or counted)
+
+
+def _ends_with_count(column: pd.Series) -> bool:
+    """Whether a column of names ends with such as "120 properties" or "n = 120"."""
+    count = f"{len(column) - 1:,}".replace(",", "[,. ]?")
+    if not re.fullmatch(rf"(?i){count} \D+|(n|count) ?[=:] ?{count}", str(column.iloc[-1])):
+        return False
+    return not column.iloc[:-1].astype(str).str.match(r"(?i)\d+ \D|n ?=").any()
+
+
+def _is_rounded_mean(values: np.ndarray) -> bool:
+    above, last = values[:-1][~np.isnan(values[:-1])], values[-1]
+    decimals = len(np.format_float_positional(last, trim="-").partition(".")[2])
+    with np.errstate(over="ignore", invalid="ignore"):
+        return len(above) >= 4 and bool(abs(last - above.mean()) <= 0.5 * 10.0**-decimals)
 
 
 def _is_sum(values: np.ndarray) -> bool:

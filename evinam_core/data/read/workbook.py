@@ -12,6 +12,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from evinam_core.data.limits import check_shape, check_sheet
 from evinam_core.data.read.grid import Grid
+from evinam_core.data.read.layout import likeliest_sheet
 from evinam_core.data.read.percent_cells import percent_cells
 from evinam_core.data.read.unpacked import check_workbook
 from evinam_core.errors import InputError
@@ -20,8 +21,7 @@ from evinam_core.errors import InputError
 def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[str, ...]]:
     """The cells of one sheet, its name, and the names of all the sheets.
 
-    The default is the first visible sheet that is at least half as large as the largest, which
-    passes over covers and legends.
+    The default is the `likeliest_sheet` of the visible ones.
     """
     try:
         if content.startswith(b"PK"):
@@ -33,8 +33,7 @@ def read_workbook(content: bytes, sheet: str | None) -> tuple[Grid, str, tuple[s
         if sheet is None:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             sheets = [opened(name) for name in shown or names]
-            largest = max(s.height * s.width for s in sheets)
-            chosen = next(s for s in sheets if s.height * s.width >= largest / 2)
+            chosen = sheets[likeliest_sheet([(s.height, s.width) for s in sheets])]
         elif sheet in names:
             chosen = opened(sheet)
         else:

@@ -207,3 +207,12 @@ def test_score_gives_ids_and_codes_back_as_written(folder, suffix):
     read = {"csv": pd.read_csv, "xlsx": partial(pd.read_excel, engine="calamine")}.get(suffix)
     back = read(f"out.{suffix}", dtype=object) if read else pd.read_parquet("out.parquet")
     assert back[table.columns].to_dict("list") == table.to_dict("list")
+
+
+def test_fit_names_the_sheet_that_it_chose(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["x", "y"])
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx", engine="openpyxl") as book:
+        table.to_excel(book, sheet_name="Now", index=False)
+        table.to_excel(book, sheet_name="Before", index=False)
+    result = run("fit", path, "--target", "y", "-o", tmp_path / "m.evinam")
+    assert "Read the sheet 'Now', not 'Before'. Choose with --sheet." in result.output

@@ -70,3 +70,24 @@ def test_identifiers_are_found_when_every_row_was_entered_twice():
     twice = pd.concat([people, people], ignore_index=True)
     assert columns_to_leave_out(twice) == dict.fromkeys(["name", "case no"], roles.IDENTIFIER)
     assert not columns_to_leave_out(twice.assign(visit=[1] * 100 + [2] * 100))
+
+
+def test_an_unnamed_index_is_left_out_in_any_order():
+    table = pd.DataFrame({"Column 1": rng.permutation(300)[:100], "age": rng.normal(size=100)})
+    assert columns_to_leave_out(table) == {"Column 1": roles.IDENTIFIER}
+    assert not columns_to_leave_out(table.rename(columns={"age": "Column 2"}))
+    assert not columns_to_leave_out(table.assign(**{"Column 1": np.arange(1900, 2000)}))
+
+
+@pytest.mark.parametrize(
+    ("last", "labels", "target"),
+    [
+        ("Tenure", ["Freehold", "Leasehold"], "Sale Price"),
+        ("Sold", ["Yes", "No"], "Sold"),
+        ("Sold", [0, 1], "Sold"),
+        ("Loan status", ["paid", "late"], "Loan status"),
+    ],
+)
+def test_a_price_is_the_target_unless_the_last_column_is_an_outcome(last, labels, target):
+    table = pd.DataFrame(rng.normal(size=(30, 2)), columns=["Sale Price", "Price/SqFt"])
+    assert suggest_roles(table.assign(**{last: labels * 15})).target == target

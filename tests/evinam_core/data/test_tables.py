@@ -164,7 +164,7 @@ def test_layout_overrides():
         (b"a,b\n1,5,2,5\n3,5,4,5\n", {}, "Row 2 has 4 cells"),
         (b'a,b\n1,x\n2,"y\n3,z\n', {}, "Line 3 opens a quotation mark"),
         (b'{"a": [1, 2]}', {}, "JSON"),
-        (gzip.compress(b"a,b\n1,2\n"), {}, "compressed"),
+        (gzip.compress(b"a,b\n1,2\n")[:-6], {}, "cannot be unpacked"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\1", {}, "not a table"),
         (b"PK\x03\x04 broken", {}, "cannot be opened as a workbook"),
         (b"PAR1\0 broken", {}, "damaged"),
@@ -277,14 +277,6 @@ def test_limits(monkeypatch, limit, content):
         read_table(content)
 
 
-def test_a_zip_of_other_files_is_refused():
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("pay.csv", CLEAN)
-    with pytest.raises(InputError, match="needs unpacking"):
-        read_table(buffer.getvalue())
-
-
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(
     rows=st.lists(
@@ -339,3 +331,38 @@ def test_damage_gives_a_table_or_our_own_error(content):
         except InputError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        'Where?,How old?,How much?\n"{""Id"":""1""}","{""Id"":""2""}","{""Id"":""3""}"\n',
+        "Where?,How old?,How much?\n,years,$\n",
+    ],
+)
+def test_several_rows_of_descriptions_below_the_header(extra):
+    assert columns(HEADER + extra + BODY) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [
+        ("5 people,39,2140.75", 5),
+        ("n = 5,39,428.2", 5),
+        ("5 people,60,1000", 6),
+        ("Ayr,39,428", 6),
+    ],
+)
+def test_a_last_row_with_a_count_and_rounded_means(last, rows):
+    assert len(read_table((CLEAN + last).encode())) == rows
+
+
+def test_rounded_means_beside_a_sum():
+    text = "who,a,b,c\nA,1,10,7\nB,2,20,9\nC,2,25,8\nD,5,12,6\nE,1,11,7\nAll,2.2,16,37\n"
+    assert columns(text)["who"] == [*"ABCDE"]
+
+
+def test_a_long_list_of_codes_is_not_the_default_sheet():
+    sales = [[*"abcdef"], *([n] * 6 for n in range(100))]
+    codes = [["code", "area"], *([n, "x"] for n in range(1000))]
+    assert read_with_notes(workbook(Sales=sales, Codes=codes)).options.sheet == "Sales"

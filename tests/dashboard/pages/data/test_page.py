@@ -1,8 +1,11 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from dashboard.workspace.dataset import Dataset
+from evinam_core import EviNAMRegressor
 from evinam_core.data.roles import Roles
 from evinam_core.data.samples import SAMPLES
 from tests.openml_stand_in import openml_server  # noqa: F401
@@ -139,3 +142,24 @@ def test_openml_offline_keeps_the_data(openml_server, page, workspace):  # noqa:
     run(page.button(key="data-openml-download-paper").click())
     assert "cannot be reached" in page.error[0].value
     assert workspace.dataset.title == "shops.csv"
+
+
+def test_the_sheet_is_chosen_under_the_heading(open_page, workspace):
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as book:
+        shops().to_excel(book, sheet_name="Now", index=False)
+        shops(30).to_excel(book, sheet_name="Before", index=False)
+        pd.DataFrame().to_excel(book, sheet_name="Blank")
+    app = run(open_page("data").file_uploader[0].upload("shops.xlsx", buffer.getvalue()))
+    label = "Sheet (the workbook has 3)"
+    run(labelled(app.selectbox, label).select("Before"))
+    assert len(workspace.dataset.table) == 30
+    run(labelled(app.selectbox, label).select("Blank"))
+    assert "empty" in app.error[0].value
+    assert labelled(app.selectbox, label).value == "Before"
+
+
+def test_a_model_file_is_called_what_it_is(open_page):
+    model = EviNAMRegressor().fit(shops()[["zone"]], shops()["sales"])
+    app = run(open_page("data").file_uploader[0].upload("m.evinam", model.to_bytes()))
+    assert "saved EviNAM model" in app.error[0].value
+    assert "Read again" not in [button.label for button in app.button]

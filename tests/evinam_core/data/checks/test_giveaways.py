@@ -55,3 +55,23 @@ def test_a_giveaway_is_found(case):
 def test_an_honest_predictor_is_not_accused(case):
     target, feature = HONEST[case]
     assert not concerns(target, a=other, b=feature).giveaways
+
+
+AREA = pd.Series(50 * np.exp(0.4 * noise)).round()
+FORMULAS = {
+    "rounded ratio": (100 * price / AREA).round(),
+    "product with blanks": (price * AREA).mask(other > 1),
+    "difference": price - AREA,
+}
+
+
+@pytest.mark.parametrize("case", FORMULAS)
+def test_a_feature_that_gives_the_target_away_with_another(case):
+    (found,) = concerns(price, y_rate=FORMULAS[case], a=other, area=AREA).giveaways
+    assert found.describe() == (
+        "'y_rate' seems to give 'y' away: the target can be worked out from it and 'area'."
+    )
+
+
+def test_two_strong_predictors_are_not_accused():
+    assert not concerns(price * AREA * np.exp(0.05 * other), a=price, b=AREA).giveaways
