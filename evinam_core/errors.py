@@ -71,6 +71,10 @@ class DeviceWarning(UserWarning):
     """``device="auto"`` tried a GPU, which failed, and so used the CPU."""
 
 
+class PercentageWarning(UserWarning):
+    """A table has 12% as 12, for a model that seems to have been trained on 0.12."""
+
+
 class UnusedSettingWarning(UserWarning):
     """A setting was changed that has no effect with the others."""
 

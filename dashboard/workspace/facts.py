@@ -32,6 +32,7 @@ class Facts:
     takes. ``isolated`` holds the result for each column searched so far, and ``blanked`` the cells
     treated as missing, with their column as it was. ``weighting`` is how the weights are read.
     ``repeated`` is a column that looks like a repeated id, until the user says that it is none.
+    ``possible_dates`` has a sentence for each column of numbers that could be dates.
     """
 
     left_out: dict[str, str]
@@ -51,6 +52,7 @@ class Facts:
     held_out: str = ""
     classes_left_out: tuple[str, ...] = ()
     repeated: RepeatedId | None = None
+    possible_dates: dict[str, str] = field(default_factory=dict)
     concerns: Concerns = field(default_factory=Concerns)
     isolated: dict[str, Isolated | None] = field(default_factory=dict)
     blanked: dict[str, tuple[Isolated, pd.Series]] = field(default_factory=dict)

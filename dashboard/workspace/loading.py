@@ -9,6 +9,7 @@ from dashboard.workspace.facts import Facts, Origin, Upload
 from evinam_core.data import openml_sets
 from evinam_core.data.checks.isolated import Isolated, find_isolated
 from evinam_core.data.concerns import Concerns, find_concerns
+from evinam_core.data.read.named import possible_dates
 from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.repeats import RepeatedId, find_repeated_id
 from evinam_core.data.roles import IDENTIFIER, Roles, columns_to_leave_out, kind_of, suggest_roles
@@ -59,6 +60,9 @@ def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) ->
         units=reading.units,
         set_aside=reading.set_aside,
         repeated=repeated,
+        possible_dates=possible_dates(
+            table.drop(columns=[roles.target, *options.types], errors="ignore")
+        ),
     )
     return Dataset(title, table, roles, description, credit, _checked(facts, table, roles))
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from evinam_core.data.columns import match_columns
 from evinam_core.data.limits import MAX_FILE_BYTES, check_bytes
+from evinam_core.data.percentages import PERCENTAGES
 from evinam_core.data.read import stored
 from evinam_core.data.read.archives import unpack
 from evinam_core.data.read.conversion import type_columns
@@ -122,6 +123,8 @@ def read_table(source: Source, *, name: str | None = None, **options: Any) -> pd
     for entry in reading.set_aside:
         if entry.data:
             warnings.warn(str(entry), SetAsideWarning, stacklevel=2)
+    if percentages := [column for column, unit in reading.units.items() if unit == "%"]:
+        reading.table.attrs[PERCENTAGES] = percentages
     return reading.table
 
 

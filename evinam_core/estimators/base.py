@@ -1,12 +1,17 @@
 """What the regressor and the classifier have in common: their settings, and the fit."""
 
+import warnings
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evinam_core.data.columns import Column
 from evinam_core.data.cycles import Cycle
+from evinam_core.data.percentages import PERCENTAGES, trained_on_fractions
 from evinam_core.domain.fit import fit_domain
+from evinam_core.errors import PercentageWarning
 from evinam_core.estimators import settings
 from evinam_core.estimators.domain_check import DomainCheckMixin
 from evinam_core.estimators.explaining import ExplainingMixin
@@ -117,6 +122,25 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
 
     def _unused(self) -> dict[str, str]:
         return settings.unused(self.get_params(), self.task)
+
+    def _features(self, X: Any) -> pd.DataFrame:
+        frame = super()._features(X)
+        if PERCENTAGES not in frame.attrs:
+            return frame
+        for (name, cells), term in zip(frame.items(), self.fitted_.layout.features, strict=True):
+            if name not in frame.attrs[PERCENTAGES] or term.column.kind != "number":
+                continue
+            seen = term.occupied
+            if seen.size and trained_on_fractions(
+                term.column.encode(cells), seen.min(), seen.max()
+            ):
+                warnings.warn(
+                    f"The column {name!r} has 12% as 12, but none of its values in training was "
+                    f"above {seen.max():g}. If those were fractions, divide the column by 100.",
+                    PercentageWarning,
+                    stacklevel=2,
+                )
+        return frame
 
     def _fit(self, problem: Problem) -> None:
         settings.check_threshold(self.threshold, problem.n_classes)

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard.pages.data import sources
 from dashboard.widgets import session, ui
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts
@@ -29,6 +30,7 @@ def show(facts: Facts) -> None:
     concerns = facts.concerns
     lines = [
         *(partial(_giveaway, found) for found in concerns.giveaways),
+        *(partial(_possible_date, name) for name in facts.possible_dates),
         *(partial(_isolated, found) for found in concerns.isolated),
         *(partial(_alike, found) for found in concerns.alike),
         *(partial(_combination, found) for found in concerns.combinations),
@@ -96,6 +98,15 @@ def _giveaway(found: Giveaway, facts: Facts) -> None:
     advice = "Keep it only if you will know it before you know the target."
     with _line(":orange[:material/warning:]", found.describe(), advice):
         _button("Leave it out", found.column, facts, partial(_without, {found.column}))
+
+
+def _possible_date(name: str, facts: Facts) -> None:
+    with _line(":gray[:material/calendar_month:]", facts.possible_dates[name]):
+        pressed = st.button("Read as dates", key=f"data-dates-{name}")
+    dataset = session.workspace().dataset
+    if pressed and facts.origin is not None:
+        options = replace(facts.asked, types={**facts.asked.types, name: "date"})
+        sources.try_to_load(facts.origin, options, before=dataset)
 
 
 def _isolated(found: Isolated, facts: Facts) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evinam_core.data.columns import PLURALS, Column
+from evinam_core.data.percentages import may_be_fractions, trained_on_fractions
 from evinam_core.data.read import stored
 from evinam_core.data.read.cells import Cells, examine
 from evinam_core.data.read.conversion import Typed, type_columns
@@ -24,12 +25,8 @@ from evinam_core.data.roles import kind_of
 from evinam_core.errors import InputError
 
 _WITNESS_ROWS = 1000
-# Fractions seldom pass 500%.
-_MOST_FRACTION = 5
-# Cells a little past training's range are no evidence of another scale.
-_SLACK = np.log(1.5)
 _SMALL = (
-    "All are under 1, far below training's largest. If they are percentages that have lost "
+    "All are at most 1, far below training's largest. If they are percentages that have lost "
     "their sign, multiply them by 100"
 )
 _EITHER = "Here 0.5% is read as 0.5. If training had it as 0.005, write these as fractions too"
@@ -128,27 +125,18 @@ def _check_guess(name: str, cells: Cells, typed: Typed, seen: pd.Series) -> None
 
 def _match_percentages(name: str, typed: Typed, seen: Callable[[], pd.Series]) -> None:
     """Read 12% as 0.12 for a model that was trained on fractions, and point out the reverse."""
-    values = typed.columns[name]
-    sizes = values.abs()[values.abs() > 0].to_numpy(float)
-    signed = typed.units.get(name) == "%"
-    if not len(sizes) or not (signed or (len(sizes) >= 3 and sizes.max() < 1)):
+    values, signed = typed.columns[name], typed.units.get(name) == "%"
+    if not (signed or (may_be_fractions(values) and values.nunique() >= 5)):
         return
-    training = seen().dropna()
-    # A range across zero holds sizes however small.
-    least, most = max(training.min(), -training.max(), 0), training.abs().max()
-    if not most > 0:
-        return
-
-    def misfit(sizes: np.ndarray) -> float:
-        return float(np.abs(np.log(sizes / np.clip(sizes, least, most))).mean())
-
+    training = seen()
+    low, high = training.min(), training.max()
     if not signed:
-        if 10 <= most <= 100 and sizes.max() > most / 1000 and not misfit(100 * sizes) > 0.1:
+        if 10 <= high <= 100 and high / 2 <= 100 * values.max() <= 2 * high:
             typed.remarks[_SMALL].append(name)
-    elif most <= _MOST_FRACTION and misfit(sizes / 100) + _SLACK < misfit(sizes):
+    elif trained_on_fractions(values.to_numpy(float), low, high):
         typed.columns[name] = values / 100
         typed.remarks["Read as fractions to match training's range, so 12% is 0.12"].append(name)
-    elif most <= 1:
+    elif may_be_fractions(training):
         typed.remarks[_EITHER].append(name)
 
 

@@ -47,6 +47,18 @@ def test_each_concern_is_mended_by_one_click(open_page, workspace):
     assert "9999 in row 7" in text_of(app)
 
 
+def test_numbers_that_could_be_dates_are_offered_as_dates(open_page, workspace):
+    table = awkward()
+    table.insert(0, "sold", 45335 - 7 * np.arange(80) ** 2 % 1000)
+    app = upload(open_page("data"), table.to_csv(index=False))
+    assert "45335 would be 2024" in text_of(app)
+    click(app, "data-dates-sold")
+    assert workspace.dataset.table["sold"][0] == pd.Timestamp("2024-02-13")
+    assert workspace.dataset.facts.asked.types == {"sold": "date"}
+    assert "sold" in workspace.dataset.roles.features
+    assert "could be dates" not in text_of(app)
+
+
 def test_the_features_page_warns_beside_an_alike_shape(open_page, workspace):
     upload(open_page("data"), awkward().to_csv(index=False))
     install(workspace, training.train(workspace.dataset))

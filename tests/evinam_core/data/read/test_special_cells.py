@@ -15,6 +15,7 @@ from evinam_core.data.read.named import possible_dates
 from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.tables import read_with_notes
 from evinam_core.domain.screening import read_for
+from evinam_core.errors import PercentageWarning
 
 PERCENTS = np.random.default_rng(0).integers(0, 50, 60)
 SCORES = PERCENTS + np.random.default_rng(1).integers(1, 9, 60)
@@ -96,6 +97,15 @@ def test_percentages_are_screened_on_the_scale_of_training(divisor):
     assert read_for(model, text, types={"v": "number"}).typed["v"].tolist() == PERCENTS.tolist()
     doubtful = b"v\n0.3%" if divisor == 100 else as_csv(PERCENTS / 100)
     assert any(". If t" in note for note in read_for(model, doubtful).notes)
+
+
+def test_predicting_from_percentages_warns_a_model_of_fractions():
+    table = read_table(as_workbook(PERCENTS / 100, "0%"))
+    fractions = table.assign(v=table["v"] / 100)
+    model = fitted(fractions)
+    with pytest.warns(PercentageWarning, match="'v' has 12% as 12"):
+        model.predict(table)
+    assert model.predict(fractions) == pytest.approx(fitted(table).predict(table), rel=0.01)
 
 
 NUMBERS = [
