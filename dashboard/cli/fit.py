@@ -9,8 +9,8 @@ import click
 
 from dashboard.cli import fit_threshold, options
 from dashboard.cli.fit_columns import (
-    blanked,
     choose_roles,
+    corrected,
     names_in,
     point_out,
     with_noticed_groups,
@@ -190,14 +190,14 @@ def fit(
             others = listed([repr(name) for name in read.sheets if name != read.options.sheet])
             remark([f"Read the sheet {read.options.sheet!r}, not {others}. Choose with --sheet."])
         remark([*read.notes, *read.set_aside])
+        rows, corrections = corrected(read.table, target, names_in(blank_isolated))
         roles = choose_roles(
-            read.table, target, task, ignored, groups=groups, time=time, weights=weights, ids=ids
+            rows, target, task, ignored, groups=groups, time=time, weights=weights, ids=ids
         )
         if groups is None and not no_groups:
-            roles = with_noticed_groups(read.table, roles)
+            roles = with_noticed_groups(rows, roles)
         roles = replace(roles, weighting=weighting)
-        settings = effects.settings(read.table, roles, evidence)
-        rows = blanked(read.table, names_in(blank_isolated))
+        settings = effects.settings(rows, roles, evidence)
         split = hold_out(rows, roles, seed)
         if lacking := classes_left_out(rows, roles, split):
             remark([f"Only the latest rows have {listed(lacking)}, so the test counts them wrong."])
@@ -216,9 +216,11 @@ def fit(
             **settings,
         )
 
+        from evinam_core.domain.screening import remember_reading
         from evinam_core.text import decisions, quality
         from evinam_core.text.rows import on_copies, on_weights
 
+        remember_reading(model, roles, corrections, read.units)
         file.write(model.to_bytes())
 
     if ignored:

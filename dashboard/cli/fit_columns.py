@@ -2,6 +2,7 @@
 
 import csv
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+    from evinam_core.data.read.options import Corrections
     from evinam_core.data.roles import Roles, Task
 
 _MOST_CONCERNS = 10
@@ -23,18 +25,30 @@ def names_in(given: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name.strip() for row in rows for name in row if name)
 
 
-def blanked(table: "pd.DataFrame", names: tuple[str, ...]) -> "pd.DataFrame":
-    """The table with the isolated values of these columns made missing."""
+def corrected(
+    table: "pd.DataFrame", target: str, blank_isolated: tuple[str, ...]
+) -> "tuple[pd.DataFrame, Corrections]":
+    """The table with some columns' isolated values missing, and a ticked target as yes and no."""
     from evinam_core.data.checks.isolated import find_isolated
     from evinam_core.data.columns import match_columns
+    from evinam_core.data.read.corrections import as_missing, correct, tick_box
 
-    for at in match_columns(names, list(table.columns), "There is no column {} to blank."):
+    names, corrections = list(table.columns), {}
+    for at in match_columns(blank_isolated, names, "There is no column {} to blank."):
         found = find_isolated(table.iloc[:, at])
         count = len(found.rows) if found else 0
-        say(f"Isolated values in {table.columns[at]!r} treated as missing: {count:,}.")
+        say(f"Isolated values in {names[at]!r} treated as missing: {count:,}.")
         if found:
-            table = found.as_missing(table)
-    return table
+            corrections[names[at]] = as_missing(table.iloc[found.rows, at].unique())
+    # `choose_roles` has the fuller message for a target that is not there.
+    with suppress(InputError):
+        target = names[match_columns([target], names)[0]]
+    ticks = tick_box(table[target]) if target in names else {}
+    if ticks:
+        corrections[target] = ticks
+    table, told = correct(table, corrections)
+    remark([told[target]] if ticks else [])
+    return table, corrections
 
 
 def point_out(table: "pd.DataFrame", roles: "Roles", row_numbers: "np.ndarray") -> None:

@@ -70,9 +70,9 @@ def strong(text: object) -> str:
 
 
 def units(trained: Trained) -> Units:
-    """The units that a model's table was written in. A model file does not keep them."""
+    """The units that a model's table was written in."""
     facts = trained.dataset and trained.dataset.facts
-    return Units(facts.units if facts else {}, literal)
+    return Units(facts.units if facts else trained.model.units_, literal)
 
 
 def file_stem(text: str) -> str:

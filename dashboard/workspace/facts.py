@@ -29,8 +29,9 @@ class Facts:
 
     ``asked`` holds the user's overrides and ``used`` what the reader went by. ``problem`` says
     why the current roles cannot be trained on, and ``held_out`` what a split by group or time
-    takes. ``isolated`` holds the result for each column searched so far, and ``blanked`` the cells
-    treated as missing, with their column as it was. ``weighting`` is how the weights are read.
+    takes. ``isolated`` holds the result for each column searched so far. ``weighting`` is how
+    the weights are read. ``uncorrected`` has, as they were read, the columns that ``asked`` has
+    corrections for, and ``corrected`` says by column what those changed.
     ``repeated`` is a column that looks like a repeated id, until the user says that it is none.
     ``possible_dates`` has a sentence for each column of numbers that could be dates.
     """
@@ -55,5 +56,6 @@ class Facts:
     possible_dates: dict[str, str] = field(default_factory=dict)
     concerns: Concerns = field(default_factory=Concerns)
     isolated: dict[str, Isolated | None] = field(default_factory=dict)
-    blanked: dict[str, tuple[Isolated, pd.Series]] = field(default_factory=dict)
+    uncorrected: dict[str, pd.Series] = field(default_factory=dict)
+    corrected: dict[str, str] = field(default_factory=dict)
     token: str = field(default_factory=lambda: secrets.token_hex(4))

@@ -1,18 +1,28 @@
 """From a sample, a file or an OpenML id to the workspace's dataset."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts, Origin, Upload
 from evinam_core.data import openml_sets
-from evinam_core.data.checks.isolated import Isolated, find_isolated
+from evinam_core.data.checks.isolated import find_isolated
 from evinam_core.data.concerns import Concerns, find_concerns
+from evinam_core.data.read.corrections import correct, followed_by, tick_box
 from evinam_core.data.read.named import possible_dates
-from evinam_core.data.read.options import ReadOptions
+from evinam_core.data.read.options import ReadOptions, Replacements
 from evinam_core.data.repeats import RepeatedId, find_repeated_id
-from evinam_core.data.roles import IDENTIFIER, Roles, columns_to_leave_out, kind_of, suggest_roles
+from evinam_core.data.roles import (
+    IDENTIFIER,
+    Roles,
+    columns_to_leave_out,
+    infer_task,
+    kind_of,
+    suggest_roles,
+)
 from evinam_core.data.samples import SAMPLES, Sample
 from evinam_core.data.split import classes_left_out, folds, how_tested, trainable_rows, weighting_of
 from evinam_core.data.summary import summarise
@@ -33,8 +43,11 @@ def facts_of(dataset: Dataset) -> Facts:
 
 def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) -> Dataset:
     """Read a table and propose its roles, keeping those of ``before`` where they still apply."""
-    reading = _read(origin, options)
-    table = reading.table
+    reading = _read(origin, replace(options, corrections={}))
+    # Another sheet or header row has other columns.
+    kept = {name: each for name, each in options.corrections.items() if name in reading.table}
+    options = replace(options, corrections=kept)
+    table, corrected = correct(reading.table, kept)
     left_out = columns_to_leave_out(table)
     if isinstance(origin, Upload):
         title, description, credit = origin.name, "", ""
@@ -63,13 +76,17 @@ def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) ->
         possible_dates=possible_dates(
             table.drop(columns=[roles.target, *options.types], errors="ignore")
         ),
+        uncorrected={name: reading.table[name] for name in kept},
+        corrected=corrected,
     )
-    return Dataset(title, table, roles, description, credit, _checked(facts, table, roles))
+    dataset = Dataset(title, table, roles, description, credit, _checked(facts, table, roles))
+    return _with_ticks_read(dataset)
 
 
 def with_roles(dataset: Dataset, roles: Roles) -> Dataset:
     """The same table with other roles."""
-    return replace(dataset, roles=roles, facts=_checked(facts_of(dataset), dataset.table, roles))
+    new = replace(dataset, roles=roles, facts=_checked(facts_of(dataset), dataset.table, roles))
+    return new if roles.target == dataset.roles.target else _with_ticks_read(new)
 
 
 def with_repeated_id(dataset: Dataset, as_groups: bool) -> Dataset:
@@ -87,19 +104,52 @@ def with_repeated_id(dataset: Dataset, as_groups: bool) -> Dataset:
     return with_roles(replace(dataset, facts=replace(facts, repeated=None)), roles)
 
 
-def with_cells(
-    dataset: Dataset,
-    table: pd.DataFrame,
-    name: str,
-    blanked: dict[str, tuple[Isolated, pd.Series]],
-) -> Dataset:
-    """The same roles for ``table``, whose column ``name`` has had cells blanked or restored."""
-    facts = facts_of(dataset)
+def with_replacements(dataset: Dataset, name: str, replacements: Replacements) -> Dataset:
+    """Correct the values that a column has now, on top of its earlier corrections."""
+    earlier = facts_of(dataset).asked.corrections.get(name, {})
+    return _with_column(dataset, name, followed_by(earlier, replacements))
+
+
+def without_corrections(dataset: Dataset, name: str) -> Dataset:
+    """The dataset with this column as it was read."""
+    return _with_column(dataset, name, {})
+
+
+def _with_column(dataset: Dataset, name: str, replacements: Replacements) -> Dataset:
+    """What `load` gives for these corrections of one column, without reading the file again."""
+    facts, table = facts_of(dataset), dataset.table.copy(deep=False)
+
+    def with_entry(entries: Mapping[str, Any], entry: Any) -> dict[str, Any]:
+        others = {key: value for key, value in entries.items() if key != name}
+        return others if entry is None else others | {name: entry}
+
+    as_read = facts.uncorrected.get(name, table[name])
+    column, told = correct(as_read.to_frame(name), {name: replacements})
+    table[name] = column[name]
     summary = facts.summary.copy()
-    summary.loc[[name]] = summarise(table[[name]])
-    isolated = {**facts.isolated, name: None if name in blanked else find_isolated(table[name])}
-    facts = replace(facts, summary=summary, isolated=isolated, blanked=blanked)
-    return replace(dataset, table=table, facts=_checked(facts, table, dataset.roles))
+    summary.loc[[name]] = summarise(column)
+    left_out = with_entry(facts.left_out, columns_to_leave_out(table).get(name))
+    corrections = with_entry(facts.asked.corrections, replacements or None)
+    facts = replace(
+        facts,
+        left_out=left_out,
+        summary=summary,
+        asked=replace(facts.asked, corrections=corrections),
+        isolated=with_entry(facts.isolated, None),
+        uncorrected=with_entry(facts.uncorrected, as_read if replacements else None),
+        corrected=with_entry(facts.corrected, told.get(name)),
+    )
+    roles = _carried_over(dataset, table, left_out)
+    return replace(dataset, table=table, roles=roles, facts=_checked(facts, table, roles))
+
+
+def _with_ticks_read(dataset: Dataset) -> Dataset:
+    """A target of ticks and blanks as yes and no, unless the user has corrected it."""
+    target = dataset.roles.target
+    if target in facts_of(dataset).asked.corrections:
+        return dataset
+    ticks = tick_box(dataset.table[target])
+    return with_replacements(dataset, target, ticks) if ticks else dataset
 
 
 def _read(origin: Origin, options: ReadOptions) -> Reading:
@@ -123,14 +173,15 @@ def _proposed(
 
 
 def _carried_over(before: Dataset, table: pd.DataFrame, left_out: dict[str, str]) -> Roles:
-    """The user's choices, except for what a column's new type has changed."""
+    """The user's choices, except for what a column's new type or values have changed."""
     old, was_left_out = before.roles, facts_of(before).left_out
     fresh = suggest_roles(table, old.target, left_out=left_out)
     changed = was_left_out.keys() ^ left_out.keys()
     features = tuple(
         name for name in table.columns if name in (fresh if name in changed else old).features
     )
-    retyped = kind_of(table[old.target]) != kind_of(before.table[old.target])
+    now, then = table[old.target], before.table[old.target]
+    retyped = (kind_of(now), infer_task(now)) != (kind_of(then), infer_task(then))
     features = tuple(name for name in features if name != old.weights)
     return replace(old, features=features, task=fresh.task if retyped else old.task)
 

@@ -43,6 +43,7 @@ def train(
     warmup.training_ready.wait()
     from evinam_core.baselines import METHODS
     from evinam_core.diagnostics.trial import cross_validate, splits_for, validate_and_fit
+    from evinam_core.domain.screening import remember_reading
 
     if settings.pop("evidence", None) == "learned":
         method = "learned"
@@ -59,6 +60,8 @@ def train(
     else:
         model, tested = validate_and_fit(model, table, roles, splits, **options)
     seconds = time.perf_counter() - started
+    if (facts := dataset.facts) is not None:
+        remember_reading(model, roles, facts.asked.corrections, facts.units)
     own = {
         name: value
         for name, value in settings.items()

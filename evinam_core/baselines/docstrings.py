@@ -29,7 +29,7 @@ classes_ : array
     A classifier's labels, sorted.
 columns_, n_features_in_, feature_names_in_, target_name_, loss_curve_, held_out_
     As for :class:`evinam_core.EviNAMRegressor`.
-n_copies_, weighting_
+corrections_, units_, n_copies_, weighting_
     Likewise. Small whole weights are always read as counts of cases.
 """
 

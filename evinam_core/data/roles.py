@@ -242,6 +242,8 @@ def _likely_target(table: pd.DataFrame, left_out: dict[str, str]) -> str:
     prices = [name for name in prices if not _is_rate(name)] or prices
     for name in reversed(usable):
         column = table[name]
+        if str(name).lower() in telling and column.nunique() == 1:
+            return name  # A tick box, whose blanks mean no.
         if is_datetime64_any_dtype(column) or column.count() < len(column) / 2:
             continue
         if is_number(column) or 2 <= column.nunique() <= 100:

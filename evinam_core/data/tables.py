@@ -19,6 +19,7 @@ from evinam_core.data.percentages import PERCENTAGES
 from evinam_core.data.read import stored
 from evinam_core.data.read.archives import unpack
 from evinam_core.data.read.conversion import type_columns
+from evinam_core.data.read.corrections import correct
 from evinam_core.data.read.delimited import SCRIPTS, decode, split_text
 from evinam_core.data.read.grid import Grid
 from evinam_core.data.read.layout import find_table
@@ -106,7 +107,8 @@ def read_table(source: Source, *, name: str | None = None, **options: Any) -> pd
         Names the file in messages.
     **options
         ``separator``, ``decimal``, ``header_row``, ``sheet``, ``encoding``, ``day_first``,
-        ``types`` and ``ignore``: see :class:`evinam_core.data.read.options.ReadOptions`.
+        ``types``, ``ignore`` and ``corrections``: see
+        :class:`evinam_core.data.read.options.ReadOptions`.
 
     Returns
     -------
@@ -158,7 +160,7 @@ def read_with_notes(
     with naming(source, name):
         cells, options, sheets = open_cells(source, options or ReadOptions())
         if isinstance(cells, Grid):
-            return replace(_read_grid(cells, options), sheets=sheets)
+            return _corrected(replace(_read_grid(cells, options), sheets=sheets))
         return read_frame(cells, options)
 
 
@@ -192,7 +194,15 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Readi
         return text[name] if name in text else stored.as_text(table[name])
 
     notes, set_aside = tuple(typed.notes), tuple(typed.set_aside)
-    return Reading(table, options, rows, notes, set_aside, cells, units=typed.units)
+    return _corrected(Reading(table, options, rows, notes, set_aside, cells, units=typed.units))
+
+
+def _corrected(reading: Reading) -> Reading:
+    corrections = reading.options.corrections
+    if unknown := [name for name in corrections if name not in reading.table.columns]:
+        raise InputError(f"A correction is set for {unknown[0]!r}, but there is no such column.")
+    table, told = correct(reading.table, corrections)
+    return replace(reading, table=table, notes=(*reading.notes, *told.values()))
 
 
 def _content(source: Source) -> bytes:

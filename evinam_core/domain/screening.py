@@ -1,6 +1,8 @@
 """Screen new rows with a trained model: read them in its terms, score them, add the results."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -8,18 +10,23 @@ import pandas as pd
 import pyarrow as pa
 
 from evinam_core.data.columns import Column, match_columns
+from evinam_core.data.read.answers import matched_answers
+from evinam_core.data.read.corrections import BLANK, correct
 from evinam_core.data.read.grid import Grid
 from evinam_core.data.read.known import type_as
-from evinam_core.data.read.options import ReadOptions
+from evinam_core.data.read.options import Corrections, ReadOptions, Replacements, plain_corrections
 from evinam_core.data.read.verbatim import Verbatim, verbatim_frame, verbatim_grid
+from evinam_core.data.roles import Roles
 from evinam_core.data.tables import Source, naming, open_cells
 from evinam_core.errors import InputError
 from evinam_core.model.protocols import (
     GlassBox,
     GlassBoxClassifier,
+    Model,
     is_classifier,
     is_regressor,
 )
+from evinam_core.text.formatting import listed
 
 CONFIDENCE_LEVEL = 0.9
 LOWER, UPPER = "lower_90", "upper_90"
@@ -38,6 +45,15 @@ class NewRows(NamedTuple):
     notes: tuple[str, ...]
 
 
+def remember_reading(
+    model: Model, roles: Roles, corrections: Corrections, units: Mapping[str, str]
+) -> None:
+    """Keep with a model the corrections and units of the columns that it uses."""
+    used = {roles.target, *roles.features}
+    model.corrections_ = {name: each for name, each in corrections.items() if name in used}
+    model.units_ = {name: unit for name, unit in units.items() if name in used}
+
+
 def read_for(
     model: GlassBox, source: Source, *, name: str | None = None, **options: Any
 ) -> NewRows:
@@ -45,6 +61,7 @@ def read_for(
 
     Columns match by name, in any order, case or spacing. A number or date that cannot be read is
     missing, with a note. A missing column, or one that is mostly unreadable, raises `InputError`.
+    The model's ``corrections_`` are made, and yes and no match in any spelling.
     """
     features = [str(column.name) for column in model.columns_]
     with naming(source, name):
@@ -55,16 +72,26 @@ def read_for(
             found = verbatim_frame(cells)
         present = list(found.table.columns)
         names = [present[at] for at in match_columns(features, present)]
-        columns = dict(zip(names, model.columns_, strict=True))
+        corrections = plain_corrections(model.corrections_)
+        for column_name, more in used.corrections.items():
+            corrections[column_name] = {**corrections.get(column_name, {}), **more}
+        columns = {
+            name: _before_correction(column, corrections.get(str(column.name), {}))
+            for name, column in zip(names, model.columns_, strict=True)
+        }
         read = type_as(found, columns, used, lambda column: model.shape(column.name)["value"])
-        typed = {column.name: read.columns[name] for name, column in columns.items()}
-        notes = [*found.notes, *read.notes, *map(str, read.set_aside)]
+        typed, notes = {}, [*found.notes, *read.notes, *map(str, read.set_aside)]
+        for name, column in columns.items():
+            replacements = corrections.get(str(column.name), {})
+            typed[column.name], remarks = _corrected(read.columns[name], column, replacements)
+            notes += remarks
         if model.exposure_ is not None:
             notes += _check_exposure(model.exposure_, typed[model.exposure_])
 
     if model.target_name_ not in typed:
         others = [name for name in present if name not in columns]
-        target, remarks = _target(model, found, others, used, pd.DataFrame(typed, copy=False))
+        X, replacements = pd.DataFrame(typed, copy=False), corrections.get(model.target_name_, {})
+        target, remarks = _target(model, found, others, used, X, replacements)
         notes += remarks
         if target is not None:
             typed[model.target_name_] = target
@@ -193,8 +220,37 @@ def _check_exposure(name: object, cells: pd.Series) -> list[str]:
     return [note] * bool(count)
 
 
+def _before_correction(column: Column, replacements: Replacements) -> Column:
+    """The column with the labels that its file had too, so that their spellings are matched."""
+    if column.kind != "category":
+        return column
+    levels = dict.fromkeys([*column.levels, *(old for old in replacements if old != BLANK)])
+    return replace(column, levels=tuple(levels))
+
+
+def _corrected(
+    values: pd.Series, column: Column, replacements: Replacements
+) -> tuple[pd.Series, list[str]]:
+    """The values with training's words for yes and no, then its corrections; and notes on both."""
+    name = str(column.name)
+    notes: list[str] = []
+    answers: Replacements = {}
+    if column.kind == "category":
+        answers = matched_answers(values.cat.categories, column.levels)
+    for step in filter(None, (answers, replacements)):
+        table, told = correct(values.to_frame(name), {name: step})
+        values = table[name]
+        notes += told.values()
+    return values, notes
+
+
 def _target(
-    model: GlassBox, found: Verbatim, names: list[str], options: ReadOptions, X: pd.DataFrame
+    model: GlassBox,
+    found: Verbatim,
+    names: list[str],
+    options: ReadOptions,
+    X: pd.DataFrame,
+    replacements: Replacements,
 ) -> tuple[pd.Series | None, list[str]]:
     """The target, if the table has one that can be read. Screening does not depend on it."""
     try:
@@ -203,6 +259,7 @@ def _target(
         return None, []
     labels = tuple(class_labels(model.classes_)) if is_classifier(model) else ()
     column = Column(name, "category" if labels else "number", labels)
+    column = _before_correction(column, replacements)
 
     def expected(_: Column) -> pd.Series:
         assert is_regressor(model)
@@ -212,11 +269,23 @@ def _target(
         read = type_as(found, {name: column}, options, expected)
     except InputError as error:
         return None, [f"The target is not used. {error}"]
-    values = read.columns[name]
-    if values.isna().all():
+    # An empty column is a table without answers, even where a blank meant no in training.
+    if read.columns[name].isna().all():
         return None, []
+    values, corrected = _corrected(read.columns[name], column, replacements)
+    notes = [*read.notes, *map(str, read.set_aside), *corrected]
+    if values.isna().all():
+        return None, notes
     if is_classifier(model):
+        if new := [label for label in values.cat.categories if label not in labels]:
+            unknown = (
+                f"{name!r} has {listed([*map(repr, new)], 3)}, but the model's classes are "
+                f"{listed([*map(repr, labels)])}."
+            )
+            if len(new) == len(values.cat.categories):
+                return None, [f"The target is not used. {unknown}"]
+            notes.append(unknown)
         classes = dict(zip(labels, model.classes_.tolist(), strict=True))
         held = [classes.get(label, label) for label in values.cat.categories]
         values = pd.Series(np.array([*held, None], dtype=object)[values.cat.codes]).infer_objects()
-    return values, [*read.notes, *map(str, read.set_aside)]
+    return values, notes

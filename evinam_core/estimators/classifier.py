@@ -90,6 +90,10 @@ class EviNAMClassifier(Classifier, EviNAM):
     held_out_ : Scores or None
         None after ``fit``. Scores that are set here, as
         :func:`evinam_core.diagnostics.trial.fit_and_score` does, are saved with the model.
+    corrections_, units_ : dict
+        Empty after ``fit``. Set them to the ``corrections`` that the training table was read with
+        and to its ``Reading.units``, and they are saved with the model.
+        :func:`evinam_core.domain.screening.read_for` makes the same corrections in new tables.
     fitted_, domain_
         The model's tables and its domain check, for the library's own use.
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from evinam_core import model_file
+from evinam_core.data.read.options import plain_corrections
 from evinam_core.data.write.atomic import atomic_write
 from evinam_core.domain.model import Domain
 from evinam_core.errors import InputError
@@ -93,6 +94,8 @@ class SavingMixin(TableEstimator):
             n_copies=self.n_copies_,
             weighting=self.weighting_,
             groups_name=self.groups_name_,
+            corrections=plain_corrections(self.corrections_),
+            units=dict(self.units_),
         )
 
     @classmethod
@@ -106,6 +109,7 @@ class SavingMixin(TableEstimator):
             model.n_copies_, model.weighting_ = saved.n_copies, saved.weighting
             model.groups_name_ = saved.groups_name
             model.device_, model.device_note_ = "cpu", ""
+            model.corrections_, model.units_ = saved.corrections, saved.units
             model.loss_curve_, model.held_out_ = saved.loss_curve, saved.held_out
             if saved.classes is not None:
                 model.classes_ = saved.classes

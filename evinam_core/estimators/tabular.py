@@ -14,6 +14,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from evinam_core.data.columns import Column, encode, match_columns
+from evinam_core.data.read.options import Corrections
 from evinam_core.data.roles import Weighting
 from evinam_core.errors import InputError, UnusedSettingWarning, memory_errors
 from evinam_core.estimators import inputs, settings
@@ -120,6 +121,8 @@ class TableEstimator(BaseEstimator):
 
         self.loss_curve_ = monitor.finish()
         self.held_out_: Scores | None = None
+        self.corrections_: Corrections = {}
+        self.units_: dict[str, str] = {}
         self.target_name_ = "target" if y.name is None else str(y.name)
         self.n_rows_without_target_ = int((~known).sum())
         self.weighting_: Weighting | None = weighting

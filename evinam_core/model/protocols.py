@@ -14,6 +14,7 @@ import pandas as pd
 
 from evinam_core.data.columns import Column
 from evinam_core.data.cycles import Cycle
+from evinam_core.data.read.options import Corrections
 from evinam_core.data.roles import Weighting
 from evinam_core.model.results import Bands, Explanation, Scale, Surface
 
@@ -55,6 +56,8 @@ class Model(Protocol):
     device_: str
     device_note_: str
     held_out_: "Scores | None"
+    corrections_: Corrections
+    units_: dict[str, str]
     loss_curve_: list[float]
     random_state: int | np.random.RandomState | None
 

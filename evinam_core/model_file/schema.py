@@ -1,6 +1,6 @@
 """What a model file holds, and the tag under which each kind of record is written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,8 @@ class SavedModel:
     n_copies: int = 0
     weighting: Weighting | None = None
     groups_name: str | None = None
+    corrections: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
 
 
 TAGS: dict[type, str] = {

@@ -11,11 +11,17 @@ from dashboard.pages.data import sources
 from dashboard.widgets import session, ui
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts
-from dashboard.workspace.loading import facts_of, with_cells, with_repeated_id, with_roles
+from dashboard.workspace.loading import (
+    facts_of,
+    with_repeated_id,
+    with_replacements,
+    with_roles,
+    without_corrections,
+)
 from evinam_core.data.checks.isolated import Isolated
 from evinam_core.data.concerns import Alike, Combination, Giveaway
+from evinam_core.data.read.corrections import as_missing
 from evinam_core.plots.labels import shorten_apart
-from evinam_core.text.formatting import listed
 
 _IN_VIEW = 4
 _MOST = 30
@@ -35,7 +41,7 @@ def show(facts: Facts) -> None:
         *(partial(_alike, found) for found in concerns.alike),
         *(partial(_combination, found) for found in concerns.combinations),
     ]
-    if not lines and not facts.blanked:
+    if not lines and not facts.corrected:
         return
     with st.container(border=True):
         st.markdown("**Worth a look before training**")
@@ -48,11 +54,9 @@ def show(facts: Facts) -> None:
                     line(facts)
                 if len(rest) > _MOST:
                     st.caption(f"Another {len(rest) - _MOST:,} follow as you settle these.")
-        for name, (found, _) in facts.blanked.items():
-            cells = f"{len(found.rows):,} cell{'s' * (len(found.rows) > 1)}"
-            text = f"Treated as missing in {name!r}: {listed(found.values, most=3)} ({cells})."
+        for name, text in facts.corrected.items():
             with _line(":green[:material/check:]", text):
-                _button("Undo", name, facts, partial(_restored, name))
+                _button("Undo", name, facts, partial(without_corrections, name=name))
 
 
 def show_repeated_id(dataset: Dataset, facts: Facts) -> None:
@@ -156,17 +160,5 @@ def _without(names: set[str], dataset: Dataset) -> Dataset:
 
 
 def _blanked(found: Isolated, dataset: Dataset) -> Dataset:
-    name, blanked = found.column, facts_of(dataset).blanked
-    if name in blanked:
-        return dataset
-    before = (found, dataset.table[name])
-    return with_cells(dataset, found.as_missing(dataset.table), name, {**blanked, name: before})
-
-
-def _restored(name: str, dataset: Dataset) -> Dataset:
-    blanked = dict(facts_of(dataset).blanked)
-    if name not in blanked:
-        return dataset
-    table = dataset.table.copy(deep=False)
-    table[name] = blanked.pop(name)[1]
-    return with_cells(dataset, table, name, blanked)
+    values = dataset.table[found.column].iloc[found.rows].dropna().unique()
+    return with_replacements(dataset, found.column, as_missing(values))

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.pages.data import cautions, preview, reading, role_pickers, sources
+from dashboard.pages.data import cautions, corrections, preview, reading, role_pickers, sources
 from dashboard.widgets import session, ui
 from dashboard.workspace import loading, training
 from dashboard.workspace.dataset import Dataset
@@ -61,6 +61,7 @@ def show_dataset(dataset: Dataset, facts: Facts) -> None:
     options = reading.show(facts, key=f"data-options-{facts.token}")
     if options is not None and facts.origin is not None:
         sources.try_to_load(facts.origin, options, before=dataset)
+    corrections.show(dataset, facts)
 
 
 st.title("Data")

@@ -39,14 +39,6 @@ class Isolated:
             f"Its other values run from {self.others[0]} to {self.others[1]}."
         )
 
-    def as_missing(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table without these cells' values. The given one is left as it is."""
-        hidden = np.zeros(len(table), dtype=bool)
-        hidden[self.rows] = True
-        result = table.copy(deep=False)
-        result[self.column] = table[self.column].mask(hidden)
-        return result
-
 
 def find_isolated(column: pd.Series) -> Isolated | None:
     """The isolated numbers or dates of a column. A sample would miss them, so all rows are read.

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evinam_core.data.read.answers import merge_answers
 from evinam_core.data.read.cells import Cells, examine
 from evinam_core.data.read.clocks import holds_clocks, parse_clocks
 from evinam_core.data.read.codes import are_several_answers
@@ -95,6 +96,9 @@ def type_columns(
             typed.columns[name] = column
             if merged:
                 typed.remarks["Labels that differ only in case or spacing are merged"].append(name)
+            if (answers := merge_answers(column)) is not None:
+                typed.columns[name] = answers
+                typed.remarks["Different spellings of yes and of no are merged"].append(name)
             continue
         elif isinstance(cells.parsed, Numbers):
             values = _numbers(name, cells, cells.parsed, marks, options, typed.remarks)

@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 from evinam_core.errors import InputError
 
 Kind = Literal["number", "date", "category"]
 KINDS: tuple[Kind, ...] = ("number", "date", "category")
+
+Replacements = Mapping[str, str | None]
+"""What each of a column's values is read as. ``None`` is missing."""
+Corrections = Mapping[str, Replacements]
+"""`Replacements` by a column's name."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,10 @@ class ReadOptions:
         ``"number"``, ``"date"`` or ``"category"``, by a column's name.
     ignore : tuple of str
         Columns that are not read at all.
+    corrections : dict
+        By a column's name, what some of its values are read as, such as
+        ``{"age": {"999": None}, "town": {"Elly": "Ely"}}``. ``None`` makes a value missing, and
+        ``""`` stands for the missing cells. Write numbers with a point, and dates as 2024-01-31.
 
     Examples
     --------
@@ -48,6 +58,7 @@ class ReadOptions:
     day_first: bool | None = None
     types: Mapping[str, Kind] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
+    corrections: Corrections = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         mark = self.separator
@@ -60,6 +71,36 @@ class ReadOptions:
         for name, kind in self.types.items():
             if kind not in KINDS:
                 raise InputError(f"The type of {name!r} must be one of {KINDS}, not {kind!r}.")
+        object.__setattr__(self, "corrections", plain_corrections(self.corrections))
+
+
+def plain_corrections(corrections: Any) -> dict[str, dict[str, str | None]]:
+    """A copy with every value as text, which JSON can hold.
+
+    >>> plain_corrections({"age": {999: None, 0: 1}})
+    {'age': {'999': None, '0': '1'}}
+    """
+    if not isinstance(corrections, Mapping) or not all(
+        isinstance(each, Mapping) for each in corrections.values()
+    ):
+        raise InputError("Write corrections by column and value, such as {'age': {'999': None}}.")
+    return {
+        str(name): {value_text(old): value_text(new) or None for old, new in each.items()}
+        for name, each in corrections.items()
+    }
+
+
+def value_text(value: Any) -> str:
+    """How a correction names a value of a typed column. No digit is lost.
+
+    >>> [value_text(value) for value in (999.0, -0.5, datetime(1900, 1, 1), True, None)]
+    ['999', '-0.5', '1900-01-01', 'True', '']
+    """
+    if value is None or value != value:
+        return ""
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,7 @@ def report(
         Sentences to put in the summary.
     units : dict, optional
         A currency sign or unit by column name, such as ``{"price": "$"}``, for the sentences.
+        By default they are the model's ``units_``.
     false_alarm_rate : float, default 0.01
         About this share of ordinary rows is flagged.
     confidence_level : float, default 0.9
@@ -114,7 +115,7 @@ def report(
         confidence_level,
         draws_chances(model, chances),
         draws_shares(model, shares),
-        Units(units or {}, escape),
+        Units(units or model.units_, escape),
     )
     screened = (
         None if table is None else section_on(model, table, false_alarm_rate, confidence_level)

@@ -19,7 +19,7 @@ SIZE = Column("size", "number")
 SOLD = Column("sold", "date")
 
 
-def model(*columns, seen=(0, 5000), **more):
+def model(*columns, seen=(0, 5000), corrections=None, **more):
     shape = pd.DataFrame({"value": seen})
     task = "classification" if "classes_" in more else "regression"
     return SimpleNamespace(
@@ -27,6 +27,7 @@ def model(*columns, seen=(0, 5000), **more):
         target_name_="price",
         task=task,
         exposure_=None,
+        corrections_=corrections or {},
         shape=lambda _: shape,
         **more,
     )
@@ -180,3 +181,40 @@ def test_a_file_scores_as_the_frame_it_was_written_from(trained, n_classes):
     pd.testing.assert_frame_equal(results, score_rows(fitted, X))
     assert results["prediction"].tolist() == pytest.approx(fitted.predict(X).tolist())
     assert y.name not in typed
+
+
+def test_the_models_corrections_are_made_in_features_and_target():
+    corrections = {"size": {"999": None}, "zip": {"00777": "00501"}, "price": {"9": None}}
+    classifier = model(SIZE, ZIP, classes_=np.array([0.0, 1.0]), corrections=corrections)
+    written, typed, notes = read_for(classifier, b"Size,ZIP,price\n999.0,777,9\n5,10115,1\n")
+    assert typed["size"].isna().tolist() == typed["price"].isna().tolist() == [True, False]
+    assert typed["zip"].tolist() == ["00501", "10115"]
+    assert written.iloc[0].tolist() == ["999.0", "777", "9"]
+    assert "Treated as missing in 'size': 999 (1 cell)." in notes
+
+
+@pytest.mark.parametrize(
+    ("classes", "corrections", "cells", "expected"),
+    [
+        (["no", "yes"], {}, ["True", "FALSE"], ["yes", "no"]),
+        (["No", "Yes"], {}, ["1", "0"], ["Yes", "No"]),
+        ([False, True], {}, ["Y", "no"], [True, False]),
+        ([0, 1], {}, ["yes", "no"], [1, 0]),
+        (["ill", "well"], {"yes": "ill", "no": "well"}, ["Y", "no"], ["ill", "well"]),
+        (["no", "yes"], {"x": "yes", "": "no"}, ["X", ""], ["yes", "no"]),
+    ],
+)
+def test_a_target_is_matched_in_another_spelling(classes, corrections, cells, expected):
+    classifier = model(SIZE, classes_=np.array(classes), corrections={"price": corrections})
+    _, typed, notes = read_for(classifier, "size,price\n1,{}\n2,{}\n".format(*cells).encode())
+    assert typed["price"].tolist() == expected
+    assert "is read as" in notes[0]
+
+
+def test_a_target_that_cannot_be_matched_or_is_empty_is_not_scored():
+    ticks = {"price": {"x": "yes", "": "no"}}
+    classifier = model(SIZE, classes_=np.array(["no", "yes"]), corrections=ticks)
+    assert list(read_for(classifier, b"size,price\n1,\n2,\n").typed) == ["size"]
+    _, typed, notes = read_for(classifier, b"size,price\n1,1\n2,2\n")
+    assert list(typed) == ["size"]
+    assert "'price' has '1' and '2', but the model's classes are 'no' and 'yes'" in notes[0]

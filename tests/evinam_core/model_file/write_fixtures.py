@@ -74,6 +74,10 @@ def main():
         scores = score_held_out(model, X[700:], y[700:], y[:700])
         intervals = {name: (score - 1, score + 1) for name, score in scores.model.items()}
         model.held_out_ = replace(scores, intervals=intervals, verdict="better", cases=30)
+        model.corrections_, model.units_ = (
+            {"size": {"999": None}, "city": {"Olso": "Oslo"}},
+            {"size": "m"},
+        )
         model.save(path_of(kind))
         path_of(kind, ".json").write_text(json.dumps(answers(model)) + "\n")
 

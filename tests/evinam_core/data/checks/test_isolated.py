@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from evinam_core.data.checks.isolated import find_isolated
+from evinam_core.data.read.corrections import as_missing, correct
 from tests.evinam_core.data.checks.concern_cases import (
     N,
     left,
@@ -15,7 +16,8 @@ def test_isolated_values_can_be_made_missing(odd, count):
     table = pd.DataFrame({"age": np.r_[np.arange(N) % 72 + 18, [odd] * count]})
     found = find_isolated(table["age"])
     assert found.rows.tolist() == list(range(N, N + count))
-    assert found.as_missing(table)["age"].isna().tolist() == [False] * N + [True] * count
+    corrected, _ = correct(table, {"age": as_missing(table["age"].iloc[found.rows])})
+    assert corrected["age"].isna().tolist() == [False] * N + [True] * count
     assert table["age"].notna().all()
 
 
