@@ -113,6 +113,8 @@ def parse_numbered_dates(cells: pa.Array) -> np.ndarray:
     >>> parse_numbered_dates(pa.array(["45335.5", "20211017", "202113"])).astype("M8[h]").tolist()
     [datetime.datetime(2024, 2, 13, 12, 0), datetime.datetime(2021, 10, 17, 0, 0), None]
     """
+    grouped = matches(cells, r"\d{2,3}(?:[,.'\pZ]\d{3})+")
+    cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"\D", ""), cells)
     values = np.full(len(cells), np.datetime64("NaT", "us"))
     counted = matches(cells, DAY_NUMBER)
     days = as_numpy(pc.replace_substring(cells.filter(counted), ",", ".").cast(pa.float64()))
