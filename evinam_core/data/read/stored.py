@@ -30,6 +30,8 @@ _ARFF_ATTRIBUTE = re.compile(
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
 _DATE_FIELDS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p"}
 _DATE_FIELDS |= {"mm": "%M", "ss": "%S", "SSS": "%f", "EEE": "%a", "Z": "%z", "XXX": "%z"}
+# A comment, or the fence around pasted code, on a line of its own.
+_REMARK = r"[ \t]*(?:#|//|```).*\s*"
 # A column with more values than this that have no label is a quantity with a few codes in it.
 _MOST_UNLABELLED = 10
 
@@ -107,11 +109,12 @@ def _strptime(spelling: str) -> str:
 
 def is_json(text: str) -> bool:
     """Whether text starts as JSON records do, one to a line or in a list."""
-    return bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
+    return bool(re.match(rf'(?:{_REMARK})*+\s*(\[\s*)?\{{\s*"', text))
 
 
 def read_json(text: str) -> pd.DataFrame:
     """A row for each record. Text stays text here, to be typed as a CSV file's is."""
+    text = re.sub(f"(?m)^{_REMARK}", "", text)
     if not re.match(r"\s*\[", text):
         check_shape(text.count("\n"), 1)
         text = "[" + re.sub(r"\}[ \t]*[\r\n]\s*\{", "},{", text) + "]"

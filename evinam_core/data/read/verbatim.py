@@ -81,7 +81,7 @@ def verbatim_grid(grid: Grid, names: Sequence[str], header_row: int | None) -> V
         # Nobody can tell which cell of such a row belongs to which column.
         text.append(pc.if_else(too_long, "", cells) if too_long.any() else cells)
 
-    notes = []
+    notes = list(grid.notes)
     if too_long.any():
         notes.append(
             f"Rows with more cells than column names count as empty: {too_long.sum():,} of them, "

@@ -129,6 +129,11 @@ def test_json_keeps_codes_and_allows_absent_keys():
     assert table["paid_at"].fillna(0).tolist() == [1_700_000_000, 0]
 
 
+def test_comments_and_fences_around_json():
+    table = read_table(b'# Export\n```json\n{"a": 1}\n// Later\n{"a": 2}\n```')
+    assert table.to_dict("list") == {"a": [1, 2]}
+
+
 def test_value_labels_keep_their_order_and_need_not_cover_every_code(tmp_path):
     frame = pd.DataFrame({"agree": [3, 2, 1] * 10, "age": [*range(30, 59), 99], "n": range(30)})
     labels = {"agree": {1: "No", 3: "Fully"}, "age": {99: "Refused"}, "n": {-1: "Not asked"}}
