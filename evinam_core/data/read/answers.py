@@ -54,9 +54,10 @@ def matched_answers(labels: Iterable[str], known: Iterable[str]) -> dict[str, st
     {}
     """
     known = set(known)
-    for at, pair in enumerate(_WORDS + _SIGNS):
+    for pair in _WORDS + _SIGNS:
         ours = [sorted(each for each in known if label_key(each) == label_key(t)) for t in pair]
-        if all(ours) and (at < len(_WORDS) or len(known) == 2):
+        # Among other labels, single letters and digits are codes.
+        if all(ours) and (len(pair[0]) > 1 or len(known) == 2):
             new = {label: answer_of(label) for label in labels if label not in known}
             matched = {label: ours[a][0] for label, a in new.items() if a is not None}
             return matched if len(matched) == len(new) else {}

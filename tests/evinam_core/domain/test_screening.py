@@ -218,3 +218,8 @@ def test_a_target_that_cannot_be_matched_or_is_empty_is_not_scored():
     _, typed, notes = read_for(classifier, b"size,price\n1,1\n2,2\n")
     assert list(typed) == ["size"]
     assert "'price' has '1' and '2', but the model's classes are 'no' and 'yes'" in notes[0]
+
+
+def test_a_new_code_is_not_taken_for_an_answer():
+    plant = Column("plant", "category", ("K", "N", "Y"))
+    assert read_for(model(plant), b"id,plant\n1,F\n").typed["plant"].tolist() == ["F"]
