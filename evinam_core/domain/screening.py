@@ -79,7 +79,10 @@ def read_for(
             name: _before_correction(column, corrections.get(str(column.name), {}))
             for name, column in zip(names, model.columns_, strict=True)
         }
-        read = type_as(found, columns, used, lambda column: model.shape(column.name)["value"])
+        percentages = [n for n, each in columns.items() if model.units_.get(str(each.name)) == "%"]
+        read = type_as(
+            found, columns, used, lambda column: model.shape(column.name)["value"], percentages
+        )
         typed, notes = {}, [*found.notes, *read.notes, *map(str, read.set_aside)]
         for name, column in columns.items():
             replacements = corrections.get(str(column.name), {})
@@ -265,8 +268,9 @@ def _target(
         assert is_regressor(model)
         return pd.Series(model.predict_interval(X.head(200), CONFIDENCE_LEVEL).ravel())
 
+    percentages = [name] if model.units_.get(model.target_name_) == "%" else []
     try:
-        read = type_as(found, {name: column}, options, expected)
+        read = type_as(found, {name: column}, options, expected, percentages)
     except InputError as error:
         return None, [f"The target is not used. {error}"]
     # An empty column is a table without answers, even where a blank meant no in training.

@@ -128,7 +128,8 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         if PERCENTAGES not in frame.attrs:
             return frame
         for (name, cells), term in zip(frame.items(), self.fitted_.layout.features, strict=True):
-            if name not in frame.attrs[PERCENTAGES] or term.column.kind != "number":
+            known = self.units_.get(str(term.column.name)) == "%"
+            if known or name not in frame.attrs[PERCENTAGES] or term.column.kind != "number":
                 continue
             seen = term.occupied
             if seen.size and trained_on_fractions(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Literal
 
@@ -25,6 +25,7 @@ from evinam_core.data.roles import kind_of
 from evinam_core.errors import InputError
 
 _WITNESS_ROWS = 1000
+_FEWEST_FRACTIONS = 5
 _SMALL = (
     "All are at most 1, far below training's largest. If they are percentages that have lost "
     "their sign, multiply them by 100"
@@ -38,11 +39,12 @@ def type_as(
     columns: Mapping[str, Column],
     options: ReadOptions,
     seen: Callable[[Column], pd.Series] | None = None,
+    percentages: Collection[str] = (),
 ) -> Typed:
     """Read the named columns of ``source`` as those of training. The others may hold anything.
 
     ``seen`` gives values that span a column's training range, to check a guessed decimal mark
-    and the scale of percentages.
+    and the scale of percentages. ``percentages`` are the columns known to have been written in %.
     """
     ready, text = {}, {}
     kinds: dict[str, Literal["number", "date", "clock"]] = {}
@@ -76,7 +78,8 @@ def type_as(
     typed.columns |= ready
     for name, column in columns.items():
         if seen and column.kind == "number" and name not in options.types:
-            _match_percentages(name, typed, partial(seen, column))
+            match = _match_fractions if name in percentages else _match_percentages
+            match(name, typed, partial(seen, column))
     return typed
 
 
@@ -123,10 +126,23 @@ def _check_guess(name: str, cells: Cells, typed: Typed, seen: pd.Series) -> None
         typed.remarks[f"Read with a decimal point, so {example} is {guess[0]:g}"].append(name)
 
 
+def _match_fractions(name: str, typed: Typed, seen: Callable[[], pd.Series]) -> None:
+    """Read a bare 0.12 as 12 for a model that is known to have been trained on 12%."""
+    values = typed.columns[name]
+    if typed.units.get(name) == "%" or not may_be_fractions(values):
+        return
+    # One small number may be a small percentage. Several that are all far too small are not.
+    if values.nunique() >= _FEWEST_FRACTIONS and seen().abs().max() >= 10:
+        typed.columns[name] = (100 * values).round(12)
+        typed.remarks["Read as percentages, as in training, so 0.12 is 12%"].append(name)
+    elif (values % 1 > 0).any():
+        typed.remarks["Training had percentages, so 0.12 is read as 0.12%, not 12%"].append(name)
+
+
 def _match_percentages(name: str, typed: Typed, seen: Callable[[], pd.Series]) -> None:
     """Read 12% as 0.12 for a model that was trained on fractions, and point out the reverse."""
     values, signed = typed.columns[name], typed.units.get(name) == "%"
-    if not (signed or (may_be_fractions(values) and values.nunique() >= 5)):
+    if not (signed or (may_be_fractions(values) and values.nunique() >= _FEWEST_FRACTIONS)):
         return
     training = seen()
     low, high = training.min(), training.max()

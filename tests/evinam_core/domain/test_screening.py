@@ -28,6 +28,7 @@ def model(*columns, seen=(0, 5000), corrections=None, **more):
         task=task,
         exposure_=None,
         corrections_=corrections or {},
+        units_={},
         shape=lambda _: shape,
         **more,
     )

@@ -99,6 +99,18 @@ def test_percentages_are_screened_on_the_scale_of_training(divisor):
     assert any(". If t" in note for note in read_for(model, doubtful).notes)
 
 
+def test_a_model_that_knows_of_its_percentages_needs_no_guess():
+    model = fitted(pd.DataFrame({"v": PERCENTS, "y": SCORES}))
+    model.units_ = {"v": "%"}
+    assert read_for(model, as_csv(PERCENTS / 100)).typed["v"].tolist() == PERCENTS.tolist()
+    one = read_for(model, b"v\n0.3")
+    assert one.typed["v"].item() == 0.3
+    assert "0.12%, not 12%" in one.notes[0]
+    small = fitted(pd.DataFrame({"v": PERCENTS / 100, "y": SCORES}))
+    small.units_ = {"v": "%"}
+    assert read_for(small, b"v\n30%").typed["v"].item() == 30
+
+
 def test_predicting_from_percentages_warns_a_model_of_fractions():
     table = read_table(as_workbook(PERCENTS / 100, "0%"))
     fractions = table.assign(v=table["v"] / 100)
