@@ -84,7 +84,7 @@ class Picks:
     download_scope: str | None = None
     download_count: int | None = None
     of_upload: "dict[str, Picks]" = field(default_factory=dict)
-    """The picks about the uploaded table's rows, under that table's key."""
+    """The picks about each uploaded table's rows, under that table's key."""
 
     # The Quality page.
     checked_model: str | None = None

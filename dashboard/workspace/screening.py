@@ -95,6 +95,27 @@ class ReviewTable:
         return results.assign(flagged=flagged, reason=results["reason"].where(flagged, ""))
 
 
+def own_key(trained: Trained) -> str:
+    """The key of a model's own table. Corrections, types and roles move no row, and leave it."""
+    dataset = trained.dataset
+    assert dataset is not None
+
+    def digest() -> str:
+        facts = facts_of(dataset)
+        if isinstance(facts.origin, Upload):
+            content = facts.origin.content
+        elif facts.origin is not None:
+            content = f"{dataset.title} {dataset.description}".encode()
+        else:
+            table = pd.DataFrame({**dataset.table, **facts.uncorrected}, copy=False)
+            content = pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()
+        hashed = hashlib.sha256(content)
+        hashed.update(repr((facts.used.sheet, facts.used.header_row, len(dataset.table))).encode())
+        return hashed.hexdigest()[:16]
+
+    return trained.cache.get("key", None, digest)
+
+
 def held_out(trained: Trained) -> ReviewTable:
     """The rows of the first split, screened by the fit that did not see them.
 
@@ -110,8 +131,7 @@ def held_out(trained: Trained) -> ReviewTable:
         return dataset.table
 
     def screen() -> ReviewTable:
-        hashes = pd.util.hash_pandas_object(dataset.table, index=False).to_numpy()
-        key = hashlib.sha256(hashes.tobytes()).hexdigest()[:16]
+        key = own_key(trained)
         rows = dataset.table.iloc[np.sort(split.test)]
         unseen = trained.unseen_by(split.test[0])
         assert unseen is not None
@@ -134,7 +154,7 @@ def uploaded(trained: Trained, upload: NewTable, *, current: bool = False) -> Re
     except InputError as error:
         result = str(error)
     if isinstance(result, ReviewTable):
-        trained.picks.of_upload = {upload.key: result.source.picks}
+        trained.picks.of_upload[upload.key] = result.source.picks
     if isinstance(result, ReviewTable) or current:
         trained.cache.put("uploaded", upload.key, result)
     return result

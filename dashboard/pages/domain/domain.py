@@ -17,7 +17,7 @@ with top:
     download.show_other_marks(screened)
 
 if screened is not None:
-    screened = screened.expecting(review().expected)
+    screened = screened.expecting(review().expected_in(screened.key))
     with st.container(border=True):
         counts, threshold = st.columns([7, 4], gap="medium", vertical_alignment="center")
         with counts:

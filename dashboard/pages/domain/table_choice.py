@@ -79,15 +79,19 @@ def pick_threshold(trained: Trained) -> None:
 def pick_expected(screened: ReviewTable) -> None:
     """A switch for each feature whose new values bury the other flags, or no longer do."""
     work, source = review(), screened.source
+    expected = work.expected_in(screened.key)
     for name in screened.dataset.roles.features:
-        if name in work.expected or name in screened.screening.flooding:
+        if name in expected or name in screened.screening.flooding:
             st.toggle(
                 f"Expect new values of {ui.strong(shorten(str(name), 40))}, and do not flag "
                 "rows for them",
                 help="A batch number, say, is new in every later table, and buries the other "
                 "flags. The predictions stay as unsure as they are.",
                 **showing(
-                    source, ("expected", name), name in work.expected, partial(work.expect, name)
+                    source,
+                    ("expected", name),
+                    name in expected,
+                    partial(work.expect, screened.key, name),
                 ),
             )
 
@@ -116,8 +120,7 @@ def _try(trained: Trained, upload: NewTable) -> None:
     with st.spinner("Reading and screening the table…"):
         result = screening.uploaded(trained, upload)
     if isinstance(result, ReviewTable):
-        review().upload, review().on_upload = upload, True
-        review().failure = None
+        review().add(upload)
     else:
         review().failure = upload, result
     # A new key empties the uploader, which would otherwise offer the file again.

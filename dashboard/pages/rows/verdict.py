@@ -6,13 +6,15 @@ import streamlit as st
 from dashboard.widgets import ui
 from dashboard.widgets.picks import kept
 from dashboard.widgets.session import review
+from dashboard.workspace.screening import own_key
 from dashboard.workspace.trained import Trained
 from evinam_core.text.formatting import format_percent, format_value, shorten
 
 
 def verdict_on(trained: Trained, row: pd.DataFrame) -> pd.Series:
     """``check_domain`` on one row, at the visitor's threshold and with what they expect."""
-    model = trained.glass_box.expecting_new(review().expected)
+    key = review().current if trained.split is None else own_key(trained)
+    model = trained.glass_box.expecting_new(review().expected_in(key))
     values = row[[column.name for column in model.columns_]]
     return model.check_domain(values, review().rate, with_partner=True).iloc[0]
 
