@@ -9,7 +9,7 @@ PY := $(VENV)/bin/python
 endif
 READY := $(VENV)/.ready
 
-.PHONY: run test lint wheel pins
+.PHONY: run test lint wheel oldest pins
 
 # Start the dashboard. Options go in ARGS: make run ARGS="--port 9000"
 run: $(READY)
@@ -26,6 +26,10 @@ lint: $(READY)
 # Check that the wheel works apart from this checkout.
 wheel: $(READY)
 	"$(PY)" .ci/check_wheel.py
+
+# Test on each dependency's lower bound, in an environment of its own.
+oldest: $(READY)
+	"$(PY)" .ci/oldest.py $(ARGS)
 
 # Rewrite requirements.txt from the versions now in $(VENV).
 pins:

@@ -54,7 +54,7 @@ class Experiment:
 def _by_table(results: pd.DataFrame, metric: str, summary: str = "mean") -> pd.DataFrame:
     """Tables by methods, over the seeds. A fit that failed leaves a gap: it is not averaged out."""
     groups = results.groupby(["table", "method"], sort=False)[metric]
-    return getattr(groups, summary)(skipna=False).unstack(sort=False)
+    return groups.agg(lambda seeds: seeds.agg(summary, skipna=False)).unstack(sort=False)
 
 
 def _as_published(results: pd.DataFrame, metric: str, summary: str = "mean") -> pd.DataFrame:

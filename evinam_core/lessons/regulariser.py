@@ -43,7 +43,7 @@ def _wave(contrast: float, rows: int) -> pd.DataFrame:
 @remembered
 def _fit(form: str, weight: float, contrast: float, rows: int) -> pd.DataFrame:
     wave = _wave(contrast, rows)
-    model = EviNAMRegressor(
-        evidence="learned", regulariser=form, regularisation=weight, device="cpu"
-    ).fit(wave[["x"]], wave["y"])
+    penalty = {"regulariser": form} if weight else {}
+    model = EviNAMRegressor(evidence="learned", regularisation=weight, device="cpu")
+    model.set_params(**penalty).fit(wave[["x"]], wave["y"])
     return bands(model, pd.DataFrame({"x": np.linspace(-_LIMIT, _LIMIT, 120)}))
