@@ -38,11 +38,17 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
             raise InputError(f"The file cannot be read in the encoding {encoding!r}.") from error
     # The library scores text by how much it looks like prose, which a table of numbers does not:
     # it would read a UTF-8 minus sign as three Windows-1252 letters. So valid Unicode wins, and
-    # the commonest code page wins a tie.
+    # Windows-1252 loses only if it scores clearly worse on text that is shaped like another script.
     found = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=np.inf)
     tie = min((match.chaos for match in found), default=0) + _TIE
     unicode = [match for match in found if match.encoding in _UNICODE]
-    western = [m for m in found if "cp1252" in m.could_be_from_charset and m.chaos <= tie]
+    western = [
+        match
+        for match in found
+        if not unicode
+        and "cp1252" in match.could_be_from_charset
+        and (match.chaos <= tie or _looks_western(content))
+    ]
     ranked = sorted(found, key=lambda match: match.chaos - match.coherence)
     match = next(iter([*unicode, *western, *ranked]), None)
     if match is None:
@@ -50,7 +56,14 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
             "The file is not a table in text of a usual encoding. Choose its encoding, or save it "
             "as CSV, Excel or Parquet."
         )
-    return str(match), "cp1252" if western and not unicode else match.encoding
+    return str(match), "cp1252" if western else match.encoding
+
+
+def _looks_western(content: bytes) -> bool:
+    """Whether most bytes beyond ASCII stand alone or follow a Latin letter, and form no words."""
+    runs = list(islice(re.finditer(rb"[\x80-\xff]+", content), _SAMPLE_ROWS))
+    accents = [r for r in runs if len(r[0]) == 1 or content[r.start() - 1 : r.start()].isalpha()]
+    return sum(len(run[0]) for run in accents) > sum(len(run[0]) for run in runs) / 2
 
 
 def split_text(

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from evinam_core.data.columns import match_columns
 from evinam_core.data.read import stored
 from evinam_core.data.read.grid import Grid, trimmed
+from evinam_core.data.read.header import first_data_row
 from evinam_core.data.read.layout import distinct_names, overlong
 from evinam_core.errors import InputError
 
@@ -55,7 +56,10 @@ def verbatim_frame(frame: pd.DataFrame) -> Verbatim:
 
 
 def verbatim_grid(grid: Grid, names: Sequence[str], header_row: int | None) -> Verbatim:
-    """Everything below the row that holds ``names``. Blank lines are no rows, but ``,,`` is."""
+    """Everything below the row that holds ``names``. Blank lines are no rows, but ``,,`` is.
+
+    Given ``names``, rows of units or descriptions below them count as header, as in training.
+    """
     if header_row is None:
         header_row = _row_of(grid, names)
     if header_row >= len(grid.widths):
@@ -64,24 +68,33 @@ def verbatim_grid(grid: Grid, names: Sequence[str], header_row: int | None) -> V
     rows = header_row + np.flatnonzero((grid.widths[header_row:] > 0) | (width == 1))
     if not len(rows):
         raise InputError("The file has no rows below its column names.")
+    notes, start = list(grid.notes), header_row
+    if names and header_row:
+        extra = first_data_row(grid.rows(np.r_[header_row - 1, rows[:_HEAD_ROWS]]), 0) - 1
+        if extra:
+            rows = rows[extra:]
+            start = int(rows[0])
+            notes.append(
+                f"The table starts in row {start + 1}, below the units or descriptions of its "
+                "columns."
+            )
     too_long = overlong(grid, rows, width)
 
     header, table, text = [], [], []
     for at, column in enumerate(grid.columns):
         name = column[header_row - 1].as_py() if header_row else ""
-        cells = column[header_row:] if len(rows) == len(column) - header_row else column.take(rows)
+        cells = column[start:] if len(rows) == len(column) - start else column.take(rows)
         padding = at >= width or grid.values is not None
         if padding and not name and not pc.any(pc.not_equal(trimmed(cells), "")).as_py():
             continue
         header.append(name)
-        stored_cells = grid.values and grid.values[at][header_row:]
+        stored_cells = grid.values and grid.values[at][start:]
         table.append(
             _stored(stored_cells) if stored_cells else pd.arrays.ArrowExtensionArray(cells)
         )
         # Nobody can tell which cell of such a row belongs to which column.
         text.append(pc.if_else(too_long, "", cells) if too_long.any() else cells)
 
-    notes = list(grid.notes)
     if too_long.any():
         notes.append(
             f"Rows with more cells than column names count as empty: {too_long.sum():,} of them, "

@@ -224,3 +224,15 @@ def test_a_target_that_cannot_be_matched_or_is_empty_is_not_scored():
 def test_a_new_code_is_not_taken_for_an_answer():
     plant = Column("plant", "category", ("K", "N", "Y"))
     assert read_for(model(plant), b"id,plant\n1,F\n").typed["plant"].tolist() == ["F"]
+
+
+@pytest.mark.parametrize("workbook", [False, True])
+def test_a_survey_exports_extra_header_rows_are_no_rows(workbook):
+    header = [["How old?", "Which site?"], ['{"ImportId":"QID1"}', '{"ImportId":"QID2"}']]
+    table = pd.DataFrame(header + [[age, "East"] for age in range(120)], columns=["Q1", "Q2"])
+    file = io.BytesIO()
+    (table.to_excel if workbook else table.to_csv)(file, index=False)
+    new = read_for(model(Column("Q1", "number")), file.getvalue())
+    assert new.typed["Q1"].tolist() == list(range(120))
+    assert new.written["Q2"].tolist() == ["East"] * 120
+    assert "starts in row 4" in new.notes[0]
