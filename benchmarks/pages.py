@@ -19,7 +19,7 @@ import dashboard
 from benchmarks import tables
 from benchmarks.scale import made_up
 from dashboard.workspace import loading, training
-from dashboard.workspace.state import VISITORS
+from dashboard.workspace.desk import VISITORS
 from evinam_core.data.read.options import ReadOptions
 
 _CLICKS = 7
@@ -43,7 +43,7 @@ CLICKS: dict[str, Callable[[AppTest, int], object]] = {
 def measure(n_rows: int) -> dict[str, dict[str, float]]:
     X, y, _ = made_up("million", seed=1, n_rows=n_rows)
     visitor = secrets.token_hex(16)
-    workspace = VISITORS.visit(visitor)
+    workspace = VISITORS.visit(visitor).workspace
     upload = loading.Upload("made up.parquet", X.assign(target=y).to_parquet())
     dataset = loading.load(upload, ReadOptions())
     workspace.set_dataset(dataset)
@@ -69,7 +69,7 @@ def measure(n_rows: int) -> dict[str, dict[str, float]]:
             "click": float(np.median(seconds[1:])),
             "kB": sent / 1e3,
         }
-    workspace.close()
+    VISITORS.visit(visitor).close()
     return results
 
 

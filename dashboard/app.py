@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.server import files
 from dashboard.widgets import session, ui
-from dashboard.workspace.state import VISITORS
+from dashboard.workspace.desk import VISITORS
 from evinam_core.errors import OutOfMemoryError, memory_errors
 
 

@@ -23,8 +23,8 @@ from dashboard.server import files, late_polls
 from dashboard.server.identity import Identity
 from dashboard.widgets import ui
 from dashboard.workspace import warmup
+from dashboard.workspace.desk import VISITORS
 from dashboard.workspace.jobs import QUEUE
-from dashboard.workspace.state import VISITORS
 
 _SWEEP_SECONDS = 30
 _HIDDEN_OPTIONS = {

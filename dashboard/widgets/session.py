@@ -5,8 +5,9 @@ import secrets
 import streamlit as st
 
 from dashboard.workspace import visitors
+from dashboard.workspace.desk import VISITORS, Desk
 from dashboard.workspace.review import Review
-from dashboard.workspace.state import VISITORS, Workspace
+from dashboard.workspace.state import Workspace
 
 
 def visitor() -> str:
@@ -16,9 +17,14 @@ def visitor() -> str:
     return st.session_state["visitor"]
 
 
-def workspace() -> Workspace:
-    """This visitor's workspace. It is the same on every page and after a refresh."""
+def desk() -> Desk:
+    """This visitor's projects."""
     return VISITORS.visit(visitor())
+
+
+def workspace() -> Workspace:
+    """This visitor's open project. It is the same on every page and after a refresh."""
+    return desk().workspace
 
 
 def review() -> Review:

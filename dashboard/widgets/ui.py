@@ -186,7 +186,7 @@ def _offer_training(job: Job | None) -> None:
                 "Train a model",
                 type="primary",
                 icon=":material/play_arrow:",
-                on_click=lambda: training.start(session.workspace()),
+                on_click=lambda: training.start_as_chosen(session.workspace()),
             )
 
 

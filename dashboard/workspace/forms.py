@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from dashboard.workspace.jobs import Job
+from dashboard.workspace.trained import Trained
 from evinam_core.data.read.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -32,7 +33,11 @@ class OpenMLSearch:
 
 @dataclass
 class TrainOptions:
-    """The Train page's options. ``taken_from`` identifies the model or data that last set them."""
+    """The Train page's options. They outlast any change of roles or reading.
+
+    ``monotone`` has the directions set on the Features page. ``taken_from`` is the token of the
+    last model that the options followed.
+    """
 
     evidence: str = "counted"
     tune: bool = False
@@ -42,7 +47,21 @@ class TrainOptions:
     link: str = "auto"
     exposure: str | None = None
     device: str = "auto"
-    taken_from: Hashable = None
+    monotone: dict[str, int] = field(default_factory=dict)
+    taken_from: str | None = None
+
+    def follow(self, trained: Trained | None) -> None:
+        """Take the settings of each new model, once, so that later edits stay."""
+        if trained is None or trained.dataset is None or trained.picks.token == self.taken_from:
+            return
+        recipe, self.taken_from = trained.recipe, trained.picks.token
+        pairs = recipe.settings.get("interactions", 0)
+        self.pairs, self.named_pairs = (pairs, []) if isinstance(pairs, int) else (0, list(pairs))
+        self.link = recipe.settings.get("link", "auto")
+        self.exposure = recipe.settings.get("exposure")
+        self.monotone = dict(recipe.settings.get("monotone") or {})
+        self.evidence = "learned" if recipe.method == "learned" else "counted"
+        self.seed, self.tune = recipe.seed, recipe.tuned
 
 
 @dataclass(frozen=True)

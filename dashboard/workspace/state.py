@@ -1,10 +1,11 @@
-"""What one visitor is working on: a table, models of that table, and perhaps a running job."""
+"""One project: a table, the models of it, the marks, and perhaps a running job."""
 
+import secrets
 import threading
-from typing import NamedTuple
+from collections.abc import Callable
 
-from dashboard.workspace import visitors
 from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.equivalence import train_alike
 from dashboard.workspace.forms import DirectionChange, LoadFailure, OpenMLSearch, TrainOptions
 from dashboard.workspace.jobs import QUEUE, Job
 from dashboard.workspace.review import Review
@@ -13,42 +14,35 @@ from dashboard.workspace.trained import Trained
 MOST_MODELS = 20
 
 
-class PutAside(NamedTuple):
-    """The data and its models, while a model from a file is open."""
-
-    dataset: Dataset
-    trained: Trained | None
-    others: tuple[Trained, ...]
-
-
 class Workspace:
-    """One visitor's work. ``trained`` and ``job`` always belong to the current ``dataset``.
+    """One project. ``trained``, ``others`` and ``job`` always belong to the current ``dataset``.
 
-    ``trained`` is the model that the pages explain. ``others`` are the earlier models and the
+    ``trained`` is the model that the pages explain. ``others`` are the previous models and the
     baselines of the same data, oldest first. ``advising`` looks for ways to improve ``trained``.
+    ``earlier`` has the models of other roles or readings of the same origin. Of those that share
+    a ``dataset``, the last is the one that the pages explained.
 
-    While a model from a file is open there is no ``dataset``: it waits, with its own models, in
-    ``put_aside``. ``review`` has the Out of domain page's marks, and outlasts any change of model.
+    A project that began with a model file has no ``dataset``. ``review`` has the Out of domain
+    page's marks, and outlasts any change of model. ``on_change`` is called when a job delivers.
     """
 
     def __init__(self) -> None:
+        self.id = secrets.token_hex(8)
+        self.name = ""
         self.dataset: Dataset | None = None
         self.trained: Trained | None = None
         self.others: tuple[Trained, ...] = ()
+        self.earlier: tuple[Trained, ...] = ()
+        self.review = Review()
+        self.train_options = TrainOptions()
+        self.selected_row: int | None = None
+        self.on_change: Callable[[], None] = lambda: None
         self.job: Job | None = None
         self.advising: Job | None = None
-        self.selected_row: int | None = None
-        self.put_aside: PutAside | None = None
-        self._lock = threading.RLock()
-        self._start_blank()
-
-    def _start_blank(self) -> None:
-        """Reset what outlasts a change of data."""
-        self.review = Review()
         self.load_failure: LoadFailure | None = None
         self.openml = OpenMLSearch()
-        self.train_options = TrainOptions()
         self.direction_change: DirectionChange | None = None
+        self._lock = threading.RLock()
 
     @property
     def title(self) -> str | None:
@@ -56,34 +50,47 @@ class Workspace:
         work = self.dataset or self.trained
         return None if work is None else work.title
 
-    def set_dataset(self, dataset: Dataset | None) -> None:
-        """Change the data. The models and job stay only for the same table object and roles."""
+    @property
+    def training(self) -> bool:
+        """Whether a model is on its way."""
+        return self.job is not None and self.job.active
+
+    def set_dataset(self, dataset: Dataset) -> None:
+        """Change the roles or the reading, and lose no model.
+
+        Models that the change does not affect stay. The rest join ``earlier``, and any there that
+        suit the new dataset come back.
+        """
         with self._lock:
-            old, self.dataset = self.dataset, dataset
-            if old is None or dataset is None or old.table is not dataset.table:
+            old, self.name = self.dataset, self.name or dataset.title
+            if old is None or old.table is not dataset.table:
                 self.selected_row = None
-            elif old.roles == dataset.roles:
-                return
-            self.cancel_job()
-            self.job = self.trained = self.put_aside = None
-            self.others = ()
+            self.train_options.follow(self.trained)
+            if old is not None and old.roles.target != dataset.roles.target:
+                self.train_options.monotone = {}
+            models = (*self.earlier, *self.others, *filter(None, [self.trained]))
+            sources = {each.dataset for each in models} | {old if self.training else None}
+            alike = {each for each in sources if each is not None and train_alike(each, dataset)}
+            if old not in alike:
+                self.cancel_job()
+                self.job = None
+            suited = [each.on(dataset) for each in models if each.dataset in alike]
+            self.earlier = tuple(
+                each.uncached() if each.dataset is old else each
+                for each in models
+                if each.dataset is not None and each.dataset not in alike
+            )
+            self.dataset, self.others = dataset, tuple(suited[:-1])
+            self.trained = suited[-1] if suited else None
+
+    def ways_back(self) -> list[Trained]:
+        """The model that was on show for each earlier table and roles, the latest first."""
+        return list({each.dataset: each for each in self.earlier}.values())[::-1]
 
     def open_model(self, opened: Trained) -> None:
-        """Work with a model from a file. Training stops, and the data and models are kept."""
-        with self._lock:
-            aside = self.put_aside
-            if self.dataset is not None:
-                aside = PutAside(self.dataset, self.trained, self.others)
-            self.set_dataset(None)
-            self.trained, self.put_aside = opened, aside
-
-    def close_model(self) -> None:
-        """Drop the model from a file, if one is open, and take up what was put aside for it."""
-        with self._lock:
-            if self.dataset is None:
-                dataset, trained, others = self.put_aside or (None, None, ())
-                self.set_dataset(dataset)
-                self.trained, self.others = trained, others
+        """Make an empty project that of a model from a file."""
+        assert self.title is None
+        self.trained, self.name = opened, opened.title
 
     def start_job(self, job: Job, dataset: Dataset) -> None:
         """Queue a job on ``dataset`` in place of any other, unless the data changed meanwhile."""
@@ -96,7 +103,7 @@ class Workspace:
     def start_advising(self, job: Job, trained: Trained) -> Job | None:
         """Queue a job about ``trained`` unless one is under way, and give the one that is."""
         with self._lock:
-            if trained is not self.trained or (self.job is not None and self.job.active):
+            if trained is not self.trained or self.training:
                 return None
             if self.advising is None or not self.advising.active:
                 self.advising = job
@@ -109,15 +116,22 @@ class Workspace:
             for job in filter(None, [self.job, self.advising]):
                 QUEUE.cancel(job)
 
-    def deliver(self, job: Job, trained: Trained, *, beside: bool = False) -> None:
+    def deliver(
+        self, job: Job, trained: Trained, *, beside: bool = False, as_chosen: bool = False
+    ) -> None:
         """Take a job's model, unless the job was cancelled or replaced while it ran.
 
         It becomes the one that the pages explain, or else goes ``beside`` that one. It replaces a
-        model of the same recipe and split. Beyond the limit, the oldest is dropped.
+        model of the same recipe and split. Beyond the limit, the oldest is dropped. The Train
+        page's options follow it, unless it was trained ``as_chosen`` there.
         """
         with self._lock:
             if job is not self.job or job.cancel.is_set():
                 return
+            if self.dataset is not None:
+                trained = trained.on(self.dataset)  # The rows may have been named meanwhile.
+            if as_chosen:
+                self.train_options.taken_from = trained.picks.token
             others = list(self.others)
             if not beside and self.trained is not None:
                 # Its cache is dropped, since that can be far larger than the model.
@@ -132,6 +146,7 @@ class Workspace:
             else:
                 self.trained = trained
             self.others = tuple(others[1 - MOST_MODELS :])
+        self.on_change()
 
     def set_threshold(self, trained: Trained, threshold: float | None) -> None:
         """Change the threshold of ``trained``, unless another model has taken its place."""
@@ -139,10 +154,3 @@ class Workspace:
         with self._lock:
             if self.trained is not None and self.trained.picks is trained.picks:
                 self.trained = changed
-
-    def close(self) -> None:
-        self.set_dataset(None)
-        self._start_blank()
-
-
-VISITORS = visitors.Visitors(Workspace)

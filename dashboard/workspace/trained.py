@@ -112,6 +112,19 @@ class Trained:
             cache.put("advice", None, self.cache.peek("advice"))
         return replace(self, model=model, scores=tested.scores, evaluation=tested, cache=cache)
 
+    def on(self, dataset: Dataset) -> "Trained":
+        """The same fits and picks, for a dataset that would have given them too."""
+        if dataset is self.dataset:
+            return self
+        tested = self.evaluation
+        if tested is not None:
+            tested = replace(tested, table=dataset.table, roles=dataset.roles)
+        return replace(self, dataset=dataset, evaluation=tested, cache=Cache())
+
+    def uncached(self) -> "Trained":
+        """The same without its cache, which can be far larger than the model."""
+        return replace(self, cache=Cache())
+
     def afresh(self) -> "Trained":
         """The same model with nothing picked or cached."""
         return replace(self, picks=Picks(), cache=Cache())

@@ -8,7 +8,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import evinam_core
-from dashboard.workspace import comparison, warmup
+from dashboard.workspace import choices, comparison, warmup
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.jobs import Job
 from dashboard.workspace.picks import Picks
@@ -80,7 +80,9 @@ def open_file(name: str, file: BinaryIO) -> Trained:
     return Trained(model, scores=model.held_out_, file_name=name)
 
 
-def start(workspace: Workspace, *, carried: Picks | None = None, **settings: Any) -> None:
+def start(
+    workspace: Workspace, *, carried: Picks | None = None, as_chosen: bool = False, **settings: Any
+) -> None:
     """Train on the workspace's data in the background. Its model stays until the new one is in.
 
     The new model starts with the Features page's part of the ``carried`` picks, and keeps any
@@ -99,10 +101,17 @@ def start(workspace: Workspace, *, carried: Picks | None = None, **settings: Any
         if earlier is not None and (threshold := threshold_of(earlier.model)) is not None:
             trained = trained.at_threshold(threshold)
             trained.picks.class_to_catch = earlier.picks.class_to_catch
-        workspace.deliver(job, trained)
+        workspace.deliver(job, trained, as_chosen=as_chosen)
 
     title = _doing(settings.get("tuned", False))
     workspace.start_job(Job(work, title, large=_is_large(dataset)), dataset)
+
+
+def start_as_chosen(workspace: Workspace) -> None:
+    """`start` with the Train page's options, from whichever page."""
+    if (dataset := workspace.dataset) is not None:
+        workspace.train_options.follow(workspace.trained)
+        start(workspace, as_chosen=True, **choices.settings(workspace.train_options, dataset))
 
 
 def start_variant(workspace: Workspace, *, keep_picks: bool = False, **changed: Any) -> None:

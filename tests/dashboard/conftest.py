@@ -5,7 +5,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import dashboard
-from dashboard.workspace.state import VISITORS
+from dashboard.workspace.desk import VISITORS
 
 
 @pytest.fixture
@@ -14,12 +14,19 @@ def visitor():
 
 
 @pytest.fixture
-def workspace(visitor):
-    """The workspace that ``open_page`` shows: fill it before, or look into it after."""
-    work = VISITORS.visit(visitor)
-    yield work
-    work.close()
-    assert work.advising is None or work.advising.ended.wait(120)
+def desk(visitor):
+    """The projects of the visitor whose pages ``open_page`` shows."""
+    desk = VISITORS.visit(visitor)
+    yield desk
+    last = desk.workspace
+    desk.close()
+    assert last.advising is None or last.advising.ended.wait(120)
+
+
+@pytest.fixture
+def workspace(desk):
+    """The visitor's first project: fill it before ``open_page``, or look into it after."""
+    return desk.workspace
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def show_heading(dataset: Dataset) -> None:
 def offer_to_train(dataset: Dataset, ready: bool) -> None:
     """The button names the target, since that is only a guess until the user has checked it."""
     workspace, row = session.workspace(), st.container(horizontal=True)
-    begun = workspace.trained is not None or (workspace.job is not None and workspace.job.active)
+    begun = workspace.trained is not None or workspace.training
     if not begun and row.button(
         f"Train to predict {ui.strong(shorten(dataset.roles.target, 50))}",
         key="data-train",
@@ -34,7 +34,7 @@ def offer_to_train(dataset: Dataset, ready: bool) -> None:
         icon=":material/play_arrow:",
         disabled=not ready,
     ):
-        training.start(workspace)
+        training.start_as_chosen(workspace)
         st.switch_page(ui.TRAIN)
     if row.button(
         "Back to the model" if begun else "Options first",

@@ -27,7 +27,10 @@ def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = N
         fixable = isinstance(error, InputError) and not isinstance(error, SavedModelError)
         session.workspace().load_failure = LoadFailure(origin, options, str(error), fixable)
     else:
-        session.workspace().set_dataset(dataset)
+        if before is None:
+            session.desk().start(dataset)
+        else:
+            session.workspace().set_dataset(dataset)
         session.workspace().load_failure = None
     # A new key empties the uploader, which would otherwise hold a second copy of the file.
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1

@@ -21,7 +21,7 @@ STEPS = (
 def show_example() -> None:
     ui.wait_for_libraries()
     table = EXAMPLE.load()
-    workspace.set_dataset(
+    workspace = session.desk().start(
         Dataset(EXAMPLE.title, table, EXAMPLE.roles(table), EXAMPLE.description, EXAMPLE.credit)
     )
     training.start(workspace)

@@ -1,13 +1,14 @@
-"""The Train page's model files: saving one, opening one, and closing it again."""
+"""The Train page's model files: saving one, and opening one."""
 
 import streamlit as st
 
-from dashboard.widgets import ui
+from dashboard.widgets import session, ui
 from dashboard.workspace import training
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Trained
 from evinam_core.data.limits import MAX_FILE_BYTES
 from evinam_core.errors import InputError
+from evinam_core.text.formatting import shorten
 
 _UPLOADS = "train-uploads"
 _FAILURE = "train-open-failure"
@@ -43,16 +44,13 @@ def offer_to_open(workspace: Workspace) -> None:
             key=f"train-upload-{uploads}",
             max_upload_size=MAX_FILE_BYTES // 1_000_000,
         )
-        if workspace.dataset is not None:
-            st.caption(
-                f"Your work on {ui.literal(workspace.title)} is kept until you close the saved "
-                "model again. Training that is under way stops."
-            )
+        if workspace.title is not None:
+            st.caption(f"It opens as another project. {ui.strong(workspace.name)} stays on Home.")
     if file is None:
         return
     try:
         with st.spinner("Opening the model…"):
-            workspace.open_model(training.open_file(file.name, file))
+            session.desk().start(training.open_file(file.name, file))
     except InputError as error:
         st.session_state[_FAILURE] = f"{ui.strong(file.name)} was not opened. {ui.literal(error)}"
     # A new key empties the uploader, which would otherwise open the file again on every click.
@@ -60,9 +58,9 @@ def offer_to_open(workspace: Workspace) -> None:
     st.rerun()
 
 
-def show_opened(workspace: Workspace, opened: Trained) -> None:
+def show_opened(opened: Trained) -> None:
     """What the opened model is, and the way back."""
-    model, aside = opened.glass_box, workspace.put_aside
+    model, desk = opened.glass_box, session.desk()
     count = len(model.columns_)
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         st.markdown(
@@ -70,10 +68,11 @@ def show_opened(workspace: Workspace, opened: Trained) -> None:
             f"{count:,} {'feature' if count == 1 else 'features'}. A saved model has no rows.",
             width="stretch",
         )
-        st.button(
-            "Back to my data" if aside else "Close it",
-            help=ui.literal(aside.dataset.title) if aside else None,
-            key="train-close",
-            icon=":material/arrow_back:" if aside else ":material/close:",
-            on_click=workspace.close_model,
-        )
+        if (previous := desk.previous) is not None:
+            st.button(
+                f"Back to {ui.literal(shorten(previous.name, 40))}",
+                key="train-back",
+                icon=":material/arrow_back:",
+                on_click=desk.open,
+                args=[previous.id],
+            )

@@ -7,15 +7,16 @@ import streamlit as st
 
 from dashboard.widgets import session, ui
 from dashboard.widgets.picks import ranked_shapes
+from dashboard.workspace import choices
 from dashboard.workspace.dataset import Dataset
-from dashboard.workspace.loading import facts_of
-from dashboard.workspace.trained import Recipe, Trained
-from evinam_core.data.roles import allows_log_link, is_number
+from dashboard.workspace.trained import Trained
+from evinam_core.data.roles import allows_log_link
 from evinam_core.plots.style import TIMES
 from evinam_core.text.quality import written_settings
 
 MOST_PAIRS = 50
 _MOST_NAMES = 30
+_DRAWN = "train-options-drawn"
 _FIELDS = ("evidence", "tune", "seed", "pairs", "named_pairs", "link", "exposure", "device")
 _DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU"}
 _LINKS = {"auto": "Automatic", "identity": "Amounts", "log": "Percentages"}
@@ -34,7 +35,7 @@ EVIDENCE = {
 
 
 def show(dataset: Dataset, trained: Trained | None) -> None:
-    _follow(dataset, trained)
+    _fill(dataset, trained)
     with st.expander("Options", icon=":material/tune:"):
         left, right = st.columns(2, gap="large")
         with left:
@@ -72,60 +73,42 @@ def show(dataset: Dataset, trained: Trained | None) -> None:
             )
 
 
-def chosen(dataset: Dataset, trained: Trained | None) -> dict[str, Any]:
-    """The settings for `training.start`, without those that the others rule out."""
-    _take()  # A click on Train can arrive together with an edit, and be handled first.
-    options = session.workspace().train_options
-    counted = options.evidence == "counted"
-    settings: dict[str, Any] = {
-        "evidence": options.evidence,
-        "tuned": not counted and options.tune,
-        "random_state": options.seed,
-        "device": options.device,
-    }
-    if counted:
-        named = [pair for pair in options.named_pairs if options.exposure not in pair]
-        settings |= {"interactions": named or options.pairs, "monotone": _monotone(trained)}
-    if options.exposure is not None and options.exposure in _exposures(dataset, options.evidence):
-        held = {k: way for k, way in (_monotone(trained) or {}).items() if k != options.exposure}
-        settings |= {"exposure": options.exposure, "monotone": held or None}
-    elif allows_log_link(dataset.table, dataset.roles, options.evidence):
-        settings["link"] = options.link
-    return settings
+def take_edits(project: str) -> None:
+    """Copy to the workspace the values that the user has changed since they were drawn."""
+    workspace, drawn = session.workspace(), st.session_state.get(_DRAWN, {})
+    if workspace.id != project:
+        return  # Another tab of this browser has opened another project.
+    for name, before in drawn.items():
+        if (value := st.session_state.get(f"train-{name}", before)) != before:
+            setattr(workspace.train_options, name, value)
 
 
 def _bound(name: str) -> dict[str, Any]:
     """Arguments for the widget of a field of `TrainOptions`."""
-    return {"key": f"train-{name}", "on_change": _take, "persist_state": "session"}
+    return {
+        "key": f"train-{name}",
+        "on_change": take_edits,
+        "args": [session.workspace().id],
+        "persist_state": "session",
+    }
 
 
-def _take() -> None:
-    """Copy the widgets' values to the workspace."""
+def _fill(dataset: Dataset, trained: Trained | None) -> None:
+    """Set the widgets. An option about a column that is no feature is hidden until it is again."""
     options = session.workspace().train_options
-    for name in _FIELDS:
-        setattr(options, name, st.session_state.get(f"train-{name}", getattr(options, name)))
-
-
-def _follow(dataset: Dataset, trained: Trained | None) -> None:
-    """Take the options from each new model. Other data keeps only those that suit any table."""
-    options = session.workspace().train_options
-    shown = trained.picks.token if trained else (facts_of(dataset).token, dataset.roles)
-    if options.taken_from != shown:
-        recipe = trained.recipe if trained else Recipe()
-        options.taken_from = shown
-        pairs = recipe.settings.get("interactions", 0)
-        options.pairs, options.named_pairs = (pairs, []) if isinstance(pairs, int) else (0, pairs)
-        options.link = recipe.settings.get("link", "auto")
-        options.exposure = recipe.settings.get("exposure")
-        if trained:
-            options.evidence = trained.glass_box.evidence_
-            options.seed, options.tune = recipe.seed, recipe.tuned
-    for name in _FIELDS:
-        ui.set_widget(f"train-{name}", getattr(options, name))
+    options.follow(trained)
+    values = {name: getattr(options, name) for name in _FIELDS}
+    values["named_pairs"] = choices.named_pairs(options, dataset)
+    if options.exposure not in choices.exposures(dataset, options.evidence):
+        values["exposure"] = None
+    st.session_state[_DRAWN] = values
+    for name, value in values.items():
+        ui.set_widget(f"train-{name}", value)
 
 
 def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> None:
-    named = session.workspace().train_options.named_pairs
+    options = session.workspace().train_options
+    named, monotone = choices.named_pairs(options, dataset), choices.monotone(options, dataset)
     several = len(dataset.roles.features) > 1 or bool(trained and trained.glass_box.cycles_)
     st.number_input(
         "Pairs of features, at most",
@@ -152,7 +135,7 @@ def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> N
         st.caption("Pairs need counted evidence.")
     if dataset.roles.task == "regression":
         _show_link(dataset, "counted" if counted else "learned")
-    if monotone := _monotone(trained):
+    if monotone:
         shapes = ui.literal(written_settings({"monotone": monotone})[0])
         st.caption(
             f"Stays {shapes}, as set on the Features page."
@@ -164,13 +147,14 @@ def _show_effects(dataset: Dataset, trained: Trained | None, counted: bool) -> N
 def _possible_pairs(dataset: Dataset, trained: Trained | None) -> list[tuple[str, str]]:
     """Of the first features or, once there is a model, of its most important shapes."""
     names = ranked_shapes(trained) if trained else list(dataset.roles.features)
-    fixed = [*(_monotone(trained) or {}), session.workspace().train_options.exposure]
+    options = session.workspace().train_options
+    fixed = [*options.monotone, options.exposure]
     return list(combinations([name for name in names if name not in fixed][:_MOST_NAMES], 2))
 
 
 def _show_link(dataset: Dataset, evidence: str) -> None:
     possible = allows_log_link(dataset.table, dataset.roles, evidence)
-    exposures = _exposures(dataset, evidence)
+    exposures = choices.exposures(dataset, evidence)
     exposed = session.workspace().train_options.exposure in exposures
     st.radio(
         "Effects as",
@@ -198,14 +182,3 @@ def _show_link(dataset: Dataset, evidence: str) -> None:
             width=300,
             **_bound("exposure"),
         )
-
-
-def _exposures(dataset: Dataset, evidence: str) -> list[str]:
-    """The features that may be chosen as the exposure. Training checks their values."""
-    if evidence != "counted" or not allows_log_link(dataset.table, dataset.roles):
-        return []
-    return [name for name in dataset.roles.features if is_number(dataset.table[name])]
-
-
-def _monotone(trained: Trained | None) -> dict[str, int] | None:
-    return trained.recipe.settings.get("monotone") if trained else None

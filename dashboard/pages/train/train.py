@@ -19,11 +19,10 @@ from evinam_core.text.quality import device_name, tuned_settings
 from evinam_core.text.rows import on_copies, on_weights
 
 
-def start(earlier: Trained | None = None) -> None:
-    """Train with the chosen options, and those of the workspace's model or an ``earlier`` one."""
-    workspace = session.workspace()
-    if (dataset := workspace.dataset) is not None:
-        training.start(workspace, **options_form.chosen(dataset, earlier or workspace.trained))
+def start(project: str) -> None:
+    # A click on Train can arrive together with an edit, and be handled first.
+    options_form.take_edits(project)
+    training.start_as_chosen(session.workspace())
 
 
 def show_live_loss(job: Job) -> None:
@@ -113,6 +112,7 @@ def show_loss(trained: Trained) -> None:
 
 def offer_to_train(dataset: Dataset, trained: Trained | None, running: bool) -> None:
     count, facts = len(dataset.roles.features), facts_of(dataset)
+    begin = partial(start, session.workspace().id)
     size = f"{len(dataset.table) - facts.without_target - facts.without_weight:,} rows"
     if facts.without_target:
         size += f", leaving out {facts.without_target:,} with no target"
@@ -130,9 +130,9 @@ def offer_to_train(dataset: Dataset, trained: Trained | None, running: bool) -> 
                 type="secondary" if trained else "primary",
                 icon=":material/play_arrow:",
                 disabled=running,
-                on_click=start,
+                on_click=begin,
             )
-        weighting.show(dataset, then=partial(start, trained) if trained else None, disabled=running)
+        weighting.show(dataset, then=begin if trained else None, disabled=running)
         if facts.problem:
             st.warning(ui.literal(facts.problem), icon=":material/warning:")
         elif names := [repr(found.column) for found in facts.concerns.giveaways]:
@@ -153,7 +153,7 @@ dataset, trained = workspace.dataset, workspace.trained
 if dataset is not None:
     offer_to_train(dataset, trained, running)
 elif trained is not None:
-    model_files.show_opened(workspace, trained)
+    model_files.show_opened(trained)
 else:
     ui.offer_data()
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.desk import Desk
 from dashboard.workspace.jobs import Job
 from dashboard.workspace.memory import held_bytes
-from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Trained
 from dashboard.workspace.visitors import Limits, Visitors
 
@@ -22,24 +22,24 @@ def clock():
 @pytest.fixture
 def visitors(clock):
     limits = Limits(idle_seconds=1000, count=3, total_bytes=5 * MB, grace_seconds=10)
-    return Visitors(Workspace, limits, lambda: clock.now)
+    return Visitors(lambda: Desk(None), limits, lambda: clock.now)
 
 
 def load(visitors, visitor, megabytes=0):
     work = visitors.visit(visitor)
-    work.set_dataset(Dataset(visitor, pd.DataFrame(np.zeros(megabytes * MB // 8)), roles=None))
+    work.start(Dataset(visitor, pd.DataFrame(np.zeros(megabytes * MB // 8)), roles=None))
     return work
 
 
 def test_an_idle_visitor_loses_work_and_job_and_is_told_once(visitors, clock):
     work = load(visitors, "a")
     job = Job(lambda job: job.cancel.wait(60))
-    work.start_job(job, work.dataset)
+    work.workspace.start_job(job, work.workspace.dataset)
     clock.now = 1001
     visitors.sweep()
     assert job.ended.wait(60)
     assert job.status == "cancelled"
-    assert visitors.visit("a").dataset is None
+    assert visitors.visit("a").workspace.dataset is None
     assert [visitors.was_cleared("a"), visitors.was_cleared("a")] == [True, False]
 
 
@@ -49,7 +49,7 @@ def test_the_longest_gone_go_first(visitors, clock, megabytes, kept):
         load(visitors, visitor, megabytes)
     clock.now = 100
     visitors.sweep()
-    assert "".join(v for v in "abcde" if visitors.visit(v).dataset) == kept
+    assert "".join(v for v in "abcde" if visitors.visit(v).workspace.dataset) == kept
 
 
 def test_an_open_tab_or_a_refresh_keeps_work_past_every_limit(visitors, clock):
@@ -61,10 +61,10 @@ def test_an_open_tab_or_a_refresh_keeps_work_past_every_limit(visitors, clock):
         visitors.sweep()
     clock.now += 5
     visitors.sweep()
-    assert work.dataset is not None
+    assert work.workspace.dataset is not None
     clock.now += 10
     visitors.sweep()
-    assert work.dataset is None
+    assert work.workspace.dataset is None
 
 
 def test_visitors_without_data_push_nobody_out_and_are_told_nothing(visitors, clock):
@@ -73,7 +73,7 @@ def test_visitors_without_data_push_nobody_out_and_are_told_nothing(visitors, cl
         visitors.visit(visitor)
     clock.now = 100
     visitors.sweep()
-    assert work.dataset is not None
+    assert work.workspace.dataset is not None
     assert not visitors.was_cleared("b")
 
 
@@ -86,11 +86,11 @@ def test_memory_counts_everything_reachable_once():
 
 def test_an_opened_model_is_kept_like_any_work(visitors, clock):
     work = visitors.visit("a")
-    work.open_model(Trained("model", file_name="m.evinam"))
+    work.start(Trained("model", file_name="m.evinam"))
     clock.now = 100
     visitors.sweep()
-    assert work.trained is not None
+    assert work.workspace.trained is not None
     clock.now = 1001
     visitors.sweep()
-    assert work.trained is None
+    assert work.workspace.trained is None
     assert visitors.was_cleared("a")

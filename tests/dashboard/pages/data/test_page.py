@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.trained import Trained
 from evinam_core import EviNAMRegressor
 from evinam_core.data.roles import Roles
 from evinam_core.data.samples import SAMPLES
@@ -83,21 +84,21 @@ def test_only_a_real_change_drops_the_model(open_page, workspace):
     sample = SAMPLES["gapminder"]
     table = sample.load()
     workspace.set_dataset(Dataset(sample.title, table, sample.roles(table)))
-    workspace.trained = model = object()
+    workspace.trained = model = Trained("model", workspace.dataset)
     app = run(labelled(open_page("data").button, "Read again").click())
     assert workspace.trained is model
     run(app.multiselect(key="data-features").select("Population"))
     assert workspace.trained is None
 
 
-def test_a_failed_load_keeps_the_data_and_can_be_mended(page, workspace):
-    before = workspace.dataset
+def test_a_failed_load_keeps_the_data_and_can_be_mended(page, desk):
+    before = desk.workspace.dataset
     upload(page, "day,n\n01/02/2024,1\n03/04/2024,2\n", "days.csv")
     assert "order of dates" in page.error[0].value
-    assert workspace.dataset is before
+    assert desk.workspace.dataset is before
     labelled(page.selectbox, "Order of dates").select(True)
     run(labelled(page.button, "Read again").click())
-    assert workspace.dataset.table["day"].dt.month.tolist() == [2, 4]
+    assert desk.workspace.dataset.table["day"].dt.month.tolist() == [2, 4]
     assert not page.error
 
 

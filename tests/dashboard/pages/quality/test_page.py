@@ -179,13 +179,7 @@ def test_kept_models_are_bounded_and_counted_and_go_with_their_data(workspace):
         deliver(workspace, other, beside=True)
     kept = workspace.others
     assert (len(kept), kept[-1]) == (state.MOST_MODELS - 1, other)
-    workspace.open_model(Trained(first.model, file_name="m.evinam"))
-    assert not workspace.others
     assert held_bytes(workspace) - before > len(kept) * 10**5
-    workspace.close_model()
-    assert workspace.others == kept
-    workspace.set_dataset(replace(first.dataset, table=first.dataset.table.copy()))
-    assert not workspace.others
 
 
 def test_the_switch_tunes_on_the_training_rows_only(open_page, workspace, tuned_on):

@@ -83,7 +83,7 @@ def test_the_control_sets_the_threshold_in_each_way_and_resets_it(open_page, wor
     assert before.model.threshold is None
 
 
-def test_rows_screening_the_report_and_the_file_follow_it(open_page, workspace):
+def test_rows_screening_the_report_and_the_file_follow_it(open_page, desk, workspace):
     before = install(workspace, ward())
     screening.held_out(before)
     workspace.set_threshold(before, 0.94)
@@ -112,7 +112,7 @@ def test_rows_screening_the_report_and_the_file_follow_it(open_page, workspace):
 
     data = trained.model.to_bytes()
     assert evinam_core.load(io.BytesIO(data)).held_out_ == trained.scores
-    workspace.open_model(training.open_file("ward.evinam", io.BytesIO(data)))
+    desk.start(training.open_file("ward.evinam", io.BytesIO(data)))
     assert said in words(open_page("quality"))
 
 

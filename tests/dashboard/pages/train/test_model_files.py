@@ -18,14 +18,14 @@ def upload(app, data):
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
-def test_a_model_opens_on_a_first_visit_and_draws_as_before(task, workspace, open_page):
-    trained = install(workspace, fitted(task, "counted"))
+def test_a_model_opens_on_a_first_visit_and_draws_as_before(task, desk, open_page):
+    trained = install(desk.workspace, fitted(task, "counted"))
     scores = [metric.value for metric in open_page("train").metric]
     drawn = repr(charts(open_page("features")))
-    workspace.close()
+    desk.close()
 
     app = upload(open_page("train"), trained.model.to_bytes())
-    assert workspace.dataset is None
+    assert desk.workspace.dataset is None
     assert [metric.value for metric in app.metric] == scores != []
     assert ui.literal(NAME) in text_of(app)
     app = open_page("features")
@@ -43,8 +43,6 @@ def test_a_model_without_scores_says_so(workspace, open_page):
     app = upload(open_page("train"), model.to_bytes())
     assert "without held-out scores" in text_of(app)
     assert not app.metric
-    app.button("train-close").click().run()
-    assert workspace.title is None
 
 
 def test_a_failed_opening_loses_nothing(workspace, open_page):
@@ -54,28 +52,21 @@ def test_a_failed_opening_loses_nothing(workspace, open_page):
     assert (workspace.dataset, workspace.trained) == (trained.dataset, trained)
 
 
-def test_the_data_waits_while_other_models_are_open(workspace, open_page):
+def test_a_model_opens_as_another_project(desk, workspace, open_page):
     trained = install(workspace, fitted("regression", "counted"))
-    app = open_page("train")
-    for _ in range(2):
-        upload(app, fitted("classification", "counted").model.to_bytes())
-    assert (workspace.dataset, workspace.trained.model.target_name_) == (None, "band")
-    assert "Houses" not in text_of(app) + text_of(open_page("features"))
-    app.button("train-close").click().run()
+    app = upload(open_page("train"), fitted("classification", "counted").model.to_bytes())
+    opened = desk.workspace
+    assert (opened.name, opened.dataset, opened.trained.model.target_name_) == (NAME, None, "band")
+    assert "Houses" not in text_of(open_page("features"))
+    app.button("train-back").click().run()
+    assert desk.workspace is workspace
     assert (workspace.dataset, workspace.trained) == (trained.dataset, trained)
 
 
-def test_new_data_drops_an_opened_model(workspace, open_page):
-    trained = fitted("regression", "counted")
-    upload(open_page("train"), trained.model.to_bytes())
-    workspace.set_dataset(trained.dataset)
-    assert workspace.trained is None
-
-
-def test_the_cache_and_what_was_put_aside_count_as_memory(workspace, open_page):
+def test_the_caches_of_every_project_count_as_memory(desk, workspace, open_page):
     trained = install(workspace, fitted("regression", "counted"))
     upload(open_page("train"), trained.model.to_bytes())
-    before = held_bytes(workspace)
+    before = held_bytes(desk)
     trained.cache.put("old", None, bytes(10**6))
-    workspace.trained.cache.put("new", None, [bytes(10**6)])
-    assert held_bytes(workspace) - before >= 2 * 10**6
+    desk.workspace.trained.cache.put("new", None, [bytes(10**6)])
+    assert held_bytes(desk) - before >= 2 * 10**6
