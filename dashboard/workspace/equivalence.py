@@ -20,11 +20,11 @@ def train_alike(trained_on: Dataset, other: Dataset) -> bool:
         return False
     if _reading(trained_on) != _reading(other):
         return False
-    if not all(_same_column(trained_on, other, name) for name in used_columns(other)):
+    if not all(same_column(trained_on, other, name) for name in used_columns(other)):
         return False
     names = other.roles.row_names
     if names == trained_on.roles.row_names and (
-        names is None or _same_column(trained_on, other, names)
+        names is None or same_column(trained_on, other, names)
     ):
         return True
     try:
@@ -40,8 +40,11 @@ def used_columns(dataset: Dataset) -> list[str]:
     return [name for name in dict.fromkeys(names) if name is not None]
 
 
-def _same_column(first: Dataset, second: Dataset, name: str) -> bool:
-    return first.table is second.table or first.table[name].equals(second.table[name])
+def same_column(first: Dataset, second: Dataset, name: str) -> bool:
+    """Whether a column of the first is in the second too, with the same type and values."""
+    if first.table is second.table:
+        return True
+    return name in second.table and first.table[name].equals(second.table[name])
 
 
 def _reading(dataset: Dataset) -> list[dict[str, object]]:

@@ -87,6 +87,14 @@ class Workspace:
         """The model that was on show for each earlier table and roles, the latest first."""
         return list({each.dataset: each for each in self.earlier}.values())[::-1]
 
+    def go_back(self, earlier: Trained) -> None:
+        """Take up one of the `ways_back` again, with its table, roles and options."""
+        with self._lock:
+            if earlier.dataset is not None:
+                self.set_dataset(earlier.dataset)
+                self.train_options.taken_from = None
+                self.train_options.follow(self.trained)
+
     def open_model(self, opened: Trained) -> None:
         """Make an empty project that of a model from a file."""
         assert self.title is None

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.pages.data import cautions, corrections, preview, reading, role_pickers, sources
-from dashboard.widgets import session, ui
+from dashboard.widgets import earlier, session, ui
 from dashboard.workspace import loading, training
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts
@@ -57,6 +57,7 @@ def show_dataset(dataset: Dataset, facts: Facts) -> None:
         if facts.problem:
             st.warning(ui.literal(facts.problem), icon=":material/warning:")
         offer_to_train(dataset, ready=facts.problem is None)
+    earlier.show(session.workspace())
     preview.show(dataset, facts)
     options = reading.show(facts, key=f"data-options-{facts.token}")
     if options is not None and facts.origin is not None:

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.pages.train import model_files, options_form, suggestions
-from dashboard.widgets import report, session, ui, verdict, weighting
+from dashboard.widgets import earlier, report, session, ui, verdict, weighting
 from dashboard.workspace import training
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.jobs import Job
@@ -163,4 +163,5 @@ else:
     ui.show_ending(job)
     if trained:
         show_result(trained)
+earlier.show(workspace)
 model_files.offer_to_open(workspace)

@@ -40,7 +40,7 @@ def test_a_change_keeps_the_models_to_go_back_to(workspace, change):
     workspace.trained = Trained("second", workspace.dataset)
 
     [back] = workspace.ways_back()
-    workspace.set_dataset(back.dataset)
+    workspace.go_back(back)
     assert (workspace.dataset, workspace.trained.model) == (DATASET, "model")
     assert workspace.trained.picks is picks
     assert [each.model for each in workspace.others] == ["forest"]
