@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 # From the bottom up. A part of the library may import from lower layers only, and from itself.
 LAYERS = [
     {"errors"},
-    {"metrics", "progress"},
+    {"metrics", "progress", "records"},
     {"text"},
     {"data"},
     {"model"},
@@ -108,7 +108,7 @@ def test_the_dashboard_leaves_torch_scipy_and_training_to_the_library():
 
 
 def test_the_workspace_loads_neither_streamlit_nor_the_pages():
-    paths = sorted((ROOT / "dashboard" / "workspace").glob("*.py"))
+    paths = sorted((ROOT / "dashboard" / "workspace").rglob("*.py"))
     # This also sees imports inside functions. The library's own are checked above.
     assert not [
         (path.name, name)
@@ -116,6 +116,6 @@ def test_the_workspace_loads_neither_streamlit_nor_the_pages():
         for name in imports_of(path)
         if name[0] == "streamlit" or (name[0] == "dashboard" and name[1] != "workspace")
     ]
-    modules = ", ".join(f"dashboard.workspace.{path.stem}" for path in paths)
+    modules = ", ".join(".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths)
     script = f"import sys, {modules}; assert 'streamlit' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)

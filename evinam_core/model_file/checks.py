@@ -20,8 +20,8 @@ from evinam_core.model.layout import Layout
 from evinam_core.model.pairs import Axis
 from evinam_core.model.protocols import GlassBox, is_classifier, is_regressor
 from evinam_core.model_file.archive import require
-from evinam_core.model_file.records import hints_of
 from evinam_core.model_file.schema import SavedModel
+from evinam_core.records.codec import hints_of
 
 _KINDS = {
     CountedNIG: ("regression", "counted"),

@@ -14,8 +14,8 @@ import pytest
 
 from evinam_core import InputError, load
 from evinam_core.model_file import archive
-from evinam_core.model_file.records import hints_of, options_of
 from evinam_core.model_file.schema import TAGS, SavedModel
+from evinam_core.records.codec import hints_of, options_of
 from tests.evinam_core.model_file.write_fixtures import FOLDER, KINDS, RELEASED, answers, path_of
 
 MANUAL = Path(__file__).parents[3] / "docs" / "model-file.md"
