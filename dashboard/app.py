@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.server import files
-from dashboard.widgets import session, ui
+from dashboard.widgets import projects, session, ui
 from dashboard.workspace.desk import VISITORS
 from evinam_core.errors import OutOfMemoryError, memory_errors
 
@@ -41,13 +41,21 @@ def main() -> None:
             "While you were away, your data and model were cleared to free this server's memory.",
             icon=":material/history:",
         )
-    if page is not home:
-        ui.wait_for_libraries()
+    desk = session.desk()
+    # Callbacks have run by now, and the page may take long.
+    desk.keep()
     try:
         with memory_errors():
+            if page is not home:
+                ui.wait_for_libraries()
+            if page not in (home, learn):
+                projects.load(desk)
+            projects.show_problems(desk)
             page.run()
     except OutOfMemoryError as error:
         st.error(str(error), icon=":material/error:")
+    finally:
+        desk.keep()  # Also where the page ends in a stop, a rerun or a switch.
 
 
 if __name__ == "__main__":

@@ -3,13 +3,12 @@
 import streamlit as st
 
 from dashboard.pages.data import openml_picker, reading
-from dashboard.widgets import session, ui
-from dashboard.workspace import loading
+from dashboard.widgets import projects, session, ui
+from dashboard.workspace import loading, saved_files
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts, Origin, Upload
 from dashboard.workspace.forms import LoadFailure
 from evinam_core.data.limits import MAX_FILE_BYTES
-from evinam_core.data.read.archives import SavedModelError
 from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.samples import SAMPLES, Sample
 from evinam_core.errors import EviNAMError, InputError
@@ -19,25 +18,34 @@ _CARDS = 5
 
 
 def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = None) -> None:
-    """Make ``origin`` the visitor's data and redraw. If that fails, the current data stays."""
+    """Begin a project with ``origin``, or read the table of ``before`` again, and redraw.
+
+    If that fails, the current data stays.
+    """
+    workspace, saved = (
+        session.workspace(),
+        isinstance(origin, Upload) and saved_files.is_one(origin),
+    )
     try:
-        with st.spinner("Reading the table…"):
-            dataset = loading.load(origin, options, before)
+        with st.spinner("Opening the file…" if saved else "Reading the table…"):
+            if before is None:
+                _start(origin, options)
+            else:
+                workspace.set_dataset(loading.load(origin, options, before))
+            workspace.load_failure = None
     except EviNAMError as error:
-        fixable = isinstance(error, InputError) and not isinstance(error, SavedModelError)
-        session.workspace().load_failure = LoadFailure(origin, options, str(error), fixable)
-    else:
-        if before is None:
-            session.desk().start(dataset)
-        else:
-            session.workspace().set_dataset(dataset)
-        session.workspace().load_failure = None
+        fixable = isinstance(error, InputError) and not saved
+        workspace.load_failure = LoadFailure(origin, options, str(error), fixable)
     # A new key empties the uploader, which would otherwise hold a second copy of the file.
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
+    if saved and workspace.load_failure is None:
+        projects.resume(session.workspace())
     st.rerun()
 
 
 def show(current: Dataset | None) -> None:
+    if (workspace := session.workspace()).title is not None:
+        st.caption(f"This starts another project. {ui.strong(workspace.name)} stays on Home.")
     local, openml = st.tabs([":material/upload: A file or a sample", ":material/public: OpenML"])
     with local:
         _uploader()
@@ -87,6 +95,16 @@ def choose_sheet(current: Dataset, facts: Facts) -> None:
         try_to_load(facts.origin, options, current)
 
 
+def _start(origin: Origin, options: ReadOptions) -> None:
+    desk = session.desk()
+    if isinstance(origin, Sample):
+        desk.start_sample(origin)
+    elif isinstance(origin, Upload) and saved_files.is_one(origin):
+        saved_files.open_on(desk, origin)
+    else:
+        desk.start(loading.load(origin, options))
+
+
 def _uploader() -> None:
     file = st.file_uploader(
         "A CSV, Excel, Parquet, JSON, SPSS, Stata or ARFF file, with one row for each case",
@@ -95,7 +113,7 @@ def _uploader() -> None:
     )
     st.caption(
         "Titles, totals, decimal commas, currency signs and missing values can stay as they are. "
-        "The file may be zipped."
+        "The file may be zipped. A saved model or project opens here too."
     )
     if file is not None:
         try_to_load(Upload(file.name, file.getvalue()), ReadOptions())

@@ -1,11 +1,11 @@
-"""What EviNAM is, and the shortest way to see it work."""
+"""What EviNAM is, the shortest way to see it work, and the visitor's projects."""
 
 import streamlit as st
 
+from dashboard.pages.home import project_list
 from dashboard.server import files
-from dashboard.widgets import session, ui
+from dashboard.widgets import projects, session, ui
 from dashboard.workspace import training
-from dashboard.workspace.dataset import Dataset
 from evinam_core.data.samples import SAMPLES
 
 EXAMPLE = next(iter(SAMPLES.values()))
@@ -20,11 +20,9 @@ STEPS = (
 
 def show_example() -> None:
     ui.wait_for_libraries()
-    table = EXAMPLE.load()
-    workspace = session.desk().start(
-        Dataset(EXAMPLE.title, table, EXAMPLE.roles(table), EXAMPLE.description, EXAMPLE.credit)
-    )
-    training.start(workspace)
+    workspace = desk.start_sample(EXAMPLE)
+    if workspace.trained is None and not workspace.training:
+        training.start_as_chosen(workspace)
     st.switch_page(ui.FEATURES)
 
 
@@ -41,13 +39,15 @@ def offer_a_start() -> None:
 def offer_to_continue(title: str) -> None:
     with st.container(horizontal=True):
         if st.button("Continue", type="primary", icon=":material/arrow_forward:"):
-            st.switch_page(ui.FEATURES if workspace.trained else ui.TRAIN)
+            projects.load(desk)
+            projects.resume(desk.workspace)
         if st.button("Choose other data", icon=":material/table:"):
             st.switch_page(ui.DATA)
     st.caption(f"You are working on {ui.strong(title)}.")
 
 
-workspace = session.workspace()
+desk = session.desk()
+current, where = desk.current, "Your projects are in the server's memory only."
 with st.container(key="hero"):
     words, picture = st.columns([6, 5], gap="large", vertical_alignment="center")
     with words:
@@ -57,11 +57,14 @@ with st.container(key="hero"):
             "column, and the curves add up to the prediction. It also tells noise in the data "
             "from gaps in its own knowledge."
         )
-        if workspace.title is None:
+        if current is None:
             offer_a_start()
         else:
-            offer_to_continue(workspace.title)
+            offer_to_continue(current.name)
     picture.image(files.ASSETS / "sketch.svg", width="stretch")
+
+if entries := desk.projects():
+    project_list.show(desk, entries, where)
 
 steps = st.container(key="steps")
 for page, icon, title, text in STEPS:
@@ -87,3 +90,6 @@ st.caption(
     "EviNAM stands for Evidential Neural Additive Model. Your table stays on the computer that "
     "runs it. A curve shows what the model found in the data, which need not be a cause."
 )
+if not entries:
+    st.caption(where)
+    project_list.offer_a_file("tertiary")

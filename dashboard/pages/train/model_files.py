@@ -3,7 +3,8 @@
 import streamlit as st
 
 from dashboard.widgets import session, ui
-from dashboard.workspace import training
+from dashboard.workspace import saved_files
+from dashboard.workspace.facts import Upload
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Trained
 from evinam_core.data.limits import MAX_FILE_BYTES
@@ -50,7 +51,7 @@ def offer_to_open(workspace: Workspace) -> None:
         return
     try:
         with st.spinner("Opening the model…"):
-            session.desk().start(training.open_file(file.name, file))
+            saved_files.open_on(session.desk(), Upload(file.name, file.getvalue()))
     except InputError as error:
         st.session_state[_FAILURE] = f"{ui.strong(file.name)} was not opened. {ui.literal(error)}"
     # A new key empties the uploader, which would otherwise open the file again on every click.

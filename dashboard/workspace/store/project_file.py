@@ -46,9 +46,9 @@ def read(file: BinaryIO) -> tuple[str, Project]:
     """The name and the project. Members are only read into memory, never unpacked to a path."""
     data = file.read(MAX_BYTES + 1)
     errors.check_size(len(data), MAX_BYTES)
-    if data.startswith(MODEL_MANIFEST.encode(), _FIRST_NAME_AT):
+    if begins_with(data, MODEL_MANIFEST):
         raise ProjectError("This is a saved model, not a project. Open it on the Train page.")
-    if not data.startswith(MANIFEST.encode(), _FIRST_NAME_AT):
+    if not begins_with(data, MANIFEST):
         raise ProjectError(_FOREIGN if data else "The file is empty, so it holds no project.")
     # Counted beforehand, because listing millions of members would take minutes.
     errors.require(data.count(_MEMBER_SIGNATURE) <= MAX_MEMBERS, "it has too many parts")
@@ -62,6 +62,11 @@ def read(file: BinaryIO) -> tuple[str, Project]:
         name, root = manifest["name"], manifest["root"]
         errors.require(isinstance(name, str), "it has no name")
     return name, Parts().decode(root, contents, most_bytes=2 * MAX_BYTES)
+
+
+def begins_with(data: bytes, member: str) -> bool:
+    """Whether this is a zip, whole or not, whose first member has this name."""
+    return data.startswith(b"PK") and data.startswith(member.encode(), _FIRST_NAME_AT)
 
 
 def _members(data: bytes) -> dict[str, bytes]:

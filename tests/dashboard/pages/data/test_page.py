@@ -6,7 +6,6 @@ import pytest
 
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.trained import Trained
-from evinam_core import EviNAMRegressor
 from evinam_core.data.roles import Roles
 from evinam_core.data.samples import SAMPLES
 from tests.openml_stand_in import openml_server  # noqa: F401
@@ -157,10 +156,3 @@ def test_the_sheet_is_chosen_under_the_heading(open_page, workspace):
     run(labelled(app.selectbox, label).select("Blank"))
     assert "empty" in app.error[0].value
     assert labelled(app.selectbox, label).value == "Before"
-
-
-def test_a_model_file_is_called_what_it_is(open_page):
-    model = EviNAMRegressor().fit(shops()[["zone"]], shops()["sales"])
-    app = run(open_page("data").file_uploader[0].upload("m.evinam", model.to_bytes()))
-    assert "saved EviNAM model" in app.error[0].value
-    assert "Read again" not in [button.label for button in app.button]
