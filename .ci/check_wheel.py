@@ -56,6 +56,7 @@ def check_dashboard(url: str) -> None:
 def main(folder: Path) -> None:
     site = install(folder)
     os.environ["PYTHONPATH"] = str(site)
+    os.environ["EVINAM_HOME"] = str(folder / "data")
     (folder / "empty").mkdir()
     os.chdir(folder / "empty")
     found = run(sys.executable, "-c", "import dashboard; print(dashboard.__file__)")
@@ -64,7 +65,8 @@ def main(folder: Path) -> None:
     command = [site / "bin" / "evinam", "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            check_dashboard(re.findall(r"http://\S+", server.stdout.readline())[0])
+            announced = server.stdout.readline() + server.stdout.readline()
+            check_dashboard(re.findall(r"http://\S+token=\w+", announced)[0])
         finally:
             server.kill()
     print("The wheel has every file, starts with its theme and logo, and trains a sample.")

@@ -1,19 +1,19 @@
 """From the browser tab that Streamlit is serving to its visitor's workspace."""
 
-import secrets
-
 import streamlit as st
 
-from dashboard.workspace import visitors
+from dashboard.workspace import identities
 from dashboard.workspace.desk import VISITORS, Desk
 from dashboard.workspace.review import Review
 from dashboard.workspace.state import Workspace
+from dashboard.workspace.storage import STORAGE
 
 
 def visitor() -> str:
-    """The browser's secret id; where cookies are blocked, an id that lasts as long as the tab."""
+    """The visitor's name; where cookies are blocked, one that lasts as long as the tab."""
     if "visitor" not in st.session_state:
-        st.session_state["visitor"] = visitors.id_in(st.context.cookies) or secrets.token_hex(16)
+        known = identities.visitor_in(st.context.cookies, STORAGE.key)
+        st.session_state["visitor"] = known or identities.tab_name()
     return st.session_state["visitor"]
 
 

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from dashboard.workspace import loading, visitors, warmup
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.state import Workspace
+from dashboard.workspace.storage import STORAGE
 from dashboard.workspace.store import Entry, Store, project_file
 from dashboard.workspace.store.schema import Project
 from dashboard.workspace.trained import Trained
@@ -203,4 +204,4 @@ class Desk:
         return self.store
 
 
-VISITORS = visitors.Visitors(lambda: Desk(None))
+VISITORS = visitors.Visitors(lambda visitor: Desk(STORAGE.store_for(visitor)))

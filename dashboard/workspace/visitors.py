@@ -1,28 +1,19 @@
-"""Whose work is whose, and how long the work of someone who has left is kept."""
+"""Each visitor's work in memory, and how long it stays there once they have left."""
 
-import re
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
 from dashboard.workspace.memory import held_bytes
 
-COOKIE = "evinam_visitor"
-
-
-def id_in(cookies: Mapping[str, str]) -> str | None:
-    """The visitor's id among a request's cookies, if it has the form of one of ours."""
-    value = cookies.get(COOKIE)
-    return value if isinstance(value, str) and re.fullmatch("[0-9a-f]{32}", value) else None
-
 
 @dataclass(frozen=True)
 class Limits:
-    """What is kept for visitors with no tab open. A refresh fits well within the grace."""
+    """What stays in memory for visitors with no tab open. A refresh fits well within the grace."""
 
     idle_seconds: float = 12 * 3600
     count: int = 50
@@ -34,7 +25,8 @@ class Work(Protocol):
     @property
     def title(self) -> str | None: ...
 
-    def close(self) -> bool: ...
+    def close(self) -> bool:
+        """Store what can be stored, free the memory, and say whether any work was lost."""
 
 
 W = TypeVar("W", bound=Work)
@@ -42,18 +34,20 @@ W = TypeVar("W", bound=Work)
 
 @dataclass
 class _Entry(Generic[W]):
-    work: W
+    work: W | None = None
     last_seen: float = 0.0
     open_tabs: int = 0
     size: int | None = None
+    # Held while the work is opened or closed, which is slow and must delay nobody else.
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Visitors(Generic[W]):
-    """Each visitor's work, by secret id. Nobody with a tab open loses anything."""
+    """Each visitor's work, by their name. Nobody with a tab open loses anything."""
 
     def __init__(
         self,
-        new_work: Callable[[], W],
+        new_work: Callable[[str], W],
         limits: Limits | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
@@ -65,7 +59,11 @@ class Visitors(Generic[W]):
         self._cleared: deque[str] = deque(maxlen=10_000)
 
     def visit(self, visitor: str) -> W:
-        return self._touch(visitor).work
+        entry = self._touch(visitor)
+        with entry.lock:
+            if entry.work is None:
+                entry.work = self._new_work(visitor)
+            return entry.work
 
     @contextmanager
     def present(self, visitor: str) -> Iterator[None]:
@@ -76,15 +74,24 @@ class Visitors(Generic[W]):
         finally:
             self._touch(visitor, tabs=-1)
 
+    def absences(self) -> dict[str, float]:
+        """For each visitor in memory, the seconds since they last had a tab open."""
+        with self._lock:
+            now = self._clock()
+            return {
+                visitor: 0 if entry.open_tabs else now - entry.last_seen
+                for visitor, entry in self._entries.items()
+            }
+
     def was_cleared(self, visitor: str) -> bool:
-        """True once for a visitor whose work was cleared, so that they can be told."""
+        """True once for a visitor who lost work that was not stored, so that they can be told."""
         with self._lock:
             if cleared := visitor in self._cleared:
                 self._cleared.remove(visitor)
             return cleared
 
     def sweep(self) -> None:
-        """Clear departed visitors' work until it is within the limits, longest gone first."""
+        """Free departed visitors' memory until it is within the limits, longest gone first."""
         limits, now = self._limits, self._clock()
         with self._lock:
             departed = [
@@ -94,33 +101,53 @@ class Visitors(Generic[W]):
             ]
         count = total = 0
         for last_seen, visitor, entry in sorted(departed, reverse=True):
+            work = entry.work
             # Measuring a large table is slow, so it happens once, and outside the lock.
-            size = entry.size = entry.size or held_bytes(entry.work)
+            size = entry.size = entry.size or held_bytes(work)
             if (
-                entry.work.title is not None
+                work is not None
+                and work.title is not None
                 and now - last_seen <= limits.idle_seconds
                 and count < limits.count
                 and total + size <= limits.total_bytes
             ):
                 count, total = count + 1, total + size
             else:
-                self._clear(visitor, last_seen)
+                self._forget(visitor, entry, last_seen)
 
-    def _clear(self, visitor: str, last_seen: float) -> None:
+    def release(self, visitor: str, then: Callable[[], None]) -> None:
+        """Close a visitor's work, and run ``then`` before they can open it again."""
+        entry = self._touch(visitor)
+        with entry.lock:
+            self._close(visitor, entry)
+            then()
+
+    def close(self) -> None:
+        """Close everyone's work, as the server stops."""
         with self._lock:
-            entry = self._entries[visitor]
-            if entry.last_seen != last_seen:  # They came back during the sweep.
-                return
-            del self._entries[visitor]
-            if entry.work.title is not None:
+            entries = list(self._entries.items())
+        for visitor, entry in entries:
+            with entry.lock:
+                self._close(visitor, entry)
+
+    def _forget(self, visitor: str, entry: _Entry[W], last_seen: float) -> None:
+        """They may come back before their work is closed, or while it is."""
+        with entry.lock:
+            if entry.last_seen == last_seen:
+                self._close(visitor, entry)
+            with self._lock:
+                if entry.last_seen == last_seen:
+                    del self._entries[visitor]
+
+    def _close(self, visitor: str, entry: _Entry[W]) -> None:
+        work, entry.work = entry.work, None
+        if work is not None and work.close():
+            with self._lock:
                 self._cleared.append(visitor)
-        entry.work.close()
 
     def _touch(self, visitor: str, tabs: int = 0) -> _Entry[W]:
         with self._lock:
-            if visitor not in self._entries:
-                self._entries[visitor] = _Entry(self._new_work())
-            entry = self._entries[visitor]
+            entry = self._entries.setdefault(visitor, _Entry())
             entry.last_seen, entry.size = self._clock(), None
             entry.open_tabs += tabs
             return entry

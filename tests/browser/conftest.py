@@ -30,21 +30,24 @@ def browser():
 
 @pytest.fixture(scope="module")
 def serve(browser, tmp_path_factory):
-    """``serve(prelude)`` runs that code, then ``evinam``, in an empty folder.
+    """``serve(prelude, *options)`` runs that code, then ``evinam``, in an empty folder.
 
-    It gives the process, with its ``url`` and the path of its ``log``.
+    It gives the process, with its ``url``, the owner's ``link``, the path of its ``log`` and its
+    data folder, ``home``. Pass an earlier server's ``home`` to start again with its projects.
     """
 
     @contextmanager
-    def running(prelude):
+    def running(prelude="", *options, home=None):
         folder = tmp_path_factory.mktemp("server")
-        code = f"{prelude}\nfrom dashboard.cli import main; main(['--port', '0', '--no-browser'])"
+        home = home or folder / "data"
+        arguments = ["--port", "0", "--no-browser", *options]
+        code = f"{prelude}\nfrom dashboard.cli import main; main({arguments})"
         with (
             (folder / "log").open("w") as log,
             subprocess.Popen(
                 [sys.executable, "-X", "faulthandler", "-c", code],
                 cwd=folder,
-                env={**os.environ, "PYTHONPATH": str(ROOT)},
+                env={**os.environ, "PYTHONPATH": str(ROOT), "EVINAM_HOME": str(home)},
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
@@ -55,26 +58,34 @@ def serve(browser, tmp_path_factory):
                 announced = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())
                 assert announced, process.log.read_text()
                 process.url = announced[0]
+                link = re.search(r"http://\S+", process.stdout.readline())
+                process.link, process.home = link and link[0], home
                 yield process
             finally:
                 print(f"Server's exit code: {process.poll()}\n{(folder / 'log').read_text()}")
                 process.kill()
 
     with ExitStack() as stack:
-        yield lambda prelude="": stack.enter_context(running(prelude))
+        yield lambda *arguments, **named: stack.enter_context(running(*arguments, **named))
 
 
 @pytest.fixture
 def visit(browser):
-    """``visit(url)`` is a new visitor's page. It may ask nothing of any other address."""
+    """``visit(url)`` is a new visitor's page. It may ask nothing of any other address.
+
+    ``visit(url, reopening=page)`` closes that page's browser, and starts it again.
+    """
     contexts, outside = [], []
 
     def refuse(route):
         outside.append(route.request.url)
         route.abort()
 
-    def visit_(url):
+    def visit_(url, reopening=None):
         context = browser.new_context(viewport={"width": 1400, "height": 1000})
+        if reopening is not None:
+            context.add_cookies([c for c in reopening.context.cookies() if c["expires"] > 0])
+            reopening.context.close()
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), refuse)

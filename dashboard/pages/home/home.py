@@ -6,6 +6,7 @@ from dashboard.pages.home import project_list
 from dashboard.server import files
 from dashboard.widgets import projects, session, ui
 from dashboard.workspace import training
+from dashboard.workspace.storage import STORAGE
 from evinam_core.data.samples import SAMPLES
 
 EXAMPLE = next(iter(SAMPLES.values()))
@@ -47,7 +48,7 @@ def offer_to_continue(title: str) -> None:
 
 
 desk = session.desk()
-current, where = desk.current, "Your projects are in the server's memory only."
+current, where = desk.current, ui.literal(STORAGE.sentence(session.visitor()))
 with st.container(key="hero"):
     words, picture = st.columns([6, 5], gap="large", vertical_alignment="center")
     with words:

@@ -7,6 +7,7 @@ from streamlit import config
 
 from dashboard.cli import main
 from dashboard.server import files, launch
+from dashboard.workspace.allowance import Allowance
 
 
 def imported_by(code):
@@ -34,13 +35,21 @@ def test_the_first_page_imports_nothing_slow():
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ([], ("127.0.0.1", None, True)),
-        (["--host", "localhost", "--port", "9000", "--no-browser"], ("localhost", 9000, False)),
+        ([], ("127.0.0.1", None, True, Allowance())),
+        (["--memory-only"], ("127.0.0.1", None, True, None)),
+        (
+            ["--visitor-days", "2", "--visitor-mb", "30", "--total-mb", "400"],
+            ("127.0.0.1", None, True, Allowance(days=2, quota_mb=30, total_mb=400)),
+        ),
+        (
+            ["--host", "localhost", "--port", "9000", "--no-browser"],
+            ("localhost", 9000, False, Allowance()),
+        ),
     ],
 )
 def test_options_reach_the_server(monkeypatch, arguments, expected):
     calls = []
-    monkeypatch.setattr(launch, "serve", lambda *a, open_browser: calls.append((*a, open_browser)))
+    monkeypatch.setattr(launch, "serve", lambda *a, **named: calls.append((*a, *named.values())))
     assert CliRunner().invoke(main, arguments).exit_code == 0
     assert calls == [expected]
 
@@ -69,6 +78,6 @@ def test_a_shared_server_answers_to_any_name():
 
 def test_a_shared_server_says_where_others_find_it(monkeypatch, capsys):
     monkeypatch.setattr(launch.socket, "gethostname", lambda: "lectern")
-    launch._announce("0.0.0.0", open_browser=False)
+    launch._announce("0.0.0.0", "token")
     said = capsys.readouterr().out
     assert "http://lectern:" in said and "no log-in" in said

@@ -1,3 +1,4 @@
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -22,7 +23,7 @@ def clock():
 @pytest.fixture
 def visitors(clock):
     limits = Limits(idle_seconds=1000, count=3, total_bytes=5 * MB, grace_seconds=10)
-    return Visitors(lambda: Desk(None), limits, lambda: clock.now)
+    return Visitors(lambda _: Desk(None), limits, lambda: clock.now)
 
 
 def load(visitors, visitor, megabytes=0):
@@ -94,3 +95,26 @@ def test_an_opened_model_is_kept_like_any_work(visitors, clock):
     visitors.sweep()
     assert work.workspace.trained is None
     assert visitors.was_cleared("a")
+
+
+def test_a_visitor_who_returns_while_work_is_stored_waits_for_it(clock):
+    order = []
+
+    def close():
+        back.start()
+        back.join(0.2)
+        order.append("closed")
+        return False
+
+    def new_work(_visitor):
+        order.append("opened")
+        return SimpleNamespace(title="data", close=close)
+
+    visitors = Visitors(new_work, Limits(count=0), lambda: clock.now)
+    back = threading.Thread(target=visitors.visit, args=["a"])
+    visitors.visit("a")
+    clock.now = 1000
+    visitors.sweep()
+    back.join(60)
+    assert order == ["opened", "closed", "opened"]
+    assert visitors.absences() == {"a": 0}
