@@ -11,7 +11,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from evinam_core.data.read.options import ReadOptions
+from evinam_core.data.read.options import ReadOptions, value_text
 
 ONE_IN = (1000, 500, 200, 100, 50, 20, 10)
 CONFIRMED, DISMISSED = "Confirmed", "Dismissed"
@@ -65,6 +65,14 @@ class Marks:
 
     def rows(self) -> list[int]:
         return sorted({*self.decisions, *self.notes})
+
+    def identify(self, ids: pd.Series) -> None:
+        """Note the marked rows' cells in the table's id column."""
+        if self.id_column != str(ids.name):
+            self.id_column, self.ids = str(ids.name), {}
+        for row in self.rows():
+            if row not in self.ids and row < len(ids):
+                self.ids[row] = "" if pd.isna(ids.iloc[row]) else value_text(ids.iloc[row])
 
     def frame(self, rows: pd.Index) -> pd.DataFrame:
         """The ``mark`` and ``note`` of each of ``rows``, empty where there is none."""

@@ -80,7 +80,11 @@ class ReviewTable:
         return self.source.cache.get("expecting", features, again)
 
     def marks_in(self, review: Review) -> Marks:
-        return review.marks.setdefault(self.key, Marks(self.dataset.title))
+        """This table's marks. Their rows' ids are noted, for when the table is not at hand."""
+        marks = review.marks.setdefault(self.key, Marks(self.dataset.title))
+        if (column := self.dataset.roles.row_names) is not None:
+            marks.identify(self.dataset.table[column])
+        return marks
 
     def ranked(self, rows: list[int]) -> np.ndarray:
         """The positions of those of ``rows`` that were screened, the oddest first."""
@@ -160,7 +164,10 @@ def uploaded(trained: Trained, upload: NewTable, *, current: bool = False) -> Re
     return result
 
 
-def _read(trained: Trained, upload: NewTable) -> ReviewTable:
+def read_upload(
+    trained: Trained, upload: NewTable
+) -> tuple[Dataset, pd.DataFrame, tuple[str, ...]]:
+    """The file in the model's terms, its cells as written, and notes on how they were read."""
     model = trained.glass_box
     written, typed, notes = read_for(
         model, upload.content, name=upload.name, **asdict(upload.options)
@@ -173,10 +180,15 @@ def _read(trained: Trained, upload: NewTable) -> ReviewTable:
         table[model.target_name_] = np.nan
     features = tuple(cast(str, column.name) for column in model.columns_)
     roles = Roles(model.target_name_, features, model.task, names)
-    dataset = Dataset(upload.name, table, roles)
+    return Dataset(upload.name, table, roles), written, notes
+
+
+def _read(trained: Trained, upload: NewTable) -> ReviewTable:
+    model = trained.glass_box
+    dataset, written, notes = read_upload(trained, upload)
     source = Trained(model, dataset, picks=trained.picks.of_upload.get(upload.key, Picks()))
     groups = groups_in(written, model.groups_name_)
-    return _screen(source, table, groups, upload.key, lambda: written, notes)
+    return _screen(source, dataset.table, groups, upload.key, lambda: written, notes)
 
 
 def _screen(

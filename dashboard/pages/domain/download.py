@@ -100,6 +100,19 @@ def _file(write: Callable[[pd.DataFrame], bytes], make: Callable[[], pd.DataFram
     return write(make())
 
 
+def all_marks(books: list[Marks]) -> pd.DataFrame:
+    """Every marked row of every table, with its id under the name of that table's id column."""
+    own, frames = ["table", "row", "mark", "note"], []
+    for marks in books:
+        if len(rows := pd.Index(marks.rows())):
+            frame = marks.frame(rows).assign(table=marks.title, row=rows + 1)
+            if (name := marks.id_column) is not None:
+                frame[name + " (id)" * (name in own)] = [marks.ids.get(row, "") for row in rows]
+            frames.append(frame)
+    table = pd.concat(frames, ignore_index=True)
+    return table[[*own[:2], *table.columns.difference(own, sort=False), *own[2:]]]
+
+
 def show_other_marks(screened: ReviewTable | None) -> None:
     """Say so if there are marks on rows that are not being screened, and offer them."""
     books = review().marks
@@ -108,19 +121,10 @@ def show_other_marks(screened: ReviewTable | None) -> None:
         others -= len(screened.ranked(screened.marks_in(review()).rows()))
     if not others:
         return
-
-    def all_marks() -> pd.DataFrame:
-        frames = [
-            marks.frame(rows).assign(table=marks.title, row=rows + 1)
-            for marks in list(books.values())
-            if len(rows := pd.Index(marks.rows()))
-        ]
-        return pd.concat(frames, ignore_index=True)[["table", "row", "mark", "note"]]
-
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             f":material/bookmark: Your marks on {others:,} other row{'s' * (others != 1)} are "
-            "kept: in another table, or no longer held out. They return with those rows.",
+            "kept: in another upload, or among rows that are not on show.",
             width="stretch",
         )
-        ui.download(all_marks, "marks", "Download all marks")
+        ui.download(partial(all_marks, list(books.values())), "marks", "Download all marks")

@@ -5,10 +5,11 @@ from functools import partial
 import streamlit as st
 
 from dashboard.pages.data import reading
+from dashboard.pages.domain import batch_choice
 from dashboard.widgets import ui
 from dashboard.widgets.picks import showing
 from dashboard.widgets.session import review
-from dashboard.workspace import screening
+from dashboard.workspace import batches, screening
 from dashboard.workspace.facts import Upload
 from dashboard.workspace.review import ONE_IN, NewTable
 from dashboard.workspace.screening import ReviewTable
@@ -46,13 +47,18 @@ def choose(trained: Trained) -> ReviewTable | None:
         label, key = "Upload another table", f"another-{st.session_state.get(_UPLOADS, 0)}"
         with beside.popover(label, icon=":material/upload:", type="tertiary", key=key):
             _uploader(trained)
+        with beside:
+            batch_choice.show()
         _show_failure(trained, screened)
+        batch_choice.show_followed(screened)
         if screened.notes:
             with beside.popover("Change how it is read", icon=":material/tune:", type="tertiary"):
                 _offer_other_reading(trained, work.upload, f"reread-{screened.key}")
             st.info("  \n".join(map(ui.literal, screened.notes)), icon=":material/rule:")
         return screened
     if work.upload is not None:
+        with beside:
+            batch_choice.show()
         st.info(
             f"{ui.strong(work.upload.name)} and its marks are kept, but it does not suit "
             f"this model. {ui.literal(screened)}",
@@ -118,11 +124,7 @@ def _uploader(trained: Trained) -> None:
 def _try(trained: Trained, upload: NewTable) -> None:
     """Make ``upload`` the table to screen and redraw. If that fails, the current one stays."""
     with st.spinner("Reading and screening the table…"):
-        result = screening.uploaded(trained, upload)
-    if isinstance(result, ReviewTable):
-        review().add(upload)
-    else:
-        review().failure = upload, result
+        batches.take(trained, review(), upload)
     # A new key empties the uploader, which would otherwise offer the file again.
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
     st.rerun()

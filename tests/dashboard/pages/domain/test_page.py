@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from dashboard.pages.domain import download, listing
 from dashboard.pages.rows import finder
 from dashboard.workspace import loading, screening, training
 from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.facts import Upload
 from dashboard.workspace.review import Marks
 from dashboard.workspace.trained import Trained
 from evinam_core.data.read.options import ReadOptions
@@ -115,10 +118,59 @@ def test_marks_stay_with_their_row_and_go_into_the_download(trained, workspace, 
     marked = oddest.loc[oddest["mark"] != "", ["id", "mark", "note"]]
     assert marked.to_numpy().tolist() == [[f"{row:04}", "Dismissed", "=checked"]]
 
-    upload(app, new_houses().iloc[::-1])
+    upload(app, new_houses().assign(income=new_houses()["income"] + 1))
     assert "Dismissed" not in dots(app)
     assert "1 other row" in text_of(app)
     assert dots(upload(app, new_houses()))["Dismissed"] == {row}
+
+
+def test_marks_follow_into_a_corrected_file_and_both_are_kept(trained, workspace, open_page):
+    table = new_houses().drop(columns="street")
+    app, work = screen(open_page, table), workspace.review
+    first = work.current
+    work.marks[first].decide(3, "Confirmed")
+    work.marks[first].note(8, "No such grade")
+    corrected = table.drop(index=8).replace({" ROOMS": {40: 4}}).iloc[::-1]
+    upload(app.run(), corrected, "corrected.csv")
+    assert dots(app)["Confirmed"] == {list(corrected["id"]).index("0003")}
+    assert "followed 1 of 2 marked rows" in text_of(app)
+    assert download.all_marks(list(work.marks.values())).to_dict("list") == {
+        "table": ["new.csv", "new.csv", "corrected.csv"],
+        "row": [4, 9, 56],
+        "id": ["0003", "0008", "0003"],
+        "mark": ["Confirmed", "", "Confirmed"],
+        "note": ["", "No such grade", ""],
+    }
+
+    assert dots(app.button(key=f"show-{first}").click().run())["Confirmed"] == {3}
+    assert dots(app.button(key=f"remove-{first}").click().run())["Confirmed"] == {55}
+    assert first not in work.marks
+    app.button(key=f"remove-{work.current}").click().run()
+    assert not (work.batches or app.exception)
+    assert "It needs" in text_of(app)
+
+
+def test_expected_values_belong_to_one_table(trained, workspace, open_page):
+    app = screen(open_page, houses(60).assign(rooms=99))
+    first = workspace.review.current
+    widget(app.toggle, "Expect new").set_value(True).run()
+    upload(app, houses(60, seed=2).assign(rooms=620))
+    assert not widget(app.toggle, "Expect new").value
+    assert widget(app.metric, "Flagged").value == "60"
+    assert widget(app.button(key=f"show-{first}").click().run().toggle, "Expect new").value
+
+
+def test_held_out_marks_outlast_a_correction_and_other_roles(workspace):
+    content = houses().to_csv(index=False).encode()
+    dataset = loading.load(Upload("houses.csv", content), ReadOptions())
+    screened = screening.held_out(install(workspace, training.train(dataset)))
+    row = int(screened.rows[0])
+    screened.marks_in(workspace.review).decide(row, "Confirmed")
+    dataset = loading.with_replacements(dataset, "rooms", {"3": None})
+    assert dataset.table["rooms"].isna().sum() > screened.dataset.table["rooms"].isna().sum()
+    roles = replace(dataset.roles, features=dataset.roles.features[1:])
+    again = screening.held_out(training.train(loading.with_roles(dataset, roles)))
+    assert again.marks_in(workspace.review).decisions == {row: "Confirmed"}
 
 
 def test_a_mark_outlasts_retraining_with_other_held_out_rows(trained, workspace, open_page):
