@@ -5,7 +5,7 @@ from pathlib import Path
 from setuptools import setup
 from setuptools.command.build_py import build_py
 
-PATTERNS = (".streamlit/config.toml", "assets/*.svg", "assets/*.css")
+PATTERNS = (".streamlit/config.toml", "assets/*.svg", "assets/*.css", "assets/*.js")
 
 
 class BuildWithAssets(build_py):

@@ -12,6 +12,7 @@ def main() -> None:
     st.set_page_config(page_icon=files.ASSETS / "icon.svg", layout="wide")
     st.logo(str(files.ASSETS / "logo.svg"), size="large")
     st.html(files.ASSETS / "style.css")
+    ui.guard_fields()
 
     home = st.Page(ui.HOME, title="Home", icon=":material/home:", default=True)
     learn = st.Page(ui.LEARN, title="Learn", icon=":material/school:")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 import pandas as pd
 import streamlit as st
 
+from dashboard.server import files
 from dashboard.widgets import session
 from dashboard.workspace import training, warmup
 from dashboard.workspace.dataset import Dataset
@@ -91,6 +92,12 @@ def set_widget(key: str, value: Any) -> None:
     if key not in sent or key not in widgets or widgets[key] != value:
         widgets[key] = value
         sent.add(key)
+
+
+def guard_fields() -> None:
+    """On every page, make Escape change nothing, and typed text count without Enter."""
+    script = (files.ASSETS / "fields.js").read_text(encoding="utf-8")
+    st.html(f"<script data-fields>{script}</script>", unsafe_allow_javascript=True)
 
 
 def stop() -> NoReturn:

@@ -75,8 +75,9 @@ def _ask(
                 others = {label_key(text): text for text in present if text not in values}
                 label = others.get(label_key(label), label)
             verb = "Rename" if len(values) == 1 and label not in present else "Merge"
-            if st.button(verb, key=f"{key}-merge", disabled=not (values and label)):
-                return {value: label for value in values if value != label}
+            # It does not wait for a label, since the click itself sends one that was just typed.
+            if st.button(verb, key=f"{key}-merge", disabled=not values):
+                return {value: label for value in values if label and value != label}
         if st.button("Mark as missing", key=f"{key}-missing", disabled=not values):
             return {value: None for value in values if value != BLANK}
     return None
