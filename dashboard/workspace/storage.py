@@ -77,8 +77,8 @@ class Storage:
         if self.allowance is None or not self._is_limited(folder):
             return (
                 f"This browser's projects are kept in {folder.parent} until you delete them. If "
-                "you started EviNAM, open the link in its terminal to see your own projects. "
-                "These will join them."
+                "you started EviNAM, open the second link in its terminal. That shows your own "
+                "projects, and adds this browser's to them."
             )
         if (quota := self._reserved.get(visitor)) is None:
             return f"{in_memory}, since it has no room for them. Download those that you need."
