@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 # The error that rounding may leave, as a share of a column's spread.
 _TOLERANCE = 0.02
@@ -30,6 +29,9 @@ def find_sums(values: Sequence[np.ndarray]) -> list[Sum]:
     >>> find_sums([a + b, a, c, b])
     [Sum(total=0, parts=(1, 3), plain=True)]
     """
+    # The dashboard's first page imports this module, and must not wait for scipy.
+    from scipy.linalg import solve_triangular
+
     chosen, rows = _complete(values)
     if len(chosen) < 3:
         return []
