@@ -6,6 +6,7 @@ Import this only once the warm-up is done: it needs torch.
 import io
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ import pandas as pd
 import evinam_core
 from evinam_core.data.columns import Column
 from evinam_core.data.roles import Roles, Task
+from evinam_core.data.split import Split
 from evinam_core.diagnostics.evaluation import Evaluation, Fold
 from evinam_core.metrics import Scores
 from evinam_core.model.protocols import Model, is_classifier
@@ -78,6 +80,17 @@ class PastBaseline:
         return self
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class PastEvaluation(Evaluation):
+    """That of a `PastBaseline`. The ``curve`` of all folds is a field, so that copies keep it."""
+
+    curve: pd.DataFrame
+
+    @cached_property
+    def calibration(self) -> pd.DataFrame:
+        return self.curve
+
+
 @dataclass(frozen=True, eq=False)
 class SavedEvaluation:
     """Only a baseline's has its ``calibration``, which takes predictions to work out again."""
@@ -94,13 +107,14 @@ class SavedEvaluation:
         return cls(tested.table, tested.roles, tested.folds, tested.scores, curve)
 
     def restored(self) -> Evaluation:
-        tested = Evaluation(self.table, self.roles, self.folds)
+        parts, curve = (self.table, self.roles, self.folds), self.calibration
+        tested = Evaluation(*parts) if curve is None else PastEvaluation(*parts, curve)
         vars(tested)["scores"] = self.scores  # Where a cached property keeps its value.
-        if self.calibration is not None:
-            vars(tested)["calibration"] = self.calibration
         return tested
 
 
+# Trained has these in its annotations as text, since they are slow to import.
+NAMED_IN_TRAINED = (Split, Scores, Evaluation)
 SAVED_AS = {Model: SavedGlassBox | PastBaseline, Evaluation: SavedEvaluation}
 
 

@@ -29,8 +29,6 @@ from dashboard.workspace.trained import Trained
 from evinam_core.data.openml_sets import About
 from evinam_core.data.roles import Roles
 from evinam_core.data.samples import SAMPLES, Sample
-from evinam_core.data.split import Split
-from evinam_core.metrics import Scores
 from evinam_core.model.protocols import Model
 from evinam_core.records.codec import Codec, hints_of, options_of
 
@@ -96,8 +94,9 @@ class Parts(Codec):
         errors.require(holds, fault)
 
     def hints(self, record: type) -> dict[str, Any]:
-        of_models = (self._with_models().Evaluation,) if record is Trained else ()
-        return hints_of(record, Facts, Roles, Split, Scores, *of_models)
+        if record is Trained:
+            return hints_of(record, *self._with_models().NAMED_IN_TRAINED)
+        return hints_of(record, Facts, Roles)
 
     def write(self, value: Any, hint: Any, place: str) -> Any:
         if value is None or hint is Cache:

@@ -5,6 +5,8 @@ import io
 import os
 import sqlite3
 import stat
+import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -39,6 +41,15 @@ def test_the_home_is_the_platforms_unless_one_is_named(monkeypatch, tmp_path_fac
     assert home().is_relative_to(tmp_path_factory.getbasetemp())
     monkeypatch.delenv("EVINAM_HOME")
     assert home().name == "evinam"
+
+
+def test_a_project_without_models_opens_without_the_slow_libraries(store, kept):
+    script = (
+        "import sys, pathlib; from dashboard.workspace.store import Store;"
+        "store = Store(pathlib.Path(sys.argv[1])); store.open(store.entries()[0].id);"
+        "assert not {'torch', 'scipy.stats', 'sklearn'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", script, store.folder], check=True)
 
 
 def test_nothing_is_made_until_there_is_work(store):

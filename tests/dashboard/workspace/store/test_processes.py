@@ -57,3 +57,8 @@ def test_two_processes_and_a_reader_never_see_a_mixture(tmp_path):
     assert [(each.communicate()[0], each.returncode) for each in writers] == [(b"", 0)] * 2
     last = {first + writer.STEPS - 1 for first in (100, 200)}
     assert {step_in(store, each.id) for each in store.entries()} >= last
+
+
+def test_a_write_that_the_system_refuses_leaves_the_last_state(tmp_path):
+    lines = start("limit", tmp_path).communicate(timeout=300)[0].decode().splitlines()
+    assert lines == ["0 True", "0 False", "0 False", "0 False", "4 True"]

@@ -107,6 +107,13 @@ def test_a_baseline_keeps_its_shapes(whole, again, feature):
         assert_frame_equal(ours.shape(feature, label), expected)
 
 
+def test_a_reopened_baseline_outlasts_a_change_that_training_does_not_see(whole, tmp_path):
+    opened, before = reopened(whole, tmp_path / "first"), whole.earlier[0]
+    opened.set_dataset(replace(opened.earlier[0].dataset))
+    (baseline,) = reopened(opened, tmp_path / "second").others
+    assert_frame_equal(baseline.evaluation.calibration, before.evaluation.calibration)
+
+
 def test_a_model_from_a_file_is_a_project(whole, tmp_path):
     workspace, content = Workspace(), whole.trained.model.to_bytes()
     workspace.open_model(training.open_file("risk.evinam", io.BytesIO(content)))

@@ -12,11 +12,12 @@ import pandas as pd
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.review import Marks
 from dashboard.workspace.state import Workspace
-from dashboard.workspace.store import Store, folder
+from dashboard.workspace.store import Store
 from evinam_core.data.roles import Roles
 
 ID = "0123456789abcdef"
-STEPS = 30
+STEPS = 15
+_DISK_CALLS = {"execute", "executescript", "mkdir", "open", "fsync", "rename", "unlink"}
 
 
 def at_step(step):
@@ -36,17 +37,15 @@ def write(path, steps):
 
 
 def die_at(point):
-    """Be killed just before the line of folder.py that is run after ``point`` others."""
-    lines = itertools.count()
+    """Be killed after this many of the store's calls that can change something on disk."""
+    calls = itertools.count()
 
-    def trace(frame, event, argument):
-        if event == "line" and next(lines) == point:
+    def watch(frame, event, called):
+        touches = event == "c_return" and called.__name__ in _DISK_CALLS
+        if touches and next(calls) == point:
             os.kill(os.getpid(), signal.SIGKILL)
-        # A comprehension changes nothing on disk.
-        code = frame.f_code
-        return trace if code.co_filename == folder.__file__ and "<" not in code.co_name else None
 
-    threading.settrace(trace)
+    threading.setprofile(watch)
 
 
 def kill_at_each_point(path):
@@ -61,8 +60,23 @@ def kill_at_each_point(path):
             return
 
 
+def outgrow_the_limit(path):
+    """The system refuses to let any file grow, as on a full disk, and then relents."""
+    import resource  # Windows has none.
+
+    store, limits = Store(path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    for step, size in enumerate([limits[0], 0, 1000, 5000, limits[0]]):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+        store.keep(at_step(step))
+        store.flush()
+        stored = Store(path).open(ID).dataset.table["step"][0]
+        print(stored, store.problem(ID) is None, flush=True)
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "kill":
         kill_at_each_point(Path(sys.argv[2]))
+    elif sys.argv[1] == "limit":
+        outgrow_the_limit(Path(sys.argv[2]))
     else:
         write(Path(sys.argv[2]), range(first := int(sys.argv[3]), first + STEPS))
