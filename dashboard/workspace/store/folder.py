@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dashboard.workspace.store import errors
-from dashboard.workspace.store.schema import PART_NAME, VERSION
+from dashboard.workspace.store.schema import PART_NAME, VERSION, check_intact
 
 DATABASE = "project.sqlite"
 
@@ -87,17 +87,17 @@ class Folder:
             return _head(database)
 
     def read(self) -> tuple[Head, dict[str, bytes]]:
-        """The head, and the content of each part that is there."""
+        """The head, and the content of each part, which is intact."""
         with errors.as_damage("its database cannot be read"), self._begun("DEFERRED") as database:
             head, contents = _head(database), {}
             # No writer can commit until this transaction ends, so no listed file is removed.
             for name, record in database.execute("SELECT name, record FROM parts").fetchall():
                 errors.require(PART_NAME.fullmatch(name), "its database cannot be read")
-                with suppress(FileNotFoundError):
-                    contents[name] = (
-                        record.encode() if _is_record(name) else (self.path / name).read_bytes()
-                    )
-            return head, contents
+                file = self.path / name
+                errors.require(_is_record(name) or file.exists(), "a part of it is missing")
+                contents[name] = record.encode() if _is_record(name) else file.read_bytes()
+        check_intact(contents)
+        return head, contents
 
     @contextmanager
     def writing(self) -> Iterator[Writing]:

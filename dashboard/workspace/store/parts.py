@@ -24,7 +24,7 @@ from dashboard.workspace.forms import TrainOptions
 from dashboard.workspace.picks import Picks
 from dashboard.workspace.review import Marks, NewTable
 from dashboard.workspace.store import cells, checks, errors, frames
-from dashboard.workspace.store.schema import Project, is_intact, part_name
+from dashboard.workspace.store.schema import Project, part_name
 from dashboard.workspace.trained import Trained
 from evinam_core.data.openml_sets import About
 from evinam_core.data.roles import Roles
@@ -205,7 +205,6 @@ class Parts(Codec):
 
     def _get(self, name: str) -> bytes:
         errors.require(name in self._source, "a part of it is missing")
-        errors.require(is_intact(name, self._source[name]), "bytes in it have changed")
         self._names.add(name)
         self._spend(len(self._source[name]))
         return self._source[name]

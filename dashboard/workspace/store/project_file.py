@@ -9,7 +9,7 @@ from typing import BinaryIO
 from dashboard.workspace.store import errors
 from dashboard.workspace.store.errors import ProjectError
 from dashboard.workspace.store.parts import Parts
-from dashboard.workspace.store.schema import PART_NAME, VERSION, Project
+from dashboard.workspace.store.schema import PART_NAME, VERSION, Project, check_intact
 from evinam_core.data import limits
 from evinam_core.data.read.archives import MODEL_MANIFEST
 
@@ -59,6 +59,7 @@ def read(file: BinaryIO) -> tuple[str, Project]:
             raise ProjectError(_FOREIGN)
         errors.check_version(manifest["version"], VERSION)
         errors.require(all(map(PART_NAME.fullmatch, contents)), "it holds a file that is no part")
+        check_intact(contents)
         name, root = manifest["name"], manifest["root"]
         errors.require(isinstance(name, str), "it has no name")
     return name, Parts().decode(root, contents, most_bytes=2 * MAX_BYTES)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Self
 
@@ -9,6 +10,7 @@ from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.forms import TrainOptions
 from dashboard.workspace.review import Review
 from dashboard.workspace.state import Workspace
+from dashboard.workspace.store.errors import require
 from dashboard.workspace.trained import Trained
 
 VERSION = 1
@@ -20,8 +22,9 @@ def part_name(content: bytes, suffix: str) -> str:
     return f"{hashlib.sha256(content).hexdigest()[:32]}.{suffix}"
 
 
-def is_intact(name: str, content: bytes) -> bool:
-    return name == part_name(content, name.rpartition(".")[2])
+def check_intact(contents: Mapping[str, bytes]) -> None:
+    for name, content in contents.items():
+        require(name == part_name(content, name.rpartition(".")[2]), "bytes in it have changed")
 
 
 @dataclass(frozen=True)

@@ -193,8 +193,9 @@ def test_a_damaged_project_harms_no_other(store, kept, pattern, harm, message):
     note(store, other, "safe")
     harm(next((store.folder / kept.id).glob(pattern)))
     before = set(files(store))
-    with pytest.raises(InputError, match=message):
-        store.open(kept.id)
+    for read in store.open, store.export:
+        with pytest.raises(InputError, match=message):
+            read(kept.id)
     if pattern == "*.sqlite":
         note(store, kept, "in memory")
         assert "damaged, or comes from a newer" in store.problem(kept.id)
