@@ -28,19 +28,15 @@ def resume(workspace: Workspace) -> NoReturn:
 
 
 def show_problems(desk: Desk) -> None:
-    # One container, always there, so that a warning does not move and reset what is below it.
-    place = st.empty()
-    failure, desk.failure = desk.failure, None
-    if not ((problems := desk.problems()) or failure):
-        return
-    with place.container():
+    # The container is always there, so that a warning does not move and reset what is below it.
+    with st.container():
+        failure, desk.failure = desk.failure, None
         if failure:
             st.error(ui.literal(failure), icon=":material/error:")
-        for workspace, why in problems:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.warning(
-                    f"{ui.strong(workspace.name)}: {ui.literal(why)}", icon=":material/save:"
-                )
+        for workspace, why in desk.problems():
+            words, action = st.columns([5, 1], vertical_alignment="center")
+            words.warning(f"{ui.strong(workspace.name)}: {ui.literal(why)}", icon=":material/save:")
+            with action:
                 offer_download(desk, workspace.id, workspace.name, "unstored")
 
 

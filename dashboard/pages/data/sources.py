@@ -9,6 +9,7 @@ from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Facts, Origin, Upload
 from dashboard.workspace.forms import LoadFailure
 from evinam_core.data.limits import MAX_FILE_BYTES
+from evinam_core.data.read.archives import SavedModelError
 from evinam_core.data.read.options import ReadOptions
 from evinam_core.data.samples import SAMPLES, Sample
 from evinam_core.errors import EviNAMError, InputError
@@ -34,7 +35,9 @@ def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = N
                 workspace.set_dataset(loading.load(origin, options, before))
             workspace.load_failure = None
     except EviNAMError as error:
-        fixable = isinstance(error, InputError) and not saved
+        fixable = isinstance(error, InputError) and not (
+            saved or isinstance(error, SavedModelError)
+        )
         workspace.load_failure = LoadFailure(origin, options, str(error), fixable)
     # A new key empties the uploader, which would otherwise hold a second copy of the file.
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1

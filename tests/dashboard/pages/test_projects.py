@@ -28,9 +28,9 @@ def stored(desk, workspace, tmp_path):
 
 
 def test_a_first_visit_has_no_list_and_the_example_makes_one_project(desk, open_page):
-    tabs = [open_page("home") for _ in range(2)]
-    assert not tabs[0].subheader and "Your projects are" in text_of(tabs[0])
-    run(widget(tabs[0].button, "See an example").click())
+    app = open_page("home")
+    assert not app.subheader and "Your projects are" in text_of(app)
+    run(widget(app.button, "See an example").click())
     assert desk.workspace.job.ended.wait(120)
     desk.start(fitted("regression", "counted").dataset)
     run(open_page("data").button(key="data-sample-gapminder").click())
