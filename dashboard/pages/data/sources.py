@@ -47,8 +47,8 @@ def try_to_load(origin: Origin, options: ReadOptions, before: Dataset | None = N
 
 
 def show(current: Dataset | None) -> None:
-    if (workspace := session.workspace()).title is not None:
-        st.caption(f"This starts another project. {ui.strong(workspace.name)} stays on Home.")
+    if session.workspace().title is not None:
+        st.caption("Other data start another project. This one stays in the list on Home.")
     local, openml = st.tabs([":material/upload: A file or a sample", ":material/public: OpenML"])
     with local:
         _uploader()

@@ -46,7 +46,7 @@ def offer_to_open(workspace: Workspace) -> None:
             max_upload_size=MAX_FILE_BYTES // 1_000_000,
         )
         if workspace.title is not None:
-            st.caption(f"It opens as another project. {ui.strong(workspace.name)} stays on Home.")
+            st.caption("It opens as another project. This one stays in the list on Home.")
     if file is None:
         return
     try:
