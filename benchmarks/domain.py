@@ -1,67 +1,42 @@
-"""The domain check beside nearest neighbours, an isolation forest, boosted trees and learned ν."""
+"""The domain check beside nearest neighbours and an isolation forest."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier, IsolationForest
+from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
-from benchmarks import tables
+from benchmarks import faults, tables
 from benchmarks.peers import estimator, numeric_encoder
 from benchmarks.tables import Table
 
 RATE = 0.01
+DIRTY_SHARE = 0.02
+_CLASSES_TO_SPARE_ONE = 5
 _MOST_TRAINING_ROWS = 10_000
 _MOST_TEST_ROWS = 1_000
 
 Detector = Callable[[pd.DataFrame], pd.DataFrame]
-"""From rows to their ``score`` and ``flagged``, and ``feature`` if the method names one."""
+"""From rows to their ``score``; ours also gives ``flagged`` and ``reason``."""
 
 
-def detectors(table: Table, train: np.ndarray, ours_only: bool) -> dict[str, Detector]:
-    """The others flag above the 99th percentile of a fifth of the rows, kept from their fit."""
-    X, y = table.X.iloc[train], table.y.iloc[train]
+def detectors(table: Table, X: pd.DataFrame, y: pd.Series, ours_only: bool) -> dict[str, Detector]:
     found: dict[str, Detector] = {"EviNAM": estimator(table.task).fit(X, y).check_domain}
     if ours_only:
         return found
-    kept = len(X) // 5
-    encoder = numeric_encoder().fit(X[kept:])
-    points = encoder.transform(X[kept:])
+    encoder = numeric_encoder().fit(X)
+    points = encoder.transform(X)
     neighbours, forest = NearestNeighbors().fit(points), IsolationForest(random_state=0).fit(points)
-    # A classifier of real against column-shuffled rows is trained on one of the very shifts that
-    # are scored, so it shows about the best that a detector could do on that shift.
-    fakes = encoder.transform(shuffle(X[kept:], np.random.default_rng(0)))
-    contrast = HistGradientBoostingClassifier(early_stopping=True, random_state=0)
-    contrast.fit(np.vstack([points, fakes]), np.repeat([0, 1], len(points)))
-    learned = estimator(table.task, evidence="learned").fit(X[kept:], y[kept:])
 
-    def lack_of_evidence(rows: pd.DataFrame) -> np.ndarray:
-        """1/ν, or 1/S, as the networks give it: without our term for leaving the range."""
-        evidence = learned.fitted_.tables.evidence
-        column = evidence[:, :1] if table.task == "regression" else evidence.sum(1, keepdim=True)
-        return (
-            1
-            / learned.fitted_.evaluate(
-                learned._encode(rows)[0], lambda at: [at.total(column)[:, 0]]
-            )[0]
-        )
-
-    def thresholded(score: Callable[[pd.DataFrame], np.ndarray]) -> Detector:
-        limit = np.quantile(score(X[:kept]), 1 - RATE)
-        return lambda rows: pd.DataFrame({"score": (s := score(rows)), "flagged": s > limit})
+    def scoring(score: Callable[[np.ndarray], np.ndarray]) -> Detector:
+        return lambda rows: pd.DataFrame({"score": score(encoder.transform(rows))}, rows.index)
 
     return found | {
-        "neighbours": thresholded(
-            lambda rows: neighbours.kneighbors(encoder.transform(rows))[0].mean(1)
-        ),
-        "forest": thresholded(lambda rows: -forest.score_samples(encoder.transform(rows))),
-        "boosted contrast": thresholded(
-            lambda rows: contrast.decision_function(encoder.transform(rows))
-        ),
-        "learned ν": thresholded(lack_of_evidence),
+        "neighbours": scoring(lambda rows: neighbours.kneighbors(rows)[0].mean(1)),
+        "forest": scoring(lambda rows: -forest.score_samples(rows)),
     }
 
 
@@ -76,29 +51,40 @@ def auroc(ordinary: pd.DataFrame, odd: pd.DataFrame) -> float:
 
 
 def made_odd(table: Table, seed: int, ours_only: bool) -> Iterator[dict]:
-    """Held-out rows as they are, with one value beyond its range, and with columns shuffled."""
+    """Held-out rows as they are, with columns shuffled, and with each kind of fault.
+
+    Every method gets the threshold that flags the same share of the rows as they are.
+    """
     rng = np.random.default_rng(seed)
     train, test = table.split(seed, share=4)
     train, rows = train[:_MOST_TRAINING_ROWS], table.X.iloc[test[:_MOST_TEST_ROWS]]
-    shuffled = shuffle(rows, rng)
-    numbers = table.X.iloc[train].select_dtypes("number").astype(float)
-    numbers = numbers.loc[:, numbers.std() > 0]
-    beyond, moved = rows.copy(), np.resize(rng.permutation(numbers.columns), len(rows))
-    for name, column in numbers.items():
-        ends = rng.choice([column.min() - column.std(), column.max() + column.std()], len(rows))
-        beyond[name] = np.where(moved == name, ends, rows[name].astype(float))
-    for method, detect in detectors(table, train, ours_only).items():
-        ordinary = detect(rows)
-        result: dict[str, object] = {"table": table.name, "method": method}
-        result |= {
-            "false alarms": ordinary["flagged"].mean(),
-            "shuffled AUROC": auroc(ordinary, detect(shuffled)),
-        }
-        if len(numbers.columns):
-            found = detect(beyond)
-            named = np.mean(found["feature"] == moved) if "feature" in found else np.nan
-            result |= {"beyond caught": found["flagged"].mean(), "beyond named": named}
-        yield result
+    X, y, shuffled = table.X.iloc[train], table.y.iloc[train], shuffle(rows, rng)
+    columns = faults.measures(X)
+    planted = {
+        kind: faults.plant(rows, columns, kind, rng) for kind in faults.FAULTS if len(columns)
+    }
+    for training, given in (("clean", X), ("dirty", faults.dirtied(X, DIRTY_SHARE, rng))):
+        for method, detect in detectors(table, given, y, ours_only).items():
+            ordinary = detect(rows)
+            limit, missed, named = ordinary["score"].quantile(1 - RATE), {}, []
+            for kind, (faulty, changed) in planted.items():
+                if len(found := detect(faulty)[changed.any(axis=1)]):
+                    missed[kind] = (found["score"] <= limit).mean()
+                if "reason" in found:
+                    named += [
+                        any(f"{name} is" in reason for name in columns[changed.loc[row]])
+                        for row, reason in found["reason"][found["flagged"]].items()
+                    ]
+            yield {
+                "training": training,
+                "method": method,
+                "table": table.name,
+                "false alarms": ordinary["flagged"].mean() if "flagged" in ordinary else np.nan,
+                "shuffled AUROC": auroc(ordinary, detect(shuffled)),
+                **missed,
+                "all missed": pd.Series(missed, dtype=float).mean(),
+                "named": pd.Series(named, dtype=float).mean(),
+            }
 
 
 def real_shifts(
@@ -114,25 +100,15 @@ def real_shifts(
     if homes := loaded.get("california_housing"):
         north, west = homes.X["latitude"], homes.X["longitude"]
         yield "California without its north", *without(homes, north > 38.5)
-        yield (
-            "California without the Bay Area",
-            *without(homes, north.between(37, 38.2) & (west < -121.7)),
-        )
-        yield (
-            "income in dollars, not 10,000s",
-            homes,
-            lambda rows: rows.assign(medianIncome=rows["medianIncome"] * 1e4),
-        )
-        yield (
-            "population in thousands",
-            homes,
-            lambda rows: rows.assign(population=rows["population"] / 1e3),
-        )
+        bay = north.between(37, 38.2) & (west < -121.7)
+        yield "California without the Bay Area", *without(homes, bay)
+    if homes := loaded.get("kings_county"):
+        yield "King County without a strip", *without(homes, homes.X["lat"].between(47.6, 47.66))
     if "white_wine" in loaded and "red_wine" in loaded:
         yield "red wines, white-wine model", loaded["white_wine"], lambda _: loaded["red_wine"].X
-    for name in ("pendigits", "mfeat-karhunen"):
-        if digits := loaded.get(name):
-            yield f"{name} without its first class", *without(digits, digits.y == min(digits.y))
+    for name, table in loaded.items():
+        if table.task == "classification" and table.y.nunique() >= _CLASSES_TO_SPARE_ONE:
+            yield f"{name} without its first class", *without(table, table.y == min(table.y))
 
 
 def main() -> None:
@@ -148,25 +124,26 @@ def main() -> None:
         for seed in range(options.seeds)
         for result in made_odd(table, seed, options.ours_only)
     )
-    means = results.groupby(["method", "table"], sort=False).mean()
-    tables.show("EviNAM, by table", means.loc["EviNAM"])
+    means = results.groupby(["training", "method", "table"], sort=False).mean()
+    tables.show("EviNAM, by table", means.loc["clean", "EviNAM"])
     tables.show(
-        f"Means over {len(loaded)} tables, at a nominal {RATE:.0%}",
-        means.groupby("method", sort=False).mean(),
+        f"Means over {len(loaded)} tables: faults missed at {RATE:.0%} false alarms",
+        means.groupby(["training", "method"], sort=False).mean(),
     )
 
     shifted = []
     for name, table, shift in real_shifts(loaded):
         train, test = table.split(0, share=4)
-        rows = table.X.iloc[test[:_MOST_TEST_ROWS]]
-        for method, detect in detectors(
-            table, train[:_MOST_TRAINING_ROWS], options.ours_only
-        ).items():
-            found = detect(shift(rows))
-            shifted.append((name, method, auroc(detect(rows), found), found["flagged"].mean()))
+        train, rows = train[:_MOST_TRAINING_ROWS], table.X.iloc[test[:_MOST_TEST_ROWS]]
+        X, y = table.X.iloc[train], table.y.iloc[train]
+        for method, detect in detectors(table, X, y, options.ours_only).items():
+            shifted.append((name, method, auroc(detect(rows), detect(shift(rows)))))
     if shifted:
-        frame = pd.DataFrame(shifted, columns=["shift", "method", "AUROC", "flagged"])
-        tables.show("Real shifts", frame.pivot_table(index="shift", columns="method", sort=False))
+        frame = pd.DataFrame(shifted, columns=["shift", "method", "AUROC"])
+        scores = frame.pivot_table("AUROC", "shift", "method", sort=False)
+        tables.show(
+            "AUROC of a class or region held out", pd.concat([scores, scores.agg(["mean"])])
+        )
 
 
 if __name__ == "__main__":

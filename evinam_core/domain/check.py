@@ -1,23 +1,26 @@
-"""Which rows are unlike the training rows, and why, in the user's names and numbers."""
+"""Which rows are unlike the training rows, and which of their values are to blame."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import torch
+from torch import Tensor
 
+from evinam_core.domain import constants, reasons
+from evinam_core.domain.combinations import Combinations, Views
 from evinam_core.domain.model import Domain
 from evinam_core.domain.rules import Rule, is_later
-from evinam_core.model.fitted import Fitted
-from evinam_core.model.knots import Term
-from evinam_core.text.formatting import format_value, format_values
+from evinam_core.domain.scoring import Singles, as_terms, in_blocks
+from evinam_core.model.layout import Layout, Rows
 
-# Scores of combinations stay below this, and those of broken rules start at it.
-_RULE_SCORE = 10.0
+# Scores stay below this, unless the row breaks a fixed limit.
+_LIMIT_SCORE = 10.0
+_MOST_CLASHES = 3
 
 
 def check_domain(
-    fitted: Fitted,
+    layout: Layout,
     domain: Domain,
     values: Sequence[np.ndarray],
     cells: pd.DataFrame,
@@ -25,116 +28,145 @@ def check_domain(
 ) -> pd.DataFrame:
     """``cells`` holds the features as the user gave them, and ``values`` the same encoded."""
     later = np.zeros(len(cells), dtype=bool)
-    for term, column in zip(fitted.layout.features, values, strict=True):
-        later |= is_later(term, column)
-    if domain.undated is None or not later.any():
-        return _check(fitted, domain, values, cells, false_alarm_rate)
+    if domain.undated is not None:
+        for term, column in zip(layout.features, values, strict=True):
+            later |= is_later(term, column)
+    if not later.any():
+        return _check(layout, domain.rules, domain.combinations, values, cells, false_alarm_rate)
     # Training cannot show what goes with a later date, so those rows are judged on the rest.
     parts = [
-        _check(fitted, each, [column[rows] for column in values], cells[rows], false_alarm_rate)
-        for each, rows in ((domain, ~later), (replace(domain, combinations=domain.undated), later))
-        if rows.any()
+        _check(layout, domain.rules, each, [v[rows] for v in values], cells[rows], false_alarm_rate)
+        for each, rows in ((domain.combinations, ~later), (domain.undated, later))
+        if each is not None and rows.any()
     ]
     return pd.concat(parts).iloc[np.argsort(np.argsort(later, kind="stable"))]
 
 
 def _check(
-    fitted: Fitted,
-    domain: Domain,
+    layout: Layout,
+    rules: Sequence[Rule],
+    combinations: Combinations,
     values: Sequence[np.ndarray],
     cells: pd.DataFrame,
     false_alarm_rate: float,
 ) -> pd.DataFrame:
-    terms, combinations = fitted.layout.features, domain.combinations
-    raw, blamed = fitted.evaluate(values, combinations.score)
-    log_share = combinations.null.log_share(raw)
-    score, share = _RULE_SCORE * np.tanh(-log_share / np.log(10) / _RULE_SCORE), np.exp(log_share)
-    # The rules' false alarms come out of the same budget, but may take no more than half of it.
-    p_value = share + np.minimum(share, sum(rule.false_alarms for rule in domain.rules))
+    n = len(cells)
+    surprise, severity, blamed = np.empty(n), np.empty(n), np.empty(n, dtype=np.intp)
+    is_alone = np.empty(n, dtype=bool)
+    for at, rows in in_blocks(layout, values, combinations):
+        singles = _singles(layout, rules, [column[at] for column in values], cells.iloc[at])
+        views = combinations.views(rows, as_terms(singles.excused, rows))
+        parts = combinations.surprises(views.stacked())
+        surprise[at], severity[at] = singles.total(parts), singles.severity.max(0)
+        worst = singles.surprise.max(0)
+        is_alone[at] = (severity[at] > 0) | (worst >= parts.amax(0).cpu().numpy())
+        is_alone[at] |= _is_fault(combinations, worst)
+        alone = np.where(severity[at] > 0, singles.severity, singles.surprise).argmax(0)
+        blamed[at] = np.where(is_alone[at], alone, _oddest(combinations, views, parts)[0].cpu() - 1)
 
-    worst = np.zeros(len(cells))
-    for index, (term, rule, column) in enumerate(zip(terms, domain.rules, values, strict=True), 1):
-        severity = rule.severity(term, column)
-        worse = np.flatnonzero(severity > worst)
-        worst[worse], blamed[worse] = severity[worse], index
-    broken = worst > 0
-    score[broken], p_value[broken] = _RULE_SCORE + np.log1p(worst[broken]), 0.0
+    log_share = combinations.null.log_share(surprise)
+    score, share = _LIMIT_SCORE * np.tanh(-log_share / np.log(10) / _LIMIT_SCORE), np.exp(log_share)
+    # The limits' false alarms come out of the same budget, but may take no more than half of it.
+    p_value = (share + np.minimum(share, sum(rule.false_alarms for rule in rules))).clip(max=1)
+    broken = severity > 0
+    score[broken], p_value[broken] = _LIMIT_SCORE + np.log1p(severity[broken]), 0.0
 
     flagged = p_value <= false_alarm_rate
-    reasons = np.full(len(cells), "", dtype=object)
-    for index in np.unique(blamed[broken]) - 1:
-        rows = np.flatnonzero(broken & (blamed == index + 1))
-        reasons[rows] = _broken_rules(
-            terms[index], domain.rules[index], values[index][rows], cells.iloc[rows, index]
-        )
-    names, partners = np.fromiter(fitted.names, dtype=object), np.full(len(cells), None)
-    if len(rows := np.flatnonzero(flagged & ~broken)):
-        reasons[rows], others = _clashes(
-            fitted, domain, [part[rows] for part in values], cells.iloc[rows]
-        )
-        partners[rows] = names[others - 1]
+    names = np.fromiter((term.column.name for term in layout.features), dtype=object)
+    texts, partners = np.full(n, "", dtype=object), np.full(n, None)
+    chosen = np.flatnonzero(flagged)
+    for block, rows in in_blocks(layout, [column[chosen] for column in values], combinations):
+        if len(these := chosen[block]):
+            first = np.where(is_alone[these], blamed[these], -1)
+            own = [column[these] for column in values]
+            texts[these], partner = _explain(
+                layout, rules, combinations, rows, own, cells.iloc[these], first
+            )
+            partners[these] = np.where(partner >= 0, names[partner], None)
     columns = {
         "score": score,
-        "p_value": p_value.clip(max=1),
+        "p_value": p_value,
         "flagged": flagged,
-        "feature": names[blamed - 1],
-        "reason": reasons,
+        "feature": names[blamed],
+        "reason": texts,
         "partner": pd.Series(partners, index=cells.index, dtype=object),
     }
     return pd.DataFrame(columns, index=cells.index)
 
 
-def _broken_rules(term: Term, rule: Rule, values: np.ndarray, cells: pd.Series) -> list[str]:
-    name = term.column.name
-    ends = format_values(term.column.decode(rule.seen.ravel()))
-    lower, higher = ("earlier", "later") if term.column.kind == "date" else ("below", "above")
-    isolated = len(ends) and (rule.seen[0, 0], rule.seen[-1, 1]) != (term.knots[0], term.knots[-1])
-
-    def sentence(value: float, shown: str, place: int) -> str:
-        if np.isnan(value):
-            return f"{name} is missing, and it never was in training."
-        if term.is_category:
-            return f"{name} is {shown}, a category that training never saw."
-        if not ends:
-            return f"{name} is {shown}, but it was always missing in training."
-        if 0 < place < len(ends):
-            gap = f"between {ends[place - 1]} and {ends[place]}"
-            return f"{name} is {shown}, in a gap: training had no ordinary value {gap}."
-        aside = ", isolated values aside" if isolated else ""
-        if ends[0] == ends[-1]:
-            return f"{name} is {shown}, but it was always {ends[0]} in training{aside}."
-        side = (higher if place else lower) + " than" * (term.column.kind == "date")
-        return f"{name} is {shown}, {side} the training range of {ends[0]} to {ends[-1]}{aside}."
-
-    places = np.searchsorted(rule.seen.ravel(), values)
-    return list(map(sentence, values.tolist(), _shown(term, values, cells), places.tolist()))
+def _singles(
+    layout: Layout, rules: Sequence[Rule], values: Sequence[np.ndarray], cells: pd.DataFrame
+) -> Singles:
+    singles = Singles.of(layout, rules, values)
+    for index, rule in enumerate(rules):
+        if rule.labels is not None:
+            singles.severity[index][rule.undeclared(cells.iloc[:, index])] = constants.MARGIN
+    return singles
 
 
-def _clashes(
-    fitted: Fitted, domain: Domain, values: Sequence[np.ndarray], cells: pd.DataFrame
-) -> tuple[list[str], np.ndarray]:
-    """Each row's reason, and the second term that it names."""
-    combinations, terms = domain.combinations, fitted.layout.terms
-    pairs = fitted.evaluate(
-        values,
-        lambda rows: (blamed := combinations.score(rows)[1], combinations.partner(rows, blamed)),
+def _is_fault(combinations: Combinations, surprise: np.ndarray) -> np.ndarray:
+    """Mark the parts of a surprise that are worth naming even beside a larger one."""
+    return surprise >= combinations.null.score_at(constants.FAULT_RATE)
+
+
+def _oddest(combinations: Combinations, views: Views, parts: Tensor) -> tuple[Tensor, Tensor]:
+    """The term most to blame for each row's combination, and whether it clashes with others.
+
+    If not, the row is merely far from all clusters.
+    """
+    whole, distance, (cell, oddest_cell) = parts[0], parts[1], parts[2:].max(0)
+    clashes = torch.maximum(whole, cell) >= distance.clamp(
+        max=combinations.null.score_at(constants.FAULT_RATE)
     )
-    phrases = np.empty((2, len(cells)), dtype=object)
-    for side, blamed in enumerate(pairs):
-        for index in np.unique(blamed) - 1:
-            rows = np.flatnonzero(blamed == index + 1)
-            shown = _shown(terms[index], values[index][rows], cells.iloc[rows, index])
-            phrases[side, rows] = [f"{terms[index].column.name} is {text}" for text in shown]
-    return [
-        f"{one} while {other}, a combination unlike the training rows." for one, other in phrases.T
-    ], pairs[1]
+    blame = torch.where(clashes, views.cells, views.gaps)
+    blame[[0, *combinations.ignored]] = -torch.inf
+    return torch.where(clashes & (cell > whole), 1 + oddest_cell, 1 + blame[1:].argmax(0)), clashes
 
 
-def _shown(term: Term, values: np.ndarray, cells: pd.Series) -> np.ndarray:
-    """Each row's cell as a sentence shows it. Equal cells are written once."""
-    held = cells if term.is_category else term.column.decode(values)
-    codes, distinct = pd.factorize(held)
-    write = "“{}”".format if term.is_category else str
-    return np.array([*(write(format_value(cell)) for cell in distinct), "missing"], dtype=object)[
-        codes
-    ]
+def _explain(
+    layout: Layout,
+    rules: Sequence[Rule],
+    combinations: Combinations,
+    rows: Rows,
+    values: Sequence[np.ndarray],
+    cells: pd.DataFrame,
+    first: np.ndarray,
+) -> tuple[list[str], np.ndarray]:
+    """Every fault of each row, and the partner in its first one or −1.
+
+    ``first`` is the feature whose value alone is the main fault, or −1. Each fault that is found
+    is taken out of the row before the next is sought, since a wrong value clashes with every
+    column that it should agree with.
+    """
+    singles, each = _singles(layout, rules, values, cells), np.arange(len(cells))
+    alone = (singles.severity > 0) | _is_fault(combinations, singles.surprise)
+    alone[first[first >= 0], each[first >= 0]] = True
+    sentences: list[list[str]] = [[] for _ in each]
+    for index in np.flatnonzero(alone.any(1)).tolist():
+        at, term = np.flatnonzero(alone[index]), layout.features[index]
+        texts = reasons.alone(term, rules[index], values[index][at], cells.iloc[at, index])
+        for row, text in zip(at, texts, strict=True):
+            sentences[row].insert(0 if first[row] == index else len(sentences[row]), text)
+
+    named, partners = as_terms(alone | singles.excused, rows), np.full(len(cells), -1)
+    unexplained, least = first < 0, combinations.null.score_at(constants.FURTHER_CLASH_RATE)
+    for _ in range(_MOST_CLASHES):
+        views = combinations.views(rows, named)
+        parts = combinations.surprises(views.stacked())
+        blamed, clashes = _oddest(combinations, views, parts)
+        cell, oddest_cell = parts[2:].max(0)
+        is_first = torch.from_numpy(unexplained).to(blamed.device)
+        blamed = torch.where(is_first, blamed, 1 + oddest_cell)
+        partner = combinations.partner(rows, blamed, named) * (clashes | ~is_first)
+        found = is_first | ((cell >= least) & (partner > 0))
+        if not len(at := np.flatnonzero(found.cpu())):
+            break
+        pairs = torch.stack([blamed, partner]) * found
+        named = named.scatter(0, pairs, True)
+        one, other = pairs.cpu().numpy()[:, at] - 1
+        texts = reasons.together(layout, [v[at] for v in values], cells.iloc[at], one, other)
+        for row, text in zip(at, texts, strict=True):
+            sentences[row].append(text)
+        partners[at[unexplained[at]]] = other[unexplained[at]]
+        unexplained = np.zeros_like(unexplained)
+    return [reasons.joined(texts) for texts in sentences], partners

@@ -2,8 +2,16 @@
 
 # --- Rules for single columns ---
 
-# How far from the training values a value may be, in their standard deviations. Benchmarks.
-MARGIN = 0.85
+# A surprise below this, that of 1 value in 1,100, is no news. Judgement.
+NOTABLE = 7.0
+# A tail starts this many values from the end, or this share of them if that is more. Judgement.
+TAIL_ROWS, TAIL_SHARE = 4, 0.005
+# Equal values at an end of the range are a pile if they are two, and this share of the rows.
+PILE_SHARE = 0.003
+# A value is clearly beyond the range if it is this many standard deviations outside, and so many
+# times the width of the range's last tenth of the values. That adds the third to its surprise.
+# Simulations with few rows.
+MARGIN, MARGIN_IN_TENTHS, BEYOND = 0.85, 3.0, 8.0
 # In seconds. A later date is normal, unless it is a century on, which is a slip in typing the year.
 LATEST_DATE = 100 * 365.25 * 86_400
 # A gap is real if it is this many standard deviations wide, and would hold this many values at the
@@ -12,9 +20,6 @@ LATEST_DATE = 100 * 365.25 * 86_400
 NARROWEST_GAP = 0.3
 VALUES_IN_A_GAP = 12
 GAP_NEIGHBOURS = 8
-# Outliers in training make nearby values ordinary only if they are this share of the rows.
-# Judgement.
-COMMON_OUTLIERS = 0.005
 # New labels are expected where this share of the rows had a label of their own, which is the Good-
 # Turing estimate of their rate.
 OPEN_ENDED_SHARE = 0.05
@@ -39,8 +44,37 @@ FEW_VALUES = 12
 ROWS_PER_DIMENSION = 8
 MOST_COMPONENTS = 16
 EM_STEPS = 8
-# Given groups, the null scores come from cross-validation over so many sets of groups. Judgement.
-GROUP_FOLDS = 5
+# The clusters of k-means: their size, number and steps; and the fewest rows that hide each other.
+ROWS_PER_CENTRE, MOST_CENTRES, K_MEANS_STEPS = 10, 256, 4
+FEWEST_ROWS_IN_A_CENTRE = 5
+# In distances, a normal score counts as at most this. Judgement.
+FARTHEST_SCORE = 2.0
+# Up to this share of the rows is left out of the fit, if a value is so many standard deviations
+# from what the rest of its row suggests. Benchmarks with faults in training.
+MOST_TRIMMED, TRIMMED_DEVIATIONS = 0.02, 5.0
+# The least that counts as one unit of surprise: of a log ratio, and of a distance as a share of its
+# median. Independent columns would otherwise have their noise magnified. Judgement.
+LEAST_LOG_RATIO, LEAST_DISTANCE = 0.5, 0.08
+# The surprises of cells and distances are multiplied by the first, less the second. Benchmarks.
+STEEPNESS, HANDICAP = 1.5, 5.0
+# A reason names two columns together only if their correlation is at least this, and beyond chance.
+LEAST_CORRELATION = 0.1
+
+# --- The null distribution ---
+
+# The training rows are scored by cross-validation, until so many have been. Judgement.
+FOLDS, ENOUGH_NULL_ROWS = 5, 2_000
+# Beyond the highest of their scores, p-values fall as a generalised Pareto tail of this index.
+TAIL_INDEX = 10.0
+# From this many rows on, a p-value counts one more row as being as odd, which keeps the real rate
+# near the chosen one. With fewer rows that would let plain faults pass, so it counts less.
+ROWS_FOR_A_PROMISE = 200
+# Up to this share of them is taken for faulty, if their surprise is so many times the highest that
+# their number of rows should have. Judgement.
+MOST_FAULTY, FAULTY_SURPRISE = 0.003, 2.0
+# Beside a row's main fault, a reason lists each value and each further clash that would have raised
+# a flag by itself at these rates. Judgement.
+FAULT_RATE, FURTHER_CLASH_RATE = 0.01, 0.002
 
 # --- Shifts of whole columns ---
 

@@ -6,29 +6,27 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.domain.screening import with_results
+from evinam_core.model.protocols import GlassBox
 from evinam_core.text.formatting import format_number, format_percent, listed, shorten
 
-_FLOOD_SHARE, _FLOOD_ROWS = 0.1, 10
+_FLOOD_SHARE, _FLOOD_ROWS, _FLOOD_RATE = 0.1, 10, 0.01
+_ROWS_TRIED = 200
 _LEADING = ("rank", "row", "reason")
 
 
-def flooding(verdicts: pd.DataFrame, rows: pd.DataFrame) -> list[Hashable]:
+def flooding(model: GlassBox, verdicts: pd.DataFrame, rows: pd.DataFrame) -> list[Hashable]:
     """The features whose new values flag so many of ``rows`` that they bury the other flags.
 
-    A batch number does so in any later table.
-
-    >>> rows = pd.DataFrame({"day": range(40), "age": None})
-    >>> flooding(pd.DataFrame({"feature": ["day", "age"] * 20, "p_value": 0.0}), rows)
-    ['day']
+    A batch number does so in any later table. Expecting them must lift most of those flags.
     """
-    blamed, least = verdicts["feature"], max(_FLOOD_ROWS, _FLOOD_SHARE * len(rows))
-    outside = (verdicts["p_value"] == 0).to_numpy()
-    counts = blamed[outside].value_counts()
-    return [
-        name
-        for name in counts.index[counts >= least]
-        if rows[name][outside & (blamed == name).to_numpy()].count() >= least
-    ]
+    blamed = verdicts["feature"].where(verdicts["p_value"] <= _FLOOD_RATE)
+    counts, found = blamed.value_counts(), []
+    for name in counts.index[counts >= max(_FLOOD_ROWS, _FLOOD_SHARE * len(rows))]:
+        tried = rows[(blamed == name).to_numpy()].head(_ROWS_TRIED)
+        after = model.expecting_new([name]).check_domain(tried, _FLOOD_RATE)
+        if (after["flagged"] & (after["feature"] == name)).mean() < 0.5:
+            found.append(name)
+    return found
 
 
 def flags_found(flagged: int, rows: int, false_alarm_rate: float) -> str:

@@ -1,6 +1,7 @@
 """A mixture of Gaussians over the continuous columns, which sees the voids between clusters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -18,10 +19,9 @@ class GaussianMixture:
     """(M,), including each component's normalising constant."""
 
     @classmethod
-    def of(cls, points: Tensor, generator: torch.Generator) -> "GaussianMixture":
-        """Fit ``points`` (D, n) by EM, from rows drawn at random."""
+    def of(cls, points: Tensor, count: int, generator: torch.Generator) -> "GaussianMixture":
+        """Fit ``points`` (D, n) by EM, from ``count`` rows drawn at random."""
         size, n = points.shape
-        count = min(max(n // (constants.ROWS_PER_DIMENSION * size), 1), constants.MOST_COMPONENTS)
         seeds = points[:, torch.randperm(n, generator=generator)[:count].to(points.device)]
         nearest = torch.cdist(seeds.T, points.T).min(0).indices
         members = torch.nn.functional.one_hot(nearest, count).T.to(points)
@@ -39,7 +39,38 @@ class GaussianMixture:
             mixture = cls(torch.cat([root, -root @ means], dim=2), log_weights)
             if step + 1 < constants.EM_STEPS:
                 members = mixture._log_densities(points)[1:].softmax(0)
-        return mixture
+        # The mean of a component with very few rows would reveal them.
+        kept = rows[:, 0, 0] >= constants.FEWEST_ROWS_IN_A_CENTRE
+        return cls(mixture.whitening[kept], mixture.log_weights[kept])
+
+    def dependence(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        """What the mixture adds to the one Gaussian's log ratio of independent to joint density.
+
+        That is for each point as a whole, (n,), and for each dimension against the others, (D, n).
+        """
+        # A few rows at a time, so that the M whitened copies stay in the processor's cache.
+        parts = [self._dependence(part) for part in points.split(256, 1)]
+        whole, own = (torch.cat(each, dim=-1) for each in zip(*parts, strict=True))
+        return whole, own
+
+    def _dependence(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        root, (means, variances, log_shares) = self.whitening[:, :, :-1], self._margins
+        white = torch.baddbmm(self.whitening[:, :, -1:], root, points.expand(len(root), -1, -1))
+        joint = self.log_weights[:, None] - white.square().sum(1) / 2
+        alone = log_shares - (variances.log() + (points - means).square() / variances) / 2
+        precisions = root.square().sum(1)[:, :, None]
+        others = joint[:, None] + ((root.mT @ white).square() / precisions - precisions.log()) / 2
+        joint, alone, others = (each[1:].logsumexp(0) - each[0] for each in (joint, alone, others))
+        return alone.sum(0) - joint, alone + others - joint
+
+    @cached_property
+    def _margins(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Each component's means and variances, (M, D, 1), and the log of its share of the rows."""
+        root = self.whitening[:, :, :-1]
+        spread = torch.linalg.inv(root)
+        log_shares = self.log_weights - root.diagonal(dim1=1, dim2=2).log().sum(1)
+        means = -spread @ self.whitening[:, :, -1:]
+        return means, spread.square().sum(2, keepdim=True), log_shares[:, None, None]
 
     def log_ratio(self, points: Tensor) -> Tensor:
         """The log of how much rarer the mixture finds each point than the one Gaussian does."""

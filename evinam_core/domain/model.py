@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from evinam_core.domain.clustering import Clustering
 from evinam_core.domain.combinations import Combinations
 from evinam_core.domain.rules import Rule
@@ -24,7 +22,7 @@ class Domain:
     def expecting_new(self, positions: Collection[int]) -> "Domain":
         """The same, but the features at these positions may take any value that is not missing."""
         rules = tuple(
-            replace(rule, seen=np.zeros((0, 2)), open_ended=True) if index in positions else rule
+            rule.expecting_new() if index in positions else rule
             for index, rule in enumerate(self.rules)
         )
         return replace(self, rules=rules)

@@ -1,71 +1,109 @@
-"""The domain check's rules for single columns. Each one flags a row on its own."""
+"""What the domain check knows of each column alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from evinam_core.data.checks.isolated import inlier_range
+from evinam_core.data.columns import Column
 from evinam_core.domain import constants
+from evinam_core.domain.tails import Tails
 from evinam_core.model import support
 from evinam_core.model.knots import Term
+
+NOWHERE = np.zeros((0, 2))
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A value has a `surprise`, which is ranked with others, unless it breaks a fixed limit."""
+
     seen: np.ndarray
     """(m, 2): the intervals that the training values occupy. Empty for categories."""
     allowed: np.ndarray
-    """The same intervals with their margins."""
+    """(m, 2): fixed limits around those, which only files of format 1 have."""
     open_ended: bool
     """Whether new labels are expected, as in a column of names."""
-    false_alarms: float
-    """The share of training rows that would have broken the rule, had each been left out."""
+    false_alarms: float = 0.0
+    """The share of ordinary rows that break those limits."""
+    tails: Tails | None = None
+    new_label: float | None = None
+    missing: float | None = None
+    """The surprise of those two events. None makes one a fixed limit, if training lacked it."""
+    labels: tuple[str, ...] | None = None
+    valid_range: tuple[float, float] | None = None
+    """The labels, or the range, that the user declared."""
 
     @classmethod
-    def of(cls, term: Term, values: np.ndarray) -> "Rule":
+    def of(cls, term: Term, values: np.ndarray, n: int) -> "Rule":
+        """``n`` counts the sample's rows even for a fold, so that its surprises are the same."""
         ordered = np.sort(values[~np.isnan(values)])
-        distinct, counts = support.distinct_values(ordered)
-        lone_missing = int(len(values) - len(ordered) == 1)
+        missing = _surprise_of_an_event(len(values) - len(ordered), n)
         if term.is_category or not len(ordered):
+            # The labels seen once are the Good-Turing estimate of how often one is new.
+            distinct, counts = support.distinct_values(ordered)
             once = int(counts[(counts == 1) | (distinct < 0)].sum())
-            open_ended = once >= max(5, constants.OPEN_ENDED_SHARE * len(values))
-            alarms = (lone_missing + once * (not open_ended)) / len(values)
-            return cls(np.zeros((0, 2)), np.zeros((0, 2)), open_ended, alarms)
-
-        least, most = inlier_range(ordered)
-        outliers = (distinct < least) | (distinct > most)
-        n_outliers = int(counts[outliers].sum())
-        if n_outliers < max(2, constants.COMMON_OUTLIERS * len(values)):
-            distinct, counts = distinct[~outliers], counts[~outliers]
-        else:
-            n_outliers = 0
-        margin = term.spread * (constants.MARGIN if len(distinct) > 1 else 1e-6)
-        widths = np.diff(distinct)
-        margins = np.where(
-            _real_gaps(distinct, term.spread), np.minimum(widths / 5, margin), margin
-        )
-        splits = widths > 2 * margins
-        seen = support.occupied(distinct, splits)
-        padding = np.column_stack(
-            [np.append(-margin, -margins[splits]), np.append(margins[splits], margin)]
-        )
+            open_ended = once >= max(5, constants.OPEN_ENDED_SHARE * n)
+            new_label = _surprise_of_an_event(once, n)
+            return cls(NOWHERE, NOWHERE, open_ended, new_label=new_label, missing=missing)
+        tails = Tails.of(ordered, term.spread, n)
+        seen = tails.ends.copy()
         if term.column.kind == "date":
-            padding[-1, 1] = max(margin, constants.LATEST_DATE)
-        apart = np.concatenate([[True], widths > margins, [True]])
-        alone = int((apart[:-1] & apart[1:] & (counts == 1)).sum())
-        return cls(seen, seen + padding, False, (lone_missing + n_outliers + alone) / len(values))
+            tails.starts[-1, 1] = tails.ends[-1, 1] = seen[-1, 1] + constants.LATEST_DATE
+        return cls(seen, NOWHERE, False, tails=tails, new_label=0.0, missing=missing)
+
+    @property
+    def declared(self) -> bool:
+        return self.labels is not None or self.valid_range is not None
+
+    @property
+    def usual(self) -> np.ndarray:
+        """(m, 2): the parts of ``seen`` between the starts of their tails."""
+        starts = self.seen if self.tails is None else self.tails.starts
+        return starts.clip(self.seen[:, :1], self.seen[:, 1:])
+
+    def undeclared(self, cells: pd.Series) -> np.ndarray:
+        """Mark the cells that hold none of the valid ``labels``."""
+        return Column(cells.name, "category", self.labels or ()).encode(cells) < 0
+
+    def surprise(self, term: Term, values: np.ndarray) -> np.ndarray:
+        found = np.isnan(values) * (self.missing or 0.0)
+        if self.tails is not None and not (self.declared or self.open_ended):
+            return found + self.tails.surprise(values)
+        return found + self._is_new(term, values) * (self.new_label or 0.0)
 
     def severity(self, term: Term, values: np.ndarray) -> np.ndarray:
-        """0 where the rule holds. Otherwise the distance from the data, in standard deviations."""
-        missing = np.isnan(values)
-        severity = np.where(missing, constants.MARGIN * (not term.has_missing), 0.0)
-        if len(self.seen):
-            broken = support.distance_from(self.allowed, values) > 0
-            distance = support.distance_from(self.seen, values[broken])
+        """0 within the fixed limits. Otherwise the distance from the data, in its deviations."""
+        events = np.isnan(values) & (self.missing is None and not term.has_missing)
+        if self.new_label is None:
+            events |= self._is_new(term, values)
+        severity = constants.MARGIN * events
+        allowed, edges = self.allowed, self.seen
+        if self.valid_range is not None:
+            allowed = edges = np.array([self.valid_range])
+        if len(allowed):
+            broken = support.distance_from(allowed, values) > 0
+            distance = support.distance_from(edges, values[broken])
             severity[broken] = distance.clip(max=1e30 * term.spread) / term.spread
-        elif not self.open_ended:
-            severity[values < 0 if term.is_category else ~missing] = constants.MARGIN
         return severity
+
+    def excuses(self, term: Term, values: np.ndarray) -> np.ndarray:
+        """Mark the new values that are said to be valid. Nothing shows what goes with them."""
+        if term.is_category:
+            return (values < 0) & self.declared
+        if not len(self.seen) or not (self.declared or self.open_ended):
+            return np.zeros(len(values), dtype=bool)
+        return support.distance_from(self.usual, values) > 0
+
+    def expecting_new(self) -> "Rule":
+        """The same without learned limits. A missing value is as surprising as it was."""
+        return replace(self, allowed=NOWHERE, open_ended=True)
+
+    def _is_new(self, term: Term, values: np.ndarray) -> np.ndarray:
+        """Mark unexpected new labels, and any value of a column that was always missing."""
+        if self.open_ended or self.declared or len(self.seen):
+            return np.zeros(len(values), dtype=bool)
+        return values < 0 if term.is_category else ~np.isnan(values)
 
 
 def is_later(term: Term, values: np.ndarray) -> np.ndarray:
@@ -75,17 +113,12 @@ def is_later(term: Term, values: np.ndarray) -> np.ndarray:
     return values > term.knots[-1]
 
 
-def _real_gaps(distinct: np.ndarray, spread: float) -> np.ndarray:
-    """Mark the steps between values that are far longer than the steps on both sides of them."""
-    widths = np.diff(distinct)
-    real = np.zeros(len(widths), dtype=bool)
-    gaps = np.flatnonzero(widths > constants.NARROWEST_GAP * spread)
-    gaps = gaps[(gaps >= 3) & (gaps < len(widths) - 3)]
-    before, after = (
-        np.minimum(gaps, constants.GAP_NEIGHBOURS),
-        np.minimum(len(widths) - 1 - gaps, constants.GAP_NEIGHBOURS),
-    )
-    left = (distinct[gaps] - distinct[gaps - before]) / before
-    right = (distinct[gaps + 1 + after] - distinct[gaps + 1]) / after
-    real[gaps] = widths[gaps] > constants.VALUES_IN_A_GAP * (left + right) / 2
-    return real
+def _surprise_of_an_event(times: int, n_rows: int) -> float:
+    """Of a new label or a missing value, by how often it came in training.
+
+    Its log rate counts twice, so that it outranks a number that is just as rare: a model knows
+    something of the far end of a shape, and nothing of a new label.
+    """
+    if times >= max(5, constants.OPEN_ENDED_SHARE * n_rows):
+        return 0.0
+    return 2 * float(np.log(n_rows / (times + 0.1)))

@@ -60,7 +60,7 @@ class Screened:
     @cached_property
     def flooding(self) -> list[Hashable]:
         """The features whose new values raise so many flags that they bury the others."""
-        return flags.flooding(self.verdicts, self.values)
+        return flags.flooding(self.model, self.verdicts, self.values)
 
     def blamed(self, false_alarm_rate: float) -> pd.Series:
         """The feature that raised each flagged row's flag."""

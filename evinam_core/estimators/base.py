@@ -10,10 +10,10 @@ import pandas as pd
 from evinam_core.data.columns import Column
 from evinam_core.data.cycles import Cycle
 from evinam_core.data.percentages import PERCENTAGES, trained_on_fractions
-from evinam_core.domain.fit import fit_domain
+from evinam_core.domain.fit import Sample
+from evinam_core.domain.lazy import LazyDomain
 from evinam_core.errors import PercentageWarning
 from evinam_core.estimators import settings
-from evinam_core.estimators.domain_check import DomainCheckMixin
 from evinam_core.estimators.explaining import ExplainingMixin
 from evinam_core.estimators.saving import SavingMixin
 from evinam_core.estimators.structure import read_structure
@@ -25,7 +25,7 @@ from evinam_core.training.learned.fit import Settings
 from evinam_core.training.problem import Problem
 
 
-class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
+class EviNAM(ExplainingMixin, SavingMixin):
     """The shared methods of :class:`EviNAMRegressor` and :class:`EviNAMClassifier`."""
 
     def __init__(
@@ -147,8 +147,8 @@ class EviNAM(ExplainingMixin, DomainCheckMixin, SavingMixin):
         settings.check_threshold(self.threshold, problem.n_classes)
         expanded = with_cycles(problem) if self.evidence == "counted" else problem
         structure = read_structure(self.get_params(), expanded)
-        fitted, design = fit(expanded, self._settings(), structure)
-        self.fitted_, self.domain_ = fitted, fit_domain(design, problem)
+        fitted = fit(expanded, self._settings(), structure)
+        self.fitted_, self._domain = fitted, LazyDomain(fitted, Sample.of(problem))
 
     def _settings(self) -> Settings | None:
         if self.evidence == "counted":

@@ -86,6 +86,8 @@ class EviNAMClassifier(Classifier, EviNAM):
         Where the model was trained and now is. A model from a file is on ``"cpu"``.
     device_note_ : str
         Why a GPU that ``"auto"`` tried was given up. Otherwise empty.
+    declared_ : dict
+        The valid ranges and labels that were given to ``declaring``.
     loss_curve_ : list of float
     held_out_ : Scores or None
         None after ``fit``. Scores that are set here, as

@@ -1,14 +1,16 @@
 """The estimators' methods that compare new rows with the training rows."""
 
 import copy
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import pandas as pd
 
-from evinam_core.data.columns import encode
+from evinam_core.data.columns import encode, match_columns
 from evinam_core.data.examples import groups_in
-from evinam_core.domain import check, shifts
+from evinam_core.domain import check, declared, shifts
+from evinam_core.domain.lazy import LazyDomain
 from evinam_core.domain.model import Domain
 from evinam_core.estimators import inputs
 from evinam_core.estimators.tabular import TableEstimator
@@ -19,7 +21,15 @@ class DomainCheckMixin(TableEstimator):
     """The domain check of a fitted EviNAM."""
 
     fitted_: Fitted
-    domain_: Domain
+    _domain: LazyDomain
+
+    @property
+    def domain_(self) -> Domain:
+        """The domain check, which is fitted at its first use."""
+        return self._domain.get()
+
+    def _set_domain(self, domain: Domain) -> None:
+        self._domain = LazyDomain(self.fitted_, domain)
 
     def check_domain(
         self, X: Any, false_alarm_rate: float = 0.01, *, with_partner: bool = False
@@ -39,9 +49,8 @@ class DomainCheckMixin(TableEstimator):
         -------
         DataFrame
             ``score`` ranks the rows, oddest highest. ``p_value`` is the share of ordinary rows that
-            would look as odd, and is 0 for a value beyond the range or in a gap, a new category, or
-            a missing value where training had none. ``feature`` is the one most responsible, and a
-            ``flagged`` row has a ``reason``.
+            would look as odd, and is 0 for a value that was declared invalid. ``feature`` is the
+            one most responsible, and a ``flagged`` row has a ``reason`` that lists its faults.
 
         Examples
         --------
@@ -56,7 +65,9 @@ class DomainCheckMixin(TableEstimator):
         inputs.check_share("false_alarm_rate", false_alarm_rate)
         cells = self._features(X)
         values = encode(self.columns_, cells)
-        found = check.check_domain(self.fitted_, self.domain_, values, cells, false_alarm_rate)
+        found = check.check_domain(
+            self.fitted_.layout, self.domain_, values, cells, false_alarm_rate
+        )
         return found if with_partner else found.drop(columns="partner")
 
     def column_shifts(self, X: Any, groups: Any = None) -> pd.DataFrame:
@@ -97,8 +108,7 @@ class DomainCheckMixin(TableEstimator):
         """A twin that does not flag a row merely for a new value of these ``features``.
 
         Its predictions and uncertainties are the same, and a missing value is flagged as before.
-        In a combination, a value beyond the range counts as its nearest end, which adds some
-        false alarms.
+        A new value takes no part in the row's combinations.
 
         Parameters
         ----------
@@ -123,5 +133,49 @@ class DomainCheckMixin(TableEstimator):
         """
         twin, names = copy.copy(self), self.fitted_.names
         positions = [index for index, name in enumerate(names) if name in features]
-        twin.domain_ = self.domain_.expecting_new(positions)
+        twin._set_domain(self.domain_.expecting_new(positions))
         return twin
+
+    def declaring(self, valid: Mapping[Hashable, Any]) -> Self:
+        """A twin that goes by what you know to be valid, instead of by the training values.
+
+        Any other value of such a feature is always flagged, and no valid one is flagged for being
+        new. This is saved with the model, and changes no prediction.
+
+        Parameters
+        ----------
+        valid : dict
+            For a number or a date ``(lowest, highest)``, where None is no limit. For a category,
+            a list of labels. None takes an earlier declaration away.
+
+        Returns
+        -------
+        estimator
+            A shallow copy. This model is unchanged.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from evinam_core import EviNAMRegressor
+        >>> X = pd.DataFrame({"dose": np.linspace(-3, 3, 60)})
+        >>> y = 2 * X["dose"] + np.random.default_rng(0).normal(0, 0.5, 60)
+        >>> model = EviNAMRegressor().fit(X, y).declaring({"dose": (0, 10)})
+        >>> model.check_domain(pd.DataFrame({"dose": [-1, 9]}))["reason"].tolist()
+        ['dose is −1, outside its valid range of 0 to 10.', '']
+        """
+        columns, rules = self.columns_, list(self.domain_.rules)
+        names = [column.name for column in columns]
+        for name, each in valid.items():
+            (at,) = match_columns([name], names, "The model has no feature {}.")
+            rules[at] = declared.declare(rules[at], columns[at], each)
+        twin = copy.copy(self)
+        twin._set_domain(replace(self.domain_, rules=tuple(rules)))
+        return twin
+
+    @property
+    def declared_(self) -> dict[Hashable, Any]:
+        """What `declaring` has been given, by feature."""
+        pairs = zip(self.domain_.rules, self.columns_, strict=True)
+        return {
+            each.name: declared.as_declared(rule, each) for rule, each in pairs if rule.declared
+        }

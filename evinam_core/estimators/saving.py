@@ -9,19 +9,15 @@ import numpy as np
 from evinam_core import model_file
 from evinam_core.data.read.options import plain_corrections
 from evinam_core.data.write.atomic import atomic_write
-from evinam_core.domain.model import Domain
 from evinam_core.errors import InputError
-from evinam_core.estimators.tabular import TableEstimator
+from evinam_core.estimators.domain_check import DomainCheckMixin
 from evinam_core.model.families.dirichlet import LearnedDirichlet
 from evinam_core.model.families.nig import LearnedNIG
-from evinam_core.model.fitted import Fitted
 
 
-class SavingMixin(TableEstimator):
+class SavingMixin(DomainCheckMixin):
     """The methods that write a fitted EviNAM."""
 
-    fitted_: Fitted
-    domain_: Domain
     device: str
 
     @property
@@ -103,7 +99,8 @@ class SavingMixin(TableEstimator):
         """The reverse of ``_saved``. A model that fails on a few trial rows is refused."""
         with model_file.as_damage("the model in it does not work"):
             model = cls(**saved.settings)
-            model.fitted_, model.domain_ = saved.fitted, saved.domain
+            model.fitted_ = saved.fitted
+            model._set_domain(saved.domain)
             model.target_name_, model.by_name_ = saved.target_name, saved.by_name
             model.n_rows_without_target_ = saved.n_rows_without_target
             model.n_copies_, model.weighting_ = saved.n_copies, saved.weighting

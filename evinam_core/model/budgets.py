@@ -17,8 +17,9 @@ PAIR_SEARCH_CELLS = 100_000_000
 BATCH_ROWS = 6_000
 VALIDATION_ROWS = 4_000
 KL_ROWS = 1_000
-DOMAIN_ROWS = 6_000
-DOMAIN_CELLS = 1_000_000
+# For the domain check's rules on single columns, and for its models of their dependence.
+RULE_ROWS, RULE_CELLS = 50_000, 2_000_000
+DOMAIN_ROWS, DOMAIN_CELLS, FEWEST_DOMAIN_ROWS = 6_000, 1_000_000, 1_000
 
 # --- Sizes of dense matrices ---
 

@@ -50,6 +50,10 @@ class Rows:
         fraction = self.fraction.view(*self.fraction.shape, *[1] * (table.dim() - 1))
         return torch.lerp(table[self.lower], table[self.lower + 1], fraction)
 
+    def at(self, positions: np.ndarray | Tensor) -> "Rows":
+        """Some of the rows, with their positions among the knots only."""
+        return Rows(*(part[:, positions] for part in (self.lower, self.fraction, self.distance)))
+
     def only(self, index: int) -> "Rows":
         """One term's positions, as (1, n) tensors."""
         offset, drift = (None if t is None else t[index, None] for t in (self.offset, self.drift))

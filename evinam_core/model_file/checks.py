@@ -33,7 +33,7 @@ _SCORES = {
     "regression": {"mae", "rmse", "r2", "coverage", "width", "nll", "crps"},
     "classification": {"accuracy", "brier", "auroc", "calibration_error"},
 }
-_MAY_BE_INFINITE = {"bounds", "limits"}
+_MAY_BE_INFINITE = {"bounds", "limits", "valid_range"}
 _NEVER_NEGATIVE = {
     *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "band_scales"),
     *("bins", "tail", "false_alarms", "weights", "positions", "factors"),
@@ -163,7 +163,11 @@ def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
         size = max(edges.steps.size, 2)
         yield from _arrays([edges], {"steps": (size,), "moves": (2, size), "drift": (2, size)})
     for combinations in _scores_of(saved.domain):
-        yield from _combination_shapes(combinations, K)
+        yield from _combination_shapes(combinations, len(layout.terms), K)
+    for rule in saved.domain.rules:
+        of_tails = ["starts", "surprises", "scales", "shapes", "ends", "margins"]
+        wanted = dict.fromkeys(of_tails, (len(rule.seen), 2))
+        yield from _arrays([rule.tails], wanted)
     if isinstance(tables, CountedNIG):
         for name in ("knots", "factors"):
             yield (
@@ -183,7 +187,7 @@ def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
         yield from ((name, getattr(pair, name), (size,)) for name in ("counts", "weights"))
 
 
-def _combination_shapes(combinations: Combinations, K: int) -> Iterator[_Shaped]:
+def _combination_shapes(combinations: Combinations, J: int, K: int) -> Iterator[_Shaped]:
     gaussian, tree = combinations.gaussian, combinations.tree
     embedding, null = gaussian.embedding, combinations.null
     D, E = embedding.curves.numel() + embedding.indicator_terms.numel(), tree.edges.shape[-1]
@@ -201,8 +205,12 @@ def _combination_shapes(combinations: Combinations, K: int) -> Iterator[_Shaped]
         "whitening": (M, size, size + 1),
         "log_weights": (M,),
         "log_shares": (len(null.scores),),
+        "centres": (0 if combinations.centres is None else max(len(combinations.centres), 1), D),
+        "starts": (2 + J,),
+        "units": (2 + J,),
     }
-    return _arrays((combinations, gaussian, embedding, tree, mixture, null), wanted)
+    records = (combinations, gaussian, embedding, tree, mixture, null, combinations.scales)
+    return _arrays(records, wanted)
 
 
 def _arrays(records: Iterable[Any], wanted: Mapping[str, tuple[int, ...]]) -> Iterator[_Shaped]:
@@ -266,7 +274,7 @@ def _screens_soundly(domain: Domain, combinations: Combinations, layout: Layout)
         and bool((np.diff(combinations.null.scores) > 0).all())
         and all(
             _are_intervals(rule.seen)
-            and rule.allowed.shape == rule.seen.shape
+            and rule.allowed.shape in (rule.seen.shape, (0, 2))
             and bool(len(rule.seen)) == bool(len(term.occupied))
             for rule, term in zip(domain.rules, layout.features, strict=True)
         )

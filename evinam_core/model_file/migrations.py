@@ -47,7 +47,7 @@ _RECORDS_OF_1: dict[str, tuple[str, dict[str, str]]] = {
     "Embedding": ("embedding", {}),
     "Tree": ("tree", {"surprise": "log_ratios"}),
     "Clusters": ("mixture", {}),
-    "Ranking": ("null-distribution", {}),
+    "Ranking": ("null-distribution", {"median": "origin"}),
 }
 
 

@@ -7,11 +7,14 @@ import numpy as np
 
 from evinam_core.data.columns import Column
 from evinam_core.data.roles import Weighting
-from evinam_core.domain import combinations
+from evinam_core.domain import dependence
 from evinam_core.domain.clustering import Clustering
+from evinam_core.domain.combinations import Combinations
 from evinam_core.domain.mixture import GaussianMixture
 from evinam_core.domain.model import Domain
+from evinam_core.domain.null import NullDistribution, Scales
 from evinam_core.domain.rules import Rule
+from evinam_core.domain.tails import Tails
 from evinam_core.metrics import Scores
 from evinam_core.model.covariance import Covariance
 from evinam_core.model.families.amounts import AmountFamily
@@ -80,11 +83,13 @@ TAGS: dict[type, str] = {
     Domain: "domain",
     Rule: "rule",
     Clustering: "clustering",
-    combinations.Combinations: "combinations",
-    combinations.GaussianCopula: "copula",
-    combinations.Embedding: "embedding",
-    combinations.ChowLiuTree: "tree",
+    Combinations: "combinations",
+    dependence.GaussianCopula: "copula",
+    dependence.Embedding: "embedding",
+    dependence.ChowLiuTree: "tree",
     GaussianMixture: "mixture",
-    combinations.NullDistribution: "null-distribution",
+    NullDistribution: "null-distribution",
+    Scales: "scales",
+    Tails: "tails",
 }
 """The tags belong to the format. A class may be renamed or moved, but its tag stays."""

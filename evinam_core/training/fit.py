@@ -48,8 +48,8 @@ _PLAIN = Structure()
 
 def fit(
     problem: Problem, settings: learned.Settings | None, structure: Structure = _PLAIN
-) -> tuple[Fitted, Design]:
-    """The model, and its training rows. Evidence is learned if there are ``settings`` for that."""
+) -> Fitted:
+    """Evidence is learned if there are ``settings`` for that."""
     if problem.parts is not None:
         pairs = [] if isinstance(structure.interactions, int) else structure.interactions
         problem, positions = examine_dates(
@@ -67,9 +67,7 @@ def fit(
         return _fit(problem, settings, replace(structure, interactions=0))
 
 
-def _fit(
-    problem: Problem, settings: learned.Settings | None, structure: Structure
-) -> tuple[Fitted, Design]:
+def _fit(problem: Problem, settings: learned.Settings | None, structure: Structure) -> Fitted:
     design = _design(problem, settings, structure)
     problem.monitor.check()
     if problem.n_classes:
@@ -84,9 +82,7 @@ def _fit(
     else:
         fitted = _fit_number(design, problem, settings, structure)
     problem.monitor.check(float(fitted.aleatoric.sum()))
-    return replace(
-        fitted, tables=with_edges(with_gaps(fitted.tables, design, problem.values))
-    ), design
+    return replace(fitted, tables=with_edges(with_gaps(fitted.tables, design, problem.values)))
 
 
 def _design(problem: Problem, settings: learned.Settings | None, structure: Structure) -> Design:

@@ -46,7 +46,7 @@ def test_every_method_gives_the_same_bits(any_model, tmp_path):
     for method, *arguments in calls:
         assert_same(getattr(again, method)(*arguments), getattr(model, method)(*arguments))
     assert vars(again).keys() == vars(model).keys()
-    for name in vars(model).keys() - {"fitted_", "domain_"}:
+    for name in vars(model).keys() - {"fitted_", "_domain"}:
         assert_same(getattr(again, name), getattr(model, name))
     assert again.to_bytes() == (tmp_path / "m.evinam").read_bytes()
 

@@ -71,6 +71,10 @@ def main():
         model = (EviNAMRegressor if regression else EviNAMClassifier)(**settings)
         groups = pd.Series(np.arange(700) // 2, name="owner") if variant == "amounts" else None
         model.set_params(device="cpu").fit(X[features][:700], y[:700], groups=groups)
+        if structured:
+            model = model.declaring(
+                {"size": (0, None), "city": [*X["city"].dropna().unique(), "Ely"]}
+            )
         scores = score_held_out(model, X[700:], y[700:], y[:700])
         intervals = {name: (score - 1, score + 1) for name, score in scores.model.items()}
         model.held_out_ = replace(scores, intervals=intervals, verdict="better", cases=30)
