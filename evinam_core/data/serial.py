@@ -12,6 +12,8 @@ _FALSE_ALARM_RATE = 0.01
 _TRIMMED = 0.05
 # Below this, the variance of a mean is too nearly that of independent rows to need blocks.
 _LEAST_DESIGN_EFFECT = 1.2
+# Independent rows have a lag-one autocorrelation this far above 0 about one time in twenty.
+_LEAST_STANDARD_ERRORS = 1.5
 
 
 def time_blocks(times: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, float] | None:
@@ -55,3 +57,23 @@ def time_blocks(times: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, floa
     found = np.arange(len(times)) % (blocks.max() + 1)
     found[known] = blocks
     return found, float(effect)
+
+
+def runs_on(times: np.ndarray, values: np.ndarray) -> bool:
+    """Whether neighbours in time are alike, by their lag-one autocorrelation.
+
+    Unlike `time_blocks` it errs toward yes, and suits a few rows. ``values`` is (n,) or (n, k).
+
+    >>> noise, days = np.random.default_rng(0).normal(size=30), np.arange(30.0)
+    >>> runs_on(days, noise), runs_on(days, noise.cumsum())
+    (False, True)
+    """
+    known = ~np.isnan(times)
+    if known.sum() < 2:
+        return False
+    # Equal times are shuffled, since a file may be sorted by anything within a day.
+    order = np.lexsort((np.random.default_rng(0).random(known.sum()), times[known]))
+    values = values.reshape(len(times), -1)[known][order]
+    values = values - values.mean(0)
+    correlation = np.sum(values[1:] * values[:-1]) / max(np.sum(values**2), 1e-300)
+    return bool(correlation > _LEAST_STANDARD_ERRORS / np.sqrt(len(values)))

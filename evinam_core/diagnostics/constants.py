@@ -75,3 +75,17 @@ RELIABILITY_BINS, FEWEST_BIN_ROWS = 10, 15
 
 # Past this share, too few rows are left for their mean error to be steady. Judgement.
 MOST_HANDED_OFF = 0.9
+
+# --- The verdict on a batch ---
+
+# Each of a batch's three or four scores is called worse by chance at most this often. Judgement.
+BATCH_FALSE_ALARM_RATE = 0.005
+# In a large batch any change is beyond chance. To matter, an error must change by this share of
+# itself; a coverage or a chance by this much; and a bias by this share of the usual error (RMSE),
+# or of a positive target's mean if that is less. Judgement.
+LEAST_ERROR_CHANGE, LEAST_SHARE_CHANGE, LEAST_BIAS = 0.15, 0.05, 0.25
+# Fewer true values than this, or fewer groups of them, are not scored. Judgement.
+FEWEST_BATCH_TARGETS, FEWEST_BATCH_GROUPS = 5, 3
+# Errors that run on in time are judged in so many blocks. They are few, since a batch may span
+# little more than the errors' memory (Ibragimov and Müller, 2010).
+BATCH_TIME_BLOCKS = 4

@@ -1,6 +1,6 @@
 """The estimators' methods that say what drives a prediction."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,10 @@ from evinam_core.errors import InputError
 from evinam_core.estimators import inputs, settings
 from evinam_core.estimators.tabular import TableEstimator
 from evinam_core.explain import bands, contributions, effects, shapes, surfaces
+from evinam_core.explain.averages import average_change
 from evinam_core.model import budgets
 from evinam_core.model.fitted import Fitted
-from evinam_core.model.results import Bands, Explanation, Scale, Surface
+from evinam_core.model.results import AverageChange, Bands, Explanation, Scale, Surface
 from evinam_core.training.counted.pairs import search
 
 
@@ -70,6 +71,9 @@ class ExplainingMixin(TableEstimator):
         (values, index), (output, target_class) = self._encode(X), self._output(target_class)
         reference = None if relative_to is None else self._encode(inputs.as_row(relative_to))[0]
         return contributions.explain(self.fitted_, values, index, output, target_class, reference)
+
+    def _average_change(self, X: Any, classes: Sequence[str]) -> AverageChange:
+        return average_change(self.fitted_, self._encode(X)[0], classes)
 
     def shape(self, feature: Hashable, target_class: Any = None) -> pd.DataFrame:
         """One feature's effect at each of its knots or levels, on ``shape_scale``.

@@ -232,3 +232,33 @@ class Surface:
         points = self.first.to_frame("first").merge(self.second.to_frame("second"), how="cross")
         names = ("contribution", "epistemic", "count")
         return points.assign(**{name: getattr(self, name).ravel() for name in names})
+
+
+@dataclass(frozen=True)
+class AverageChange:
+    """Some rows' average prediction, beside training's: ``before + sum(parts.values()) == after``.
+
+    Attributes
+    ----------
+    before, after : float
+        For the training rows and the new ones, in the target's units or as a chance.
+    parts : dict
+        What each feature and pair accounts for, in the same units, the largest first.
+    scale : {"target", "log", "log_odds", "probability"}
+        Where the effects add up, and so where the average is taken. It is the mean, the geometric
+        mean, the chance at the mean log-odds, or the chance at the mean evidence.
+    target_class : str or None
+        The class that a classifier's result is about.
+
+    Examples
+    --------
+    >>> change = AverageChange(10.0, 13.0, {"dose": 4.0, "age": -1.0}, "target")
+    >>> change.before + sum(change.parts.values())
+    13.0
+    """
+
+    before: float
+    after: float
+    parts: dict[str, float]
+    scale: Scale
+    target_class: str | None = None

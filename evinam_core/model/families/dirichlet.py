@@ -92,7 +92,7 @@ class CountedDirichlet:
         logits = with_values(rows.read(self.logits), self.pairs, rows)
         logits[0] = 0
         logits[1:] += ((offset - offset.mean()) * self.variance_shares)[:, None]
-        parts = _divisia(logits, log_p, log_rates)
+        parts = divisia(logits, log_p, log_rates)
         q, fading = self._tempered(rows, p), with_zeros(self._fading(rows), parts)
         return _split(fading, output, self.rates, parts, p, q, self._epistemic(rows, p))
 
@@ -101,7 +101,7 @@ class CountedDirichlet:
         both = (rows, reference)
         log_p, log_start = (self._total(each).log_softmax(1) for each in both)
         new, old = (with_values(each.read(self.logits), self.pairs, each) for each in both)
-        parts = _divisia(new - old, log_p, log_start)[..., output]
+        parts = divisia(new - old, log_p, log_start)[..., output]
         kept, losses = _change_in_kept(self._fading(rows), self._fading(reference))
         middle = (log_p[:, output].exp() + log_start[:, output].exp()) / 2
         return kept * parts + with_zeros(losses, parts) * (middle - self.rates[output])
@@ -293,7 +293,7 @@ def secant_of_exp(one: Tensor, other: Tensor) -> Tensor:
     return torch.maximum(one, other).exp() * torch.where(gap == 0, 1, gap.expm1() / gap)
 
 
-def _divisia(changes: Tensor, log_p: Tensor, log_start: Tensor) -> Tensor:
+def divisia(changes: Tensor, log_p: Tensor, log_start: Tensor) -> Tensor:
     """The terms' ``changes`` of the logits (terms, n, C), which it overwrites, as changes of p.
 
     This is the logarithmic mean Divisia index (Ang, 2005): exact, and zero where a change is.
