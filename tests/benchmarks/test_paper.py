@@ -71,7 +71,7 @@ def test_the_reports_rank_and_test_the_methods(folder, fits):
         r"EnsNAM +5\.5 +9\.0 +1\.222 +61\.111 +342", printed["Training time regression"]
     )
 
-    results = pd.read_csv(folder / "out/fits.csv").query("method in @ORDER[:5]")
+    results = pd.read_csv(folder / "out/fits.csv").query(f"method in {list(ORDER[:5])}")
     frames = dict(EXPERIMENTS["scores"].report(results, None))
     assert frames["Table 2 nll"].loc["r0", ("ours", "NAM, fitted noise")] == 2.5
     nam = frames["Table 2 average ranks"]["NAM"]
