@@ -22,14 +22,17 @@ class Focus:
     selected: list[int] = field(default_factory=list)
     row: int | None = None
     turn: int = 0
+    columns: tuple[Hashable, ...] = ()
+    """Those of the map that the rows were selected on. It stays on them meanwhile."""
 
     def show(self, listing: str) -> None:
         self.listing, self.page, self.row, self.selected = listing, 1, None, []
+        self.columns = ()
         self.turn += 1
 
-    def select(self, rows: list[int]) -> None:
+    def select(self, rows: list[int], columns: tuple[Hashable, ...] = ()) -> None:
         self.show(SELECTED if rows else ALL)
-        self.selected = rows
+        self.selected, self.columns = rows, columns
 
     def turn_to(self, page: int) -> None:
         self.page, self.row = page, None
@@ -79,6 +82,9 @@ class Picks:
 
     # The Out of domain page.
     focus: Focus = field(default_factory=Focus)
+    chart: str | None = None
+    map_columns: tuple[Hashable, ...] = ()
+    """Across and up. Without them the map follows the current row."""
     tool: str | None = None
     all_placements: bool = False
     download_scope: str | None = None

@@ -1,6 +1,6 @@
 """Which rows are unlike the training rows, and which of their values are to blame."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -74,15 +74,18 @@ def _check(
     flagged = p_value <= false_alarm_rate
     names = np.fromiter((term.column.name for term in layout.features), dtype=object)
     texts, partners = np.full(n, "", dtype=object), np.full(n, None)
+    named: list[tuple[Hashable, ...]] = [()] * n
     chosen = np.flatnonzero(flagged)
     for block, rows in in_blocks(layout, [column[chosen] for column in values], combinations):
         if len(these := chosen[block]):
             first = np.where(is_alone[these], blamed[these], -1)
             own = [column[these] for column in values]
-            texts[these], partner = _explain(
+            texts[these], partner, features = _explain(
                 layout, rules, combinations, rows, own, cells.iloc[these], first
             )
             partners[these] = np.where(partner >= 0, names[partner], None)
+            for row, each in zip(these, features, strict=True):
+                named[row] = tuple(names[index] for index in each)
     columns = {
         "score": score,
         "p_value": p_value,
@@ -90,6 +93,7 @@ def _check(
         "feature": names[blamed],
         "reason": texts,
         "partner": pd.Series(partners, index=cells.index, dtype=object),
+        "named": pd.Series(named, index=cells.index, dtype=object),
     }
     return pd.DataFrame(columns, index=cells.index)
 
@@ -131,8 +135,8 @@ def _explain(
     values: Sequence[np.ndarray],
     cells: pd.DataFrame,
     first: np.ndarray,
-) -> tuple[list[str], np.ndarray]:
-    """Every fault of each row, and the partner in its first one or −1.
+) -> tuple[list[str], np.ndarray, list[list[int]]]:
+    """Every fault of each row, the partner in its first one or −1, and the features in them all.
 
     ``first`` is the feature whose value alone is the main fault, or −1. Each fault that is found
     is taken out of the row before the next is sought, since a wrong value clashes with every
@@ -142,11 +146,14 @@ def _explain(
     alone = (singles.severity > 0) | _is_fault(combinations, singles.surprise)
     alone[first[first >= 0], each[first >= 0]] = True
     sentences: list[list[str]] = [[] for _ in each]
+    features: list[list[int]] = [[] for _ in each]
     for index in np.flatnonzero(alone.any(1)).tolist():
         at, term = np.flatnonzero(alone[index]), layout.features[index]
         texts = reasons.alone(term, rules[index], values[index][at], cells.iloc[at, index])
         for row, text in zip(at, texts, strict=True):
-            sentences[row].insert(0 if first[row] == index else len(sentences[row]), text)
+            place = 0 if first[row] == index else len(sentences[row])
+            sentences[row].insert(place, text)
+            features[row].insert(place, index)
 
     named, partners = as_terms(alone | singles.excused, rows), np.full(len(cells), -1)
     unexplained, least = first < 0, combinations.null.score_at(constants.FURTHER_CLASH_RATE)
@@ -165,8 +172,9 @@ def _explain(
         named = named.scatter(0, pairs, True)
         one, other = pairs.cpu().numpy()[:, at] - 1
         texts = reasons.together(layout, [v[at] for v in values], cells.iloc[at], one, other)
-        for row, text in zip(at, texts, strict=True):
+        for row, text, *pair in zip(at, texts, one, other, strict=True):
             sentences[row].append(text)
+            features[row] += [index for index in pair if index >= 0 and index not in features[row]]
         partners[at[unexplained[at]]] = other[unexplained[at]]
         unexplained = np.zeros_like(unexplained)
-    return [reasons.joined(texts) for texts in sentences], partners
+    return [reasons.joined(texts) for texts in sentences], partners, features

@@ -7,6 +7,7 @@ import torch
 
 from evinam_core.domain import clustering, constants
 from evinam_core.domain.combinations import Combinations
+from evinam_core.domain.density import Density
 from evinam_core.domain.fit_dependence import Dependence
 from evinam_core.domain.model import Domain
 from evinam_core.domain.null import NullDistribution, Scales
@@ -65,6 +66,7 @@ def fit_domain(fitted: Fitted, sample: Sample) -> Domain:
             _fit_combinations(fitted, sample, cycles),
             _fit_combinations(fitted, sample, cycles + dates) if dates else None,
             _fit_clustering(layout, sample),
+            Density.of(fitted, [column[: sample.n_random] for column in sample.values]),
         )
 
 

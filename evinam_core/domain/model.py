@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from evinam_core.domain.clustering import Clustering
 from evinam_core.domain.combinations import Combinations
+from evinam_core.domain.density import Density
 from evinam_core.domain.rules import Rule
 
 
@@ -18,6 +19,8 @@ class Domain:
     """The score without any dates, for rows that are later than training."""
     clustering: Clustering | None = None
     """If the training rows came in groups."""
+    density: Density | None = None
+    """For the map. It takes no part in the flags."""
 
     def expecting_new(self, positions: Collection[int]) -> "Domain":
         """The same, but the features at these positions may take any value that is not missing."""

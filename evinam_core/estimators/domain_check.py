@@ -43,7 +43,8 @@ class DomainCheckMixin(TableEstimator):
         false_alarm_rate : float
             A row is ``flagged`` if its ``p_value`` is at most this.
         with_partner : bool
-            Add the column ``partner``: the other feature of a flagged combination.
+            Add the columns ``partner``, the other feature of a flagged combination, and ``named``,
+            a tuple of the features in all of the row's faults.
 
         Returns
         -------
@@ -68,7 +69,7 @@ class DomainCheckMixin(TableEstimator):
         found = check.check_domain(
             self.fitted_.layout, self.domain_, values, cells, false_alarm_rate
         )
-        return found if with_partner else found.drop(columns="partner")
+        return found if with_partner else found.drop(columns=["partner", "named"])
 
     def column_shifts(self, X: Any, groups: Any = None) -> pd.DataFrame:
         """Compare each feature's spread in ``X`` with its spread in training, most changed first.

@@ -38,6 +38,8 @@ DOMAIN_INDICATORS = 600
 # With more columns, the domain check's Gaussian has no indicators for missing numbers.
 DOMAIN_MARKED_COLUMNS = 1_000
 TREE_EDGES_TRIED = 300
+# The map's density has all pairs of up to 25 features. A box takes five bytes in the model file.
+DENSITY_PAIRS, DENSITY_BOXES = 300, 30_000
 MIXTURE_DIMENSIONS = 100
 
 # --- Work ---

@@ -102,6 +102,12 @@ class GlassBox(AdditiveModel, Protocol):
     interactions: int | Sequence[tuple[Hashable, Hashable]]
     monotone: Mapping[Hashable, int] | None
     n_rows_without_target_: int
+    fitted_: Any
+    """A `Fitted`, whose module imports this one."""
+
+    @property
+    def domain_(self) -> Any:
+        """A `Domain`, which belongs to a layer above this one."""
 
     @property
     def evidence_(self) -> str: ...

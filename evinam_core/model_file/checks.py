@@ -88,6 +88,8 @@ def check_tables(saved: SavedModel) -> None:
         all(_screens_soundly(saved.domain, each, layout) for each in _scores_of(saved.domain)),
         "the tables of its domain check are inconsistent",
     )
+    if (density := saved.domain.density) is not None:
+        require(density.is_sound(len(layout.features)), "its density is inconsistent")
 
 
 def try_out(model: GlassBox, fitted: Fitted) -> None:

@@ -10,6 +10,7 @@ from evinam_core.data.roles import Weighting
 from evinam_core.domain import dependence
 from evinam_core.domain.clustering import Clustering
 from evinam_core.domain.combinations import Combinations
+from evinam_core.domain.density import Density
 from evinam_core.domain.mixture import GaussianMixture
 from evinam_core.domain.model import Domain
 from evinam_core.domain.null import NullDistribution, Scales
@@ -81,6 +82,7 @@ TAGS: dict[type, str] = {
     PairGrid: "grid",
     Axis: "axis",
     Domain: "domain",
+    Density: "density",
     Rule: "rule",
     Clustering: "clustering",
     Combinations: "combinations",

@@ -7,7 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evinam_core.plots.notebook.domain import hand_off, row_placement, uncertainty_scatter
+    from evinam_core.plots.notebook.domain import (
+        domain_map,
+        hand_off,
+        row_placement,
+        uncertainty_scatter,
+    )
     from evinam_core.plots.notebook.features import (
         forest,
         gallery,
@@ -36,6 +41,7 @@ __all__ = [
     "comparison",
     "confusion_matrix",
     "coverage",
+    "domain_map",
     "forest",
     "gallery",
     "hand_off",

@@ -89,13 +89,12 @@ def place_row(
     verdict: pd.Series,
     curves: Collection[Hashable] = (),
 ) -> tuple[list[Placement], set[str]]:
-    """A row's values, and the features that its flag blames: those, then the rarest.
+    """A row's values, and the features that its reason names: those, then the rarest.
 
     ``verdict`` is the row's line of ``check_domain(..., with_partner=True)``. ``curves`` names
     the features that are one in the sense of `place`.
     """
-    named = verdict[["feature", "partner"]].dropna() if verdict["flagged"] else []
-    blamed = set(map(str, named))
+    blamed = set(map(str, verdict["named"]))
     placements = [
         place(c, shape, row[c.name], c.name in curves)
         for c, shape in zip(columns, shapes, strict=True)

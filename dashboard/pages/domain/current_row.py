@@ -21,6 +21,7 @@ from evinam_core.text.formatting import format_value, shorten
 
 _FEW_FEATURES, _MOST_FEATURES = 6, 50
 _DECISIONS = {CONFIRMED: ":material/flag: Confirm flag", DISMISSED: ":material/check: Dismiss flag"}
+_UNFLAGGED = {CONFIRMED: ":material/flag: Faulty", DISMISSED: ":material/check: Fine"}
 
 
 def show(screened: ReviewTable, positions: np.ndarray) -> None:
@@ -44,15 +45,18 @@ def show(screened: ReviewTable, positions: np.ndarray) -> None:
         if pd.notna(truth := screened.dataset.table[target].iloc[row]):
             answer += f". True value: {ui.strong(format_value(truth, 4))}"
         st.markdown(answer + ".")
-        if result["flagged"] or row in marks.decisions:
-            st.segmented_control(
-                "Your decision",
-                _DECISIONS,
-                format_func=_DECISIONS.__getitem__,
-                **showing(
-                    source, ("mark", row), marks.decisions.get(row), partial(marks.decide, row)
-                ),
-            )
+        decisions = _DECISIONS if result["flagged"] else _UNFLAGGED
+        st.segmented_control(
+            "Your decision",
+            decisions,
+            format_func=decisions.__getitem__,
+            **showing(
+                source,
+                ("mark", row, bool(result["flagged"])),
+                marks.decisions.get(row),
+                partial(marks.decide, row),
+            ),
+        )
         st.text_input(
             "Note",
             placeholder="What you found, for the download",
@@ -73,7 +77,7 @@ def _show_placement(screened: ReviewTable, row: int) -> None:
     )
     curves = source.cache.get("curves in time", None, lambda: curves_in_time(source.glass_box))
     placements, blamed = place_row(columns, shapes, cells, verdict_on(source, cells), curves)
-    most = _FEW_FEATURES
+    most = min(max(_FEW_FEATURES, len(blamed)), _MOST_FEATURES)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Where its values fall in the training data**", width="stretch")
         label = "Show all" if len(columns) <= _MOST_FEATURES else f"Show {_MOST_FEATURES}"

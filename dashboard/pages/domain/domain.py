@@ -2,7 +2,15 @@
 
 import streamlit as st
 
-from dashboard.pages.domain import current_row, download, listing, summary, table_choice
+from dashboard.pages.domain import (
+    charts,
+    current_row,
+    download,
+    listing,
+    selection,
+    summary,
+    table_choice,
+)
 from dashboard.pages.train import model_files
 from dashboard.widgets import heading, session
 from dashboard.widgets.session import review
@@ -30,11 +38,13 @@ if screened is not None:
         download.show(screened)
 
     positions = listing.listed(screened)
-    ranked, scatter = st.columns([4, 3], border=True)
+    ranked, drawn = st.columns(2, border=True)
     with ranked:
-        listing.show_table(screened, positions)
-    with scatter:
-        listing.show_scatter(screened)
+        with st.container():
+            several = selection.show(screened)
+        listing.show_table(screened, positions, 440 if several else 620)
+    with drawn:
+        charts.show(screened)
     current_row.show(screened, positions)
 
     parts = [summary.show_shifts]

@@ -1,4 +1,4 @@
-"""The scatter and the ranked table, which share one selection and one current row."""
+"""The ranked table, which shares one selection and one current row with the charts."""
 
 from functools import partial
 
@@ -8,14 +8,12 @@ import streamlit as st
 
 from dashboard.pages.domain.summary import progress
 from dashboard.pages.rows.finder import row_labels
-from dashboard.widgets import ui
-from dashboard.widgets.picks import kept, showing, widget_key
+from dashboard.widgets.picks import showing, widget_key
 from dashboard.widgets.session import review
 from dashboard.workspace.picks import ALL, FLAGGED, MARKED, SELECTED, Focus
 from dashboard.workspace.review import CONFIRMED, DISMISSED
 from dashboard.workspace.screening import ReviewTable
 from evinam_core.domain.flags import with_every_reason
-from evinam_core.plots.screening import MOST_FLAGGED_DOTS, uncertainty_scatter
 
 PAGE = 200
 _THREE_LINES = 115
@@ -63,7 +61,7 @@ def _pages(positions: np.ndarray) -> int:
     return max(-(-len(positions) // PAGE), 1)
 
 
-def _described(screened: ReviewTable, positions: np.ndarray) -> pd.DataFrame:
+def described(screened: ReviewTable, positions: np.ndarray) -> pd.DataFrame:
     """Results with each row's label, status and note."""
     frame = screened.at(positions, review().rate)
     marks = screened.marks_in(review()).frame(frame.index)
@@ -75,53 +73,7 @@ def _described(screened: ReviewTable, positions: np.ndarray) -> pd.DataFrame:
     )
 
 
-def show_scatter(screened: ReviewTable) -> None:
-    source, focus, rate = screened.source, focus_of(screened), review().rate
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("How unsure is each row?", anchor=False)
-        tool = st.segmented_control(
-            "Select by",
-            ["Click", "Lasso"],
-            required=True,
-            label_visibility="collapsed",
-            **kept(source, "tool", "Click"),
-        )
-    flagged, others = screened.ranking.to_draw(rate, MOST_FLAGGED_DOTS)
-    current = screened.ranked([*focus.selected, *([] if focus.row is None else [focus.row])])
-    dots = _described(screened, np.unique(np.r_[flagged, others, current]))
-    target = None if source.is_classifier else source.model.target_name_
-    figure = uncertainty_scatter(dots, target, chosen=focus.selected, current=focus.row)
-    figure.update_layout(dragmode="lasso" if tool == "Lasso" else "pan")
-    key = widget_key(source, ("scatter", focus.turn))
-
-    def select() -> None:
-        points = st.session_state[key]["selection"]["points"]
-        if rows := [point["customdata"] for point in points if "customdata" in point]:
-            focus.select(rows)
-
-    with st.container(key="scatter"):
-        ui.chart(
-            figure,
-            key,
-            on_select=select,
-            selection_mode=("points", "lasso"),
-            config={"modeBarButtonsToRemove": ["select2d", "lasso2d", "pan2d", "autoScale2d"]},
-        )
-    found, total = screened.ranking.flagged(rate), len(screened.rows)
-    note = "The ringed row is shown below. Flags go by a row's values, not by its place here."
-    if len(flagged) + len(others) < total:
-        drawn = "all" if len(flagged) == found else f"{len(flagged):,} of the"
-        note = (
-            f"Drawn: {drawn} {found:,} flagged rows, and a random {len(others):,} of the "
-            f"{total - found:,} others. The lasso takes drawn rows only; the list has them all."
-        )
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        st.caption(note, width="stretch")
-        numbers = dots[["label", "status", "aleatoric", "epistemic"]]
-        ui.download(numbers.rename(columns={"label": "row"}), "scatter")
-
-
-def show_table(screened: ReviewTable, positions: np.ndarray) -> None:
+def show_table(screened: ReviewTable, positions: np.ndarray, height: int) -> None:
     source, focus = screened.source, focus_of(screened)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Least trustworthy first", anchor=False)
@@ -134,9 +86,9 @@ def show_table(screened: ReviewTable, positions: np.ndarray) -> None:
         )
     start = (focus.page - 1) * PAGE
     if len(positions):
-        _grid(screened, _described(screened, positions[start : start + PAGE]))
+        _grid(screened, described(screened, positions[start : start + PAGE]), height)
     else:
-        st.container(height=440, border=False).info(f"No row is {focus.listing.lower()}.")
+        st.container(height=height, border=False).info(f"No row is {focus.listing.lower()}.")
     what = "" if focus.listing == ALL else f"{focus.listing.lower()} "
     note = f"{len(positions):,} {what}row{'s' * (len(positions) != 1)}"
     if len(positions) > PAGE:
@@ -153,7 +105,7 @@ def show_table(screened: ReviewTable, positions: np.ndarray) -> None:
             )
 
 
-def _grid(screened: ReviewTable, frame: pd.DataFrame) -> None:
+def _grid(screened: ReviewTable, frame: pd.DataFrame, height: int) -> None:
     focus, rows = focus_of(screened), frame.index.tolist()
     # A click arrives as a place in the list, so each list gets a widget of its own.
     key = widget_key(screened.source, ("ranked", hash(tuple(rows)), focus.turn))
@@ -177,7 +129,7 @@ def _grid(screened: ReviewTable, frame: pd.DataFrame) -> None:
             "reason": column.TextColumn("Why", width=150),
         },
         hide_index=True,
-        height=440,
+        height=height,
         row_height=66 if max(map(len, why)) <= _THREE_LINES else 88,
         key=key,
         on_select=open_clicked,

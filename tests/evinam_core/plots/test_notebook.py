@@ -26,6 +26,7 @@ def test_every_call_draws_every_kind_of_model(any_model):
         "uncertainty_shares": (row,),
         "row_placement": (row,),
         "uncertainty_scatter": (X,),
+        "domain_map": (X,),
         "hand_off": (X, y),
     }
     if hasattr(model, "classes_"):

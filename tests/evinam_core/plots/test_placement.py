@@ -52,9 +52,9 @@ def test_a_flag_blames_its_features_whatever_the_others_are_called():
     shapes = [pd.DataFrame({"value": [1.0, 2, 3], "count": [10, 80, 10]})] * 3
     row = pd.DataFrame({"age": [1], "building age": [2], "size": [2]})
 
-    def blamed(**verdict):
-        return place_row(columns, shapes, row, pd.Series({"feature": "building age"} | verdict))[1]
+    def blamed(*named):
+        return place_row(columns, shapes, row, pd.Series({"named": named}))[1]
 
-    assert blamed(flagged=True, partner=None) == {"building age"}
-    assert blamed(flagged=True, partner="size") == {"building age", "size"}
-    assert not blamed(flagged=False, partner=None)
+    assert blamed("building age") == {"building age"}
+    assert blamed("building age", "size") == {"building age", "size"}
+    assert not blamed()

@@ -189,7 +189,7 @@ def test_a_mark_outlasts_retraining_with_other_held_out_rows(trained, workspace,
 
 
 def test_a_long_list_is_paged_and_a_click_scores_nothing(trained, open_page, monkeypatch):
-    monkeypatch.setattr(listing, "MOST_FLAGGED_DOTS", 5)
+    monkeypatch.setattr("dashboard.pages.domain.charts.MOST_FLAGGED_DOTS", 5)
     monkeypatch.setattr(listing, "PAGE", 25)
     app = screen(open_page, houses(60).assign(rooms=99))
     monkeypatch.setattr(screening, "score_rows", None)
@@ -264,3 +264,41 @@ def test_excel_is_not_offered_for_a_text_that_no_cell_holds(trained, open_page):
     assert offered(app) and "apostrophe" in text_of(app)
     upload(app, new_houses().assign(essay=["word " * 7000] + [""] * 59))
     assert not offered(app) and "longer than an Excel cell holds" in text_of(app)
+
+
+def test_the_map_follows_the_flag_until_columns_are_chosen(trained, open_page):
+    def axes():
+        return [
+            box.options[box.value] for box in (widget(app.selectbox, n) for n in ("Across", "Up"))
+        ]
+
+    app = screen(open_page, new_houses())
+    for _ in ODD_ROWS:
+        assert app.dataframe[0].value["reason"][screened_row(trained)].startswith(axes()[0])
+        widget(app.button, "Next").click().run()
+    across, up = axes()
+    widget(app.selectbox, "Across").set_value(widget(app.selectbox, "Up").value).run()
+    widget(app.button, "Previous").click().run()
+    assert axes() == [up, across]
+    widget(app.button, "explain the ringed row").click().run()
+    assert app.dataframe[0].value["reason"][screened_row(trained)].startswith(axes()[0])
+
+
+def screened_row(trained):
+    (picks,) = trained.picks.of_upload.values()
+    return picks.focus.row
+
+
+def test_selected_rows_are_marked_together_and_keep_their_notes(trained, workspace, open_page):
+    app = screen(open_page, new_houses())
+    rows = sorted([3, *sorted(dots(app)["Not flagged"])[:2]])
+    marks = workspace.review.marks[workspace.review.current]
+    marks.note(3, "Too many.")
+    trained.picks.of_upload[workspace.review.current].focus.select(rows)
+    assert "3 rows selected**, 1 flagged" in text_of(app.run())
+    widget(app.button, "Mark all as faulty").click().run()
+    assert dots(app)["Confirmed"] == set(rows)
+    widget(app.text_input, "note to all").set_value("One site").run()
+    assert marks.notes == dict.fromkeys(rows, "One site") | {3: "Too many. One site"}
+    widget(app.button, "Unmark all").click().run()
+    assert not marks.decisions
