@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from dashboard.cli import fit_threshold, options
+from dashboard.cli import fit_threshold, fit_valid, options
 from dashboard.cli.fit_columns import (
     choose_roles,
     corrected,
@@ -97,6 +97,7 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".jsonl
     help="A feature, such as years insured, to which the prediction is proportional.",
 )
 @fit_threshold.option
+@fit_valid.option
 @click.option(
     "--evidence",
     type=click.Choice(["counted", "learned"]),
@@ -144,6 +145,7 @@ def fit(
     link: str,
     exposure: str | None,
     threshold: fit_threshold.Threshold | None,
+    valid: tuple[str, ...],
     evidence: str,
     tune: bool,
     seed: int,
@@ -198,6 +200,7 @@ def fit(
             roles = with_noticed_groups(rows, roles)
         roles = replace(roles, weighting=weighting)
         settings = effects.settings(rows, roles, evidence)
+        declared = fit_valid.declarations(valid, rows[list(roles.features)])
         split = hold_out(rows, roles, seed)
         if lacking := classes_left_out(rows, roles, split):
             remark([f"Only the latest rows have {listed(lacking)}, so the test counts them wrong."])
@@ -221,7 +224,7 @@ def fit(
         from evinam_core.text.rows import on_copies, on_weights
 
         remember_reading(model, roles, corrections, read.units)
-        file.write(model.to_bytes())
+        file.write(model.declaring(declared).to_bytes())
 
     if ignored:
         say(f"Left out, as asked: {', '.join(map(repr, ignored))}.")

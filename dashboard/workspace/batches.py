@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dashboard.workspace import screening
+from dashboard.workspace import history, screening
 from dashboard.workspace.pairing import UNPAIRED, pair_rows
 from dashboard.workspace.review import Followed, NewTable, Review
 from dashboard.workspace.screening import ReviewTable
@@ -10,25 +10,34 @@ from dashboard.workspace.trained import Trained
 from evinam_core.errors import InputError
 
 
-def take(trained: Trained, review: Review, upload: NewTable) -> None:
+def take(trained: Trained, review: Review, upload: NewTable) -> ReviewTable | None:
     """Screen ``upload`` and show it. If that fails, only ``review.failure`` changes."""
     screened = screening.uploaded(trained, upload)
     if isinstance(screened, str):
         review.failure = upload, screened
-        return
-    if all(batch.key != upload.key for batch in review.batches):
+        return None
+    if not upload.made_up and all(batch.key != upload.key for batch in review.batches):
         _follow(trained, review, upload, screened)
     review.add(upload)
+    history.record(trained, review, upload, screened)
+    return screened
 
 
 def _follow(trained: Trained, review: Review, upload: NewTable, screened: ReviewTable) -> None:
-    """Copy the marks of the batch that ``upload`` corrects: the one on show, or else the latest."""
+    """Note which batch ``upload`` corrects, and copy its marks. The one on show is tried first."""
+    review.corrects.pop(upload.key, None)
     for batch in sorted(review.batches, key=lambda each: (each.key != review.current, -each.came)):
         earlier = review.marks.get(batch.key)
-        if earlier is None or not (rows := earlier.rows()):
+        rows = earlier.rows() if earlier else []
+        if batch.made_up or (upload.key in review.corrects and not rows):
             continue
         pairs = _pairs(trained, batch, upload, screened)
         if (pairs == UNPAIRED).all():
+            continue
+        # An extract of a few rows takes their marks, but not the place of the whole batch.
+        if (pairs != UNPAIRED).mean() > 0.5:
+            review.corrects.setdefault(upload.key, review.corrects.get(batch.key, batch.key))
+        if earlier is None or not rows:
             continue
         # Another model may have read more rows from the file than this one does.
         found = [row for row in rows if row < len(pairs) and pairs[row] != UNPAIRED]

@@ -14,10 +14,23 @@ from evinam_core.data.roles import Weighting
 from evinam_core.data.samples import Sample
 
 
+@dataclass(frozen=True)
+class Joined:
+    """A first table, with its ``title`` and ``units``, and the batches that were added to it.
+
+    ``rows`` counts each part's rows, in the table's order and by the batch's key.
+    """
+
+    title: str
+    rows: dict[str, int]
+    units: dict[str, str]
+
+
 @dataclass(frozen=True, eq=False)
 class Upload:
     name: str
     content: bytes
+    joined: Joined | None = None
 
 
 Origin = Sample | Upload | About

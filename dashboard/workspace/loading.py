@@ -41,6 +41,11 @@ def facts_of(dataset: Dataset) -> Facts:
     return _checked(facts, table, dataset.roles)
 
 
+def uncorrected_table(dataset: Dataset) -> pd.DataFrame:
+    """The table as it was read."""
+    return pd.DataFrame({**dataset.table, **facts_of(dataset).uncorrected}, copy=False)
+
+
 def load(origin: Origin, options: ReadOptions, before: Dataset | None = None) -> Dataset:
     """Read a table and propose its roles, keeping those of ``before`` where they still apply."""
     reading = _read(origin, replace(options, corrections={}))
@@ -154,7 +159,8 @@ def _with_ticks_read(dataset: Dataset) -> Dataset:
 
 def _read(origin: Origin, options: ReadOptions) -> Reading:
     if isinstance(origin, Upload):
-        return read_with_notes(origin.content, options, name=origin.name)
+        reading = read_with_notes(origin.content, options, name=origin.name)
+        return reading if origin.joined is None else replace(reading, units=origin.joined.units)
     if isinstance(origin, Sample):
         return read_frame(origin.load(), options)
     return openml_sets.download(origin.id, options)

@@ -15,7 +15,7 @@ import pandas as pd
 
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.facts import Upload
-from dashboard.workspace.loading import facts_of
+from dashboard.workspace.loading import facts_of, uncorrected_table
 from dashboard.workspace.picks import Picks
 from dashboard.workspace.review import ONE_IN, Marks, NewTable, Review
 from dashboard.workspace.trained import Trained
@@ -111,7 +111,7 @@ def own_key(trained: Trained) -> str:
         elif facts.origin is not None:
             content = f"{dataset.title} {dataset.description}".encode()
         else:
-            table = pd.DataFrame({**dataset.table, **facts.uncorrected}, copy=False)
+            table = uncorrected_table(dataset)
             content = pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()
         hashed = hashlib.sha256(content)
         hashed.update(repr((facts.used.sheet, facts.used.header_row, len(dataset.table))).encode())
@@ -139,6 +139,8 @@ def held_out(trained: Trained) -> ReviewTable:
         rows = dataset.table.iloc[np.sort(split.test)]
         unseen = trained.unseen_by(split.test[0])
         assert unseen is not None
+        if declared := trained.glass_box.declared_:
+            unseen = unseen.with_twin(unseen.glass_box.declaring(declared))
         return _screen(unseen, rows, groups_in(rows, dataset.roles.groups), key, written, ())
 
     return trained.cache.get("held out", None, screen)

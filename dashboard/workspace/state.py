@@ -5,10 +5,11 @@ import threading
 from collections.abc import Callable
 
 from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.declared import Valid, declared
 from dashboard.workspace.equivalence import train_alike
 from dashboard.workspace.forms import DirectionChange, LoadFailure, OpenMLSearch, TrainOptions
 from dashboard.workspace.jobs import QUEUE, Job
-from dashboard.workspace.review import Review
+from dashboard.workspace.review import Retrained, Review
 from dashboard.workspace.trained import Trained
 
 MOST_MODELS = 20
@@ -81,7 +82,7 @@ class Workspace:
                 if each.dataset is not None and each.dataset not in alike
             )
             self.dataset, self.others = dataset, tuple(suited[:-1])
-            self.trained = suited[-1] if suited else None
+            self.trained = declared(suited[-1], self.review.valid) if suited else None
 
     def ways_back(self) -> list[Trained]:
         """The model that was on show for each earlier table and roles, the latest first."""
@@ -152,9 +153,27 @@ class Workspace:
             if beside:
                 others.append(trained)
             else:
-                self.trained = trained
+                self.trained = declared(trained, self.review.valid)
             self.others = tuple(others[1 - MOST_MODELS :])
         self.on_change()
+
+    def deliver_retrained(self, job: Job, trained: Trained, result: Retrained) -> None:
+        """`deliver` a model with the enlarged table that it has learned from."""
+        assert trained.dataset is not None
+        with self._lock:
+            if job is not self.job or job.cancel.is_set():
+                return
+            self.job = None  # Or the change of table would cancel it.
+            self.set_dataset(trained.dataset)
+            self.job, self.review.retrained = job, result
+            self.deliver(job, trained)
+
+    def declare(self, name: str, valid: Valid) -> None:
+        """Declare a column's valid values, for this model and all later ones."""
+        with self._lock:
+            if self.trained is not None:
+                self.trained = declared(self.trained, {name: valid})
+                self.review.valid = self.review.valid | {name: valid}
 
     def set_threshold(self, trained: Trained, threshold: float | None) -> None:
         """Change the threshold of ``trained``, unless another model has taken its place."""

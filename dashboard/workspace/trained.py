@@ -107,10 +107,15 @@ class Trained:
             with_threshold(self.model, threshold),
             self.evaluation.at_threshold(threshold),
         )
-        model.held_out_, cache = tested.scores, Cache()
+        model.held_out_ = tested.scores
+        return replace(self.with_twin(model), scores=tested.scores, evaluation=tested)
+
+    def with_twin(self, model: Model) -> "Trained":
+        """The same with a variant of its model that has the same shapes. Picks and advice stay."""
+        cache = Cache()
         if self.cache.has("advice"):
             cache.put("advice", None, self.cache.peek("advice"))
-        return replace(self, model=model, scores=tested.scores, evaluation=tested, cache=cache)
+        return replace(self, model=model, cache=cache)
 
     def on(self, dataset: Dataset) -> "Trained":
         """The same fits and picks, for a dataset that would have given them too."""

@@ -92,19 +92,32 @@ def start(
         return
 
     def work(job: Job) -> None:
-        trained = _train_in(job, dataset, **settings)
+        trained = train_in(job, dataset, **settings)
         if carried is not None:
             trained = replace(
                 trained, picks=carried.carried_over(trained.glass_box.importance().index)
             )
-        earlier = workspace.trained
-        if earlier is not None and (threshold := threshold_of(earlier.model)) is not None:
-            trained = trained.at_threshold(threshold)
-            trained.picks.class_to_catch = earlier.picks.class_to_catch
-        workspace.deliver(job, trained, as_chosen=as_chosen)
+        workspace.deliver(job, with_threshold_of(workspace.trained, trained), as_chosen=as_chosen)
 
     title = _doing(settings.get("tuned", False))
-    workspace.start_job(Job(work, title, large=_is_large(dataset)), dataset)
+    workspace.start_job(Job(work, title, large=is_large(dataset)), dataset)
+
+
+def with_threshold_of(earlier: Trained | None, trained: Trained) -> Trained:
+    """The new model, deciding at any threshold that the earlier one had."""
+    if earlier is None or trained.n_classes != 2:
+        return trained
+    if (threshold := threshold_of(earlier.model)) is not None:
+        trained = trained.at_threshold(threshold)
+        trained.picks.class_to_catch = earlier.picks.class_to_catch
+    return trained
+
+
+def settings_of(workspace: Workspace, trained: Trained) -> dict[str, Any]:
+    """What `train` takes to follow a model's recipe."""
+    recipe, device = trained.recipe, workspace.train_options.device
+    made = {"method": recipe.method, "tuned": recipe.tuned, "random_state": recipe.seed}
+    return {**made, "device": device, **recipe.settings}
 
 
 def start_as_chosen(workspace: Workspace) -> None:
@@ -120,16 +133,8 @@ def start_variant(workspace: Workspace, *, keep_picks: bool = False, **changed: 
     The result takes its place, and the earlier model is kept for comparison.
     """
     if (current := workspace.trained) is not None:
-        recipe = current.recipe
-        start(
-            workspace,
-            carried=current.picks if keep_picks else None,
-            method=recipe.method,
-            tuned=recipe.tuned,
-            random_state=recipe.seed,
-            device=workspace.train_options.device,
-            **recipe.settings | changed,
-        )
+        carried = current.picks if keep_picks else None
+        start(workspace, carried=carried, **settings_of(workspace, current) | changed)
 
 
 def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
@@ -142,15 +147,13 @@ def start_beside(workspace: Workspace, method: str, tuned: bool) -> None:
 
     def work(job: Job) -> None:
         seed = current.recipe.seed
-        trained = _train_in(
-            job, dataset, method=method, beside=True, tuned=tuned, random_state=seed
-        )
+        trained = train_in(job, dataset, method=method, beside=True, tuned=tuned, random_state=seed)
         # Cached now, because some methods predict too slowly for a page to wait.
         _ = comparison.evaluation(trained).calibration
         workspace.deliver(job, trained, beside=True)
 
     title = f"{_doing(tuned)} {METHODS[method].title}"
-    workspace.start_job(Job(work, title, large=_is_large(dataset)), dataset)
+    workspace.start_job(Job(work, title, large=is_large(dataset)), dataset)
 
 
 def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice | None]":
@@ -172,17 +175,17 @@ def advise(workspace: Workspace, trained: Trained) -> "tuple[Job | None, Advice 
             if not job.cancel.is_set():
                 trained.cache.put("advice", None, found)
 
-    job = Job(work, "Advising", large=_is_large(dataset), unasked=True)
+    job = Job(work, "Advising", large=is_large(dataset), unasked=True)
     return workspace.start_advising(job, trained), None
 
 
-def _train_in(job: Job, dataset: Dataset, **settings: Any) -> Trained:
+def train_in(job: Job, dataset: Dataset, **settings: Any) -> Trained:
     """`train` as a job's work. The model's ``seconds`` leave out other jobs' turns."""
     trained = train(dataset, progress=job.history.append, cancel=job.checkpoint, **settings)
     return replace(trained, seconds=max(0.0, (trained.seconds or 0) - job.paused_seconds))
 
 
-def _is_large(dataset: Dataset) -> bool:
+def is_large(dataset: Dataset) -> bool:
     return len(dataset.table) * len(dataset.roles.features) >= _LARGE_CELLS
 
 

@@ -23,13 +23,18 @@ def declare(rule: Rule, column: Column, valid: Any) -> Rule:
                 f"{column.name!r} holds labels: declare a list of them, not {valid!r}."
             )
         return replace(rule, labels=Column.of(pd.Series([*valid] * 2, dtype="category")).levels)
-    if not is_list or len(valid) != 2:
+    return replace(rule, valid_range=valid_range(column, valid))
+
+
+def valid_range(column: Column, valid: Any) -> tuple[float, float]:
+    """A (lowest, highest) as the column encodes them, with None as infinite."""
+    if not isinstance(valid, Collection) or isinstance(valid, str) or len(valid) != 2:
         raise InputError(f"The range of {column.name!r} must be (lowest, highest), not {valid!r}.")
     ends = column.encode(pd.Series(list(valid), dtype=object, name=column.name))
     ends = np.where(np.isnan(ends), [-np.inf, np.inf], ends)
     if ends[0] > ends[1]:
         raise InputError(f"The range of {column.name!r} must start with its lowest value.")
-    return replace(rule, valid_range=(float(ends[0]), float(ends[1])))
+    return float(ends[0]), float(ends[1])
 
 
 def as_declared(rule: Rule, column: Column) -> tuple[Any, ...] | list[str] | None:

@@ -7,6 +7,7 @@ from dashboard.pages.domain import (
     current_row,
     download,
     listing,
+    over_time,
     selection,
     summary,
     table_choice,
@@ -37,6 +38,10 @@ if screened is not None:
             table_choice.pick_expected(screened)
         download.show(screened)
 
+with st.container():
+    over_time.show(trained)
+
+if screened is not None:
     positions = listing.listed(screened)
     ranked, drawn = st.columns(2, border=True)
     with ranked:

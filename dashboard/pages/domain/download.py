@@ -115,9 +115,10 @@ def all_marks(books: list[Marks]) -> pd.DataFrame:
 
 def show_other_marks(screened: ReviewTable | None) -> None:
     """Say so if there are marks on rows that are not being screened, and offer them."""
-    books = review().marks
+    examples = {batch.key for batch in review().batches if batch.made_up}
+    books = {key: marks for key, marks in review().marks.items() if key not in examples}
     others = sum(len(marks.rows()) for marks in books.values())
-    if screened is not None:
+    if screened is not None and screened.key not in examples:
         others -= len(screened.ranked(screened.marks_in(review()).rows()))
     if not others:
         return

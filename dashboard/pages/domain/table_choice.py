@@ -1,15 +1,17 @@
 """Choosing the table to screen, and the threshold."""
 
+import time
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from dashboard.pages.data import reading
-from dashboard.pages.domain import batch_choice
+from dashboard.pages.domain import batch_choice, valid_values
 from dashboard.widgets import ui
-from dashboard.widgets.picks import showing
+from dashboard.widgets.picks import ranked_features, showing
 from dashboard.widgets.session import review
-from dashboard.workspace import batches, screening
+from dashboard.workspace import batches, enlarging, example, history, screening
 from dashboard.workspace.facts import Upload
 from dashboard.workspace.review import ONE_IN, NewTable
 from dashboard.workspace.screening import ReviewTable
@@ -35,9 +37,12 @@ def choose(trained: Trained) -> ReviewTable | None:
                 label_visibility="collapsed",
                 **showing(trained, "source", work.on_upload, partial(setattr, work, "on_upload")),
             )
-        beside = st.container(horizontal=True, gap="medium")
+        beside = st.container(horizontal=True, gap="medium", vertical_alignment="center")
     if trained.split is not None and not work.on_upload:
         beside.caption("One part of the table, screened by a fit that did not see it.")
+        with beside:
+            _offer_example(trained)
+            valid_values.show(trained)
         with st.spinner("Screening the held-out rows…"):
             return screening.held_out(trained)
 
@@ -49,7 +54,10 @@ def choose(trained: Trained) -> ReviewTable | None:
             _uploader(trained)
         with beside:
             batch_choice.show()
+            valid_values.show(trained)
+        history.record(trained, work, work.upload, screened)
         _show_failure(trained, screened)
+        _show_standing(trained, work.upload, screened)
         batch_choice.show_followed(screened)
         if screened.notes:
             with beside.popover("Change how it is read", icon=":material/tune:", type="tertiary"):
@@ -117,8 +125,38 @@ def _uploader(trained: Trained) -> None:
         f"{ui.strong(trained.model.target_name_)} is optional. Other columns are carried "
         "along into the download."
     )
+    _offer_example(trained)
     if file is not None:
         _try(trained, NewTable(file.name, file.getvalue()))
+
+
+def _offer_example(trained: Trained) -> None:
+    """The example is made of the table's rows, which a model from a file lacks."""
+    if trained.dataset is not None and st.button(
+        "Try an example batch", icon=":material/science:", type="tertiary"
+    ):
+        with st.spinner("Screening the example…"):
+            example.load(trained, review(), ranked_features(trained))
+        review().on_upload = True
+        st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
+        st.rerun()
+
+
+def _show_standing(trained: Trained, upload: NewTable, screened: ReviewTable) -> None:
+    """Say so if the batch is an example, or is no test of this model."""
+    if upload.made_up:
+        st.info(
+            f"**An example batch.** {ui.literal(upload.made_up)} Each of those has a note: list "
+            "the **Marked** rows. It has no true values, and is never charted or trained on.",
+            icon=":material/science:",
+        )
+    elif seen := int(enlarging.seen_rows(trained, upload, screened.dataset.table).sum()):
+        share = "this batch" if seen == len(screened.rows) else f"{seen:,} of these rows"
+        st.warning(
+            f"**The model has learned from {share}.** So the batch is no test of it: expect more "
+            "errors and flags on new rows.",
+            icon=":material/school:",
+        )
 
 
 def _try(trained: Trained, upload: NewTable) -> None:
@@ -133,7 +171,7 @@ def _try(trained: Trained, upload: NewTable) -> None:
 def _offer_other_reading(trained: Trained, upload: NewTable, key: str) -> None:
     origin = Upload(upload.name, upload.content)
     if options := reading.ask_after_failure(origin, upload.options, key):
-        _try(trained, NewTable(upload.name, upload.content, options))
+        _try(trained, replace(upload, options=options, came=time.time()))
 
 
 def _show_failure(trained: Trained, current: ReviewTable | None) -> None:

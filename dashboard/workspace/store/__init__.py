@@ -3,13 +3,11 @@
 import logging
 import os
 import re
-import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import platformdirs
 
@@ -130,13 +128,6 @@ class Store:
             return project_file.write(*unstored)
         head, contents = self._existing(id).read()
         return project_file.pack(head.name, head.root, contents)
-
-    def add(self, file: BinaryIO) -> str:
-        """Store an exported project as a new one, and give its id."""
-        (name, project), id = project_file.read(file), secrets.token_hex(8)
-        with self._disk_lock, _refusing("added"):
-            Keeper(self._folder(id).path).write(name, project, self._check_room)
-        return id
 
     def _queue(self, work: dict[str, tuple[str, Project]]) -> None:
         with self._lock:

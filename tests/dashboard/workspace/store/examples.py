@@ -1,6 +1,7 @@
 """Small projects with something in every corner."""
 
 import datetime
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from dashboard.workspace import loading, training
 from dashboard.workspace.facts import Upload
 from dashboard.workspace.review import CONFIRMED, Marks, NewTable
 from dashboard.workspace.state import Workspace
+from dashboard.workspace.store import project_file
 from evinam_core.data.read.options import ReadOptions
 
 
@@ -52,3 +54,12 @@ def whole():
     picks.focus.select([4, 7])
     workspace.train_options.named_pairs, workspace.selected_row = [("age", "town")], 5
     return workspace
+
+
+def added(store, exported):
+    """Store a project file as a new project, and give its id."""
+    name, project = project_file.read(io.BytesIO(exported))
+    workspace = project.workspace(name)
+    store.keep(workspace)
+    store.flush()
+    return workspace.id

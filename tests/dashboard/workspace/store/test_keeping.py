@@ -1,7 +1,6 @@
 """What is written and removed, and what happens when writing fails."""
 
 import errno
-import io
 import os
 import sqlite3
 import stat
@@ -144,7 +143,7 @@ def test_a_full_disk_is_told_and_storing_resumes(store, kept, monkeypatch, resum
         assert stored_note(store, kept.id) is None
         assert marks(store.open(kept.id)).notes[0] == "in memory"
         exported = store.export(new.id)
-    assert stored_note(store, store.add(io.BytesIO(exported))) == "in memory"
+    assert stored_note(store, examples.added(store, exported)) == "in memory"
     if resumed_by == "keep":
         store.keep(kept)
     store.flush()
@@ -157,8 +156,6 @@ def test_deleting_makes_room_under_a_quota(store, kept):
     new = examples.untrained()
     note(store, new, "waits")
     assert "Deleting one on the Home page makes room" in store.problem(new.id)
-    with pytest.raises(InputError, match="could not be added: your projects would take more"):
-        store.add(io.BytesIO(store.export(kept.id)))
     note(store, kept, "still fits")
     assert store.problem(kept.id) is None
     store.delete(kept.id)

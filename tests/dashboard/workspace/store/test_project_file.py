@@ -10,6 +10,7 @@ from dashboard.workspace.store import project_file
 from dashboard.workspace.store.project_file import MANIFEST
 from dashboard.workspace.store.schema import part_name
 from evinam_core.errors import InputError
+from tests.dashboard.workspace.store import examples
 
 
 def rezipped(data, change, compression=zipfile.ZIP_STORED):
@@ -50,7 +51,7 @@ CHANGES = {
 def test_a_bad_file_is_refused_and_leaves_nothing(store, kept, name, tmp_path):
     (change, message), before = CHANGES[name], set(tmp_path.rglob("*"))
     with pytest.raises(InputError, match=message):
-        store.add(io.BytesIO(rezipped(store.export(kept.id), change)))
+        project_file.read(io.BytesIO(rezipped(store.export(kept.id), change)))
     assert set(tmp_path.rglob("*")) == before
 
 
@@ -58,19 +59,19 @@ def test_a_file_cut_short_anywhere_is_refused(store, kept):
     data = store.export(kept.id)
     for end in range(0, len(data), 997):
         with pytest.raises(InputError, match=r"cut short|empty"):
-            store.add(io.BytesIO(data[:end]))
+            project_file.read(io.BytesIO(data[:end]))
 
 
 def test_sizes_are_limited(store, kept, monkeypatch):
     data = store.export(kept.id)
     with pytest.raises(InputError, match="zipped again"):
-        store.add(io.BytesIO(rezipped(data, dict, zipfile.ZIP_DEFLATED)))
+        project_file.read(io.BytesIO(rezipped(data, dict, zipfile.ZIP_DEFLATED)))
     monkeypatch.setattr(project_file, "MAX_BYTES", len(data) - 1)
     with pytest.raises(InputError, match="larger than the limit"):
-        store.add(io.BytesIO(data))
+        project_file.read(io.BytesIO(data))
 
 
 def test_adding_never_replaces_a_project(store, kept):
-    added = store.add(io.BytesIO(store.export(kept.id)))
+    added = examples.added(store, store.export(kept.id))
     assert [each.id for each in store.entries()] == [added, kept.id]
     assert store.export(added) == store.export(kept.id)

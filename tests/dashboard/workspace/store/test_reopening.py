@@ -43,7 +43,7 @@ def again(request, whole, tmp_path_factory):
     first, second = (tmp_path_factory.mktemp("projects") for _ in range(2))
     opened = reopened(whole, first)
     if request.param == "file":
-        return Store(second).open(Store(second).add(io.BytesIO(Store(first).export(whole.id))))
+        return Store(second).open(examples.added(Store(second), Store(first).export(whole.id)))
     return reopened(opened, second) if request.param == "twice" else opened
 
 
@@ -200,7 +200,7 @@ def test_a_project_of_each_format_opens(version, source, tmp_path):
             files = [name for name in zipped.namelist() if not name.endswith(".json")]
             zipped.extractall(tmp_path / ID, files)
         shutil.copy(FIXTURES / f"v{version}.sqlite", tmp_path / ID / "project.sqlite")
-    opened = store.open(ID if source == "folder" else store.add(io.BytesIO(file.read_bytes())))
+    opened = store.open(ID if source == "folder" else examples.added(store, file.read_bytes()))
     expected = json.loads((FIXTURES / f"v{version}.json").read_text())
     for name, numbers in answers(opened).items():
         assert numbers == pytest.approx(expected[name])
