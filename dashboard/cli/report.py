@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from dashboard.cli import options
-from dashboard.cli.saved_model import open_model
+from dashboard.cli.saved_model import expected_features, open_model
 from dashboard.cli.terminal import check_suffix, progress, remark, say, writing
 
 
@@ -31,8 +31,8 @@ def report(
 ) -> None:
     """Describe MODEL in one HTML file that works offline: its quality and all its shapes.
 
-    Given a TABLE, the report also lists the rows that are unlike the training data, and the
-    columns that have shifted.
+    Given a TABLE, the report opens with a verdict on it, and lists the rows that are unlike the
+    training data and the columns that have shifted.
     """
     check_suffix(output, ".html", ".htm")
     with writing(output, model_path, table) as file:
@@ -53,6 +53,7 @@ def report(
                 rows,
                 table_name=table.name if table else "",
                 false_alarm_rate=false_alarm_rate,
+                expect_new=expected_features(model, expect_new),
                 progress=move,
             )
         file.write(page.encode(errors="replace"))

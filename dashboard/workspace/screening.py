@@ -27,6 +27,7 @@ from evinam_core.diagnostics.hand_off import hand_off_curve, uncertainties_and_e
 from evinam_core.domain.ranking import Ranking
 from evinam_core.domain.screened import Screened
 from evinam_core.domain.screening import naming_column, read_for, score_rows
+from evinam_core.domain.unreadable import quote_unreadable
 from evinam_core.errors import InputError
 
 _FEWEST_TARGETS = 10
@@ -75,6 +76,8 @@ class ReviewTable:
         def again() -> ReviewTable:
             model, values = self.source.glass_box.expecting_new(features), self.screening.values
             results = self.results.assign(**model.check_domain(values, _MOST_LENIENT))
+            if self.uploaded:
+                results = quote_unreadable(results, model.columns_, values, self.written())
             return replace(self, screening=replace(self.screening, verdicts=results))
 
         return self.source.cache.get("expecting", features, again)
@@ -204,7 +207,8 @@ def _screen(
     model, dataset = source.glass_box, source.dataset
     assert dataset is not None
     values, truth = rows[list(dataset.roles.features)], rows[dataset.roles.target]
-    screening = Screened(model, values, score_rows(model, values, _MOST_LENIENT), groups)
+    cells = written() if source.split is None else None
+    screening = Screened(model, values, score_rows(model, values, _MOST_LENIENT, cells), groups)
     targets, hand_off = int(truth.notna().sum()), None
     if targets >= _FEWEST_TARGETS:
         hand_off = hand_off_curve(*uncertainties_and_errors(model, values, truth))

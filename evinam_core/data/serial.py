@@ -59,21 +59,23 @@ def time_blocks(times: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, floa
     return found, float(effect)
 
 
-def runs_on(times: np.ndarray, values: np.ndarray) -> bool:
-    """Whether neighbours in time are alike, by their lag-one autocorrelation.
+def lag_one_effect(times: np.ndarray, values: np.ndarray) -> float:
+    """The design effect of an AR(1) series, or 1 if neighbours in time are not clearly alike.
 
-    Unlike `time_blocks` it errs toward yes, and suits a few rows. ``values`` is (n,) or (n, k).
+    Unlike `time_blocks` it suits a few rows. ``values`` is (n,) or (n, k).
 
     >>> noise, days = np.random.default_rng(0).normal(size=30), np.arange(30.0)
-    >>> runs_on(days, noise), runs_on(days, noise.cumsum())
-    (False, True)
+    >>> lag_one_effect(days, noise), lag_one_effect(days, noise.cumsum()) > 5
+    (1.0, True)
     """
     known = ~np.isnan(times)
     if known.sum() < 2:
-        return False
+        return 1.0
     # Equal times are shuffled, since a file may be sorted by anything within a day.
     order = np.lexsort((np.random.default_rng(0).random(known.sum()), times[known]))
     values = values.reshape(len(times), -1)[known][order]
     values = values - values.mean(0)
     correlation = np.sum(values[1:] * values[:-1]) / max(np.sum(values**2), 1e-300)
-    return bool(correlation > _LEAST_STANDARD_ERRORS / np.sqrt(len(values)))
+    if correlation <= _LEAST_STANDARD_ERRORS / np.sqrt(len(values)):
+        return 1.0
+    return float((1 + correlation) / (1 - correlation))

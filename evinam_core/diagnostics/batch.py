@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from evinam_core.data.examples import groups_in
-from evinam_core.data.serial import runs_on
+from evinam_core.data.serial import lag_one_effect
 from evinam_core.diagnostics import batch_scores, constants
 from evinam_core.diagnostics.batch_scores import Measure
 from evinam_core.diagnostics.intervals import Sample
 from evinam_core.diagnostics.outcomes import UNSEEN, class_codes
-from evinam_core.domain.constants import FEWEST_ROWS_FOR_SHIFT
+from evinam_core.domain.constants import FEWEST_ROWS_FOR_SHIFT, SMALLEST_SHIFT
 from evinam_core.domain.ranking import Ranking
 from evinam_core.domain.screened import Screened
 from evinam_core.domain.screening import CONFIDENCE_LEVEL, class_labels
@@ -95,9 +95,12 @@ class BatchVerdict:
         """The first that holds: a measure is worse; the rows have shifted; they are too few."""
         if any(each.change == "worse" for each in self.measures):
             return "worse"
-        if self.shifted or self.too_many_flags:
+        # A few odd rows are for the flags. A shift takes as many rows as it does in a column.
+        many = self.flagged / self.rows > self.false_alarm_rate + SMALLEST_SHIFT
+        if self.shifted or (many and self.too_many_flags):
             return "shifted"
-        return "too few" if self.rows < FEWEST_ROWS_FOR_SHIFT else "fine"
+        unscored = self.targets and not self.measures
+        return "too few" if self.rows < FEWEST_ROWS_FOR_SHIFT or unscored else "fine"
 
     @property
     def shifted(self) -> list[ColumnShift]:
@@ -181,6 +184,7 @@ def judge_batch(
     return judge_screened(screened, y, false_alarm_rate)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # An absurd true value leaves no interval.
 def judge_screened(
     screened: Screened, y: pd.Series | None = None, false_alarm_rate: float = 0.01
 ) -> BatchVerdict:
@@ -196,12 +200,8 @@ def judge_screened(
         tested_error = None if tested is None else 1 - tested.model["accuracy"]
         codes = class_codes(model, truth[known])
         unseen = int(np.sum(codes == UNSEEN))
-        if unseen and unseen == len(codes):
-            raise InputError(
-                f"None of the true values is a class of the model, such as {labels[0]!r}."
-            )
         errors = chances[known] - (codes[:, None] == np.arange(len(labels)))
-        if sample := _sample(screened, known, errors):
+        if unseen < len(codes) and (sample := _sample(screened, known, errors)):
             measures = batch_scores.of_classes(
                 model, truth[known], chances[known], sample, trained_on
             )
@@ -229,7 +229,7 @@ def judge_screened(
         expected_error=expected,
         confidence_level=CONFIDENCE_LEVEL if tested is None else tested.confidence_level,
         columns=columns,
-        average=screened.model._average_change(X, labels),
+        average=model._average_change(X, labels),
         unseen_class_rows=unseen,
     )
 
@@ -245,7 +245,7 @@ def _sample(screened: Screened, known: np.ndarray, errors: np.ndarray) -> Sample
     for column in screened.model.columns_:
         if column.kind == "date":
             times = column.encode(screened.values[column.name][known])
-            if runs_on(times, errors):
+            if lag_one_effect(times, errors) > 1:
                 before = np.searchsorted(np.sort(times), times)
                 options.append(pd.factorize(before * constants.BATCH_TIME_BLOCKS // n)[0])
     samples = [

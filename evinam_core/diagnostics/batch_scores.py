@@ -26,6 +26,8 @@ Change = Literal["worse", "better", "slight", "within chance"]
 
 # The model's own expectation is averaged over so many rows, at so many quantiles of each.
 _MOST_ROWS, _QUANTILES = 2000, 100
+# A standard error that has a floor from testing is not as unsure as a few clusters would make it.
+_LEAST_DF = 6
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,13 @@ class Estimate(NamedTuple):
     value: float
     interval: Interval
     rows: float
+
+
+class _Level(NamedTuple):
+    """The rows on which the model's own level rests, and how many of them are independent."""
+
+    rows: float
+    independent: float
 
 
 class _Scale(NamedTuple):
@@ -121,7 +130,7 @@ def of_numbers(
     held = Estimate(float(inside.mean()), sample.of_hits(inside), n)
     return [
         _compare("error", found, error, _SIZE, sample),
-        _bias(errors, bias, spread, _independent(tested, trained_on), least, sample),
+        _bias(errors, bias, spread, _level(tested, trained_on), least, sample),
         _compare("coverage", held, coverage, _INSIDE, sample),
     ]
 
@@ -155,7 +164,7 @@ def of_classes(
         was_brier = _tested(tested, "brier", _of_size)
         was_gap = _tested(tested, "calibration_error", _of_gap)
 
-    labels, independent, biases = class_labels(model.classes_), _independent(tested, trained_on), []
+    labels, level, biases = class_labels(model.classes_), _level(tested, trained_on), []
     outputs = range(1, 2) if len(labels) == 2 else range(len(labels))
     for code in outputs:
         chance = chances[:, code]
@@ -164,7 +173,7 @@ def of_classes(
         # Chances that were off by so much when tested may be off by as much now.
         least = max(least, was_gap.interval[0])
         errors, label = chance - (codes == code), labels[code]
-        biases.append(_bias(errors, 0.0, spread, independent, least, sample, label, len(outputs)))
+        biases.append(_bias(errors, 0.0, spread, level, least, sample, label, len(outputs)))
     return [
         _compare("error", _complement(right), _complement(was_right), _WRONG, sample),
         _compare("brier", brier, was_brier, _SIZE, sample),
@@ -188,7 +197,8 @@ def _compare(name: Name, new: Estimate, old: Estimate, scale: _Scale, sample: Sa
         of_old * math.sqrt(old.rows / new.rows),
     )
     found: Change = "within chance"
-    if _beyond_chance(change, math.hypot(of_new, of_old), sample):
+    df = max(_clusters(sample) - 1, _LEAST_DF)
+    if _beyond_chance(change, math.hypot(of_new, of_old), df):
         matters = scale.matters(new.value, old.value)
         found = "slight" if not matters else "worse" if change > 0 else "better"
     return Measure(name, new.value, _finite(new.interval), old.value, found)
@@ -198,26 +208,29 @@ def _bias(
     errors: np.ndarray,
     usual: float,
     spread: float,
-    independent: float,
+    level: _Level,
     least: float,
     sample: Sample,
     target_class: str | None = None,
     tests: int = 1,
 ) -> Measure:
-    """``spread`` is that of one usual error. The model's own level rests on so many such errors."""
-    bias, of_model = float(errors.mean()), spread / math.sqrt(independent)
+    """``spread`` is that of one usual error."""
+    bias, of_model = float(errors.mean()), spread / math.sqrt(level.independent)
     own = sample.margin(errors) / critical_value(_clusters(sample))
+    if deviation := float(errors.std()):
+        # What makes these errors alike made the training rows' alike, and its level less sure.
+        of_model = max(of_model, spread * own / deviation * math.sqrt(len(errors) / level.rows))
     error = math.hypot(max(own, spread / math.sqrt(len(errors))), of_model)
     found: Change = "within chance"
-    if _beyond_chance(bias - usual, error, sample, 2 * tests):
+    if _beyond_chance(bias - usual, error, _clusters(sample) - 1, 2 * tests):
         matters = abs(bias - usual) > least
         found = "slight" if not matters else "worse" if abs(bias) > abs(usual) else "better"
     return Measure("bias", bias, _finite(sample.of_mean(errors)), usual, found, target_class)
 
 
-def _beyond_chance(change: float, error: float, sample: Sample, tests: int = 1) -> bool:
+def _beyond_chance(change: float, error: float, df: float, tests: int = 1) -> bool:
     level = constants.BATCH_FALSE_ALARM_RATE / tests
-    return bool(abs(change) > stats.t.isf(level, _clusters(sample) - 1) * error)
+    return bool(abs(change) > stats.t.isf(level, df) * error)
 
 
 def _clusters(sample: Sample) -> float:
@@ -225,8 +238,10 @@ def _clusters(sample: Sample) -> float:
     return metrics.effective_rows(np.bincount(sample.clusters))
 
 
-def _independent(tested: metrics.Scores | None, trained_on: float) -> float:
-    return max(trained_on if tested is None else tested.groups or tested.rows, 1)
+def _level(tested: metrics.Scores | None, trained_on: float) -> _Level:
+    if tested is None:
+        return _Level(trained_on, trained_on)
+    return _Level(tested.rows, tested.groups or tested.rows)
 
 
 def _tested(

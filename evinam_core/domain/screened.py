@@ -71,7 +71,10 @@ class Screened:
         flagged = len(self.blamed(false_alarm_rate))
         return flags.flags_found(flagged, len(self.verdicts), false_alarm_rate)
 
-    def least_trustworthy(self, count: int, false_alarm_rate: float) -> pd.DataFrame:
+    def least_trustworthy(
+        self, count: int, false_alarm_rate: float, written: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
         """`score_rows` for the first ``count`` rows of the ranking, in that order."""
-        rows = self.values.iloc[self.ranking.order[:count]]
-        return score_rows(self.model, rows, false_alarm_rate)
+        rows = self.ranking.order[:count]
+        cells = None if written is None else written.iloc[rows]
+        return score_rows(self.model, self.values.iloc[rows], false_alarm_rate, cells)

@@ -18,6 +18,7 @@ from evinam_core.data.read.options import Corrections, ReadOptions, Replacements
 from evinam_core.data.read.verbatim import Verbatim, verbatim_frame, verbatim_grid
 from evinam_core.data.roles import Roles
 from evinam_core.data.tables import Source, naming, open_cells
+from evinam_core.domain.unreadable import quote_unreadable
 from evinam_core.errors import InputError
 from evinam_core.model.protocols import (
     GlassBox,
@@ -37,7 +38,8 @@ class NewRows(NamedTuple):
 
     ``written`` has the file's cells as they were. Its names are made distinct, and
     ``written.attrs["header"]`` keeps the file's own. ``typed`` has the model's features, and its
-    target if the file does, under the model's names. ``notes`` say how cells were read.
+    target if the file does, under the model's names. ``notes`` say how cells were read, and
+    count the rows from 1 below the header.
     """
 
     written: pd.DataFrame
@@ -70,6 +72,8 @@ def read_for(
             found = verbatim_grid(cells, features, used.header_row)
         else:
             found = verbatim_frame(cells)
+        # Notes number the rows as the lists, the report and the downloads do.
+        found = replace(found, row_numbers=np.arange(1, len(found.table) + 1))
         present = list(found.table.columns)
         names = [present[at] for at in match_columns(features, present)]
         corrections = plain_corrections(model.corrections_)
@@ -124,13 +128,17 @@ def features_of(model: GlassBox, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def score_rows(
-    model: GlassBox, typed: pd.DataFrame, false_alarm_rate: float = 0.01
+    model: GlassBox,
+    typed: pd.DataFrame,
+    false_alarm_rate: float = 0.01,
+    written: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Each row's prediction, uncertainties and verdict, on the index of ``typed``.
 
     After ``prediction`` come a regressor's 90% interval, ``lower_90`` and ``upper_90``, or a
     classifier's ``probability_<class>`` and `chance_intervals`; then ``aleatoric``, ``epistemic``
-    and the columns of ``check_domain``.
+    and the columns of ``check_domain``. Given the same rows as ``written``, a reason quotes a cell
+    that could not be read.
     """
     X = features_of(model, typed)
     uncertainty = model.predict_uncertainty(X)
@@ -143,6 +151,8 @@ def score_rows(
         assert is_regressor(model)
         spread = pd.DataFrame(model.predict_interval(X, CONFIDENCE_LEVEL), X.index, [LOWER, UPPER])
     domain = model.check_domain(X, false_alarm_rate)
+    if written is not None:
+        domain = quote_unreadable(domain, model.columns_, X, written)
     parts = [uncertainty[["prediction"]], spread, uncertainty[["aleatoric", "epistemic"]], domain]
     return pd.concat(parts, axis=1)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 from scipy import special
 
+from evinam_core.data.serial import lag_one_effect
 from evinam_core.domain import clustering, constants
 from evinam_core.domain.model import Domain
 from evinam_core.domain.rules import is_later
@@ -16,6 +17,7 @@ from evinam_core.model.pooling import mid_ranks, pool
 from evinam_core.text.formatting import format_percent, format_values
 
 _FEW_DAYS = pd.Timedelta(days=7)
+_TRAINING_STRETCHES, _NEW_STRETCHES = 30, constants.FEWEST_GROUPS_FOR_SHIFT + 1
 
 
 def column_shifts(
@@ -38,6 +40,11 @@ def column_shifts(
         pool(layout, before, constants.SHIFT_BINS, constants.SHIFT_BINS),
     )
 
+    dates = [
+        column
+        for term, column in zip(layout.features, values, strict=False)
+        if term.column.kind == "date"
+    ]
     results, enough = [], []
     for index, (term, rule, span, column) in enumerate(
         zip(layout.features, domain.rules, layout.spans[1:], values, strict=False)
@@ -48,9 +55,13 @@ def column_shifts(
             both[:, both[0, :-1].argmin()] += both[:, -1]
             both[:, -1] = 0
         table = np.stack([np.bincount(bins[span], side) for side in both])
-        table = table[:, table.sum(0) > 0]
+        table = _without_strays(table[:, table.sum(0) > 0])
         shift = np.abs(np.diff(table / table.sum(1, keepdims=True), axis=0)).sum() / 2
         effects = _design_effects(domain, index, term, column, groups)
+        if shift > constants.SMALLEST_SHIFT:
+            # However slowly a column wanders, each side counts as enough rows to show a jump.
+            most = np.array([before[0] / _TRAINING_STRETCHES, len(column) / _NEW_STRETCHES])
+            effects = np.maximum(effects, most.clip(max=_serial_effect(term, column, dates)))
         table = table / effects[:, None]
         enough.append(len(column) / effects[1] >= constants.FEWEST_GROUPS_FOR_SHIFT)
         expected = np.outer(table.sum(1), table.sum(0)) / table.sum()
@@ -77,6 +88,17 @@ def column_shifts(
     return frame.sort_values(["shifted", "shift"], ascending=False)
 
 
+def _without_strays(table: np.ndarray) -> np.ndarray:
+    """Leave out a few rows in bins where training would put none, such as one blank cell.
+
+    They are for the flags to point out, and they would break the chi-square approximation.
+    """
+    rows = table[1].sum()
+    unexpected = table[0] / table[0].sum() * rows < 1
+    strays = table[1, unexpected].sum() <= constants.SMALLEST_SHIFT * rows
+    return table[:, ~unexpected] if strays else table
+
+
 def _design_effects(
     domain: Domain, index: int, term: Term, values: np.ndarray, groups: np.ndarray | None
 ) -> np.ndarray:
@@ -89,6 +111,14 @@ def _design_effects(
         correlation = max(known, clustering.correlation(term, values, groups))
         effects[1] += correlation * (clustering.group_size(groups) - 1)
     return effects
+
+
+def _serial_effect(term: Term, values: np.ndarray, dates: list[np.ndarray]) -> float:
+    """The design effect of a feature whose values run on in time, as the weather does."""
+    if term.column.kind == "date" or not dates:
+        return 1.0
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return max(lag_one_effect(times, mid_ranks(counts)[codes]) for times in dates)
 
 
 def _describe(term: Term, counts: np.ndarray, values: np.ndarray) -> str:

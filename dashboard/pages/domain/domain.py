@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard.pages.domain import (
+    batch_verdict,
     charts,
     current_row,
     download,
@@ -27,6 +28,8 @@ with top:
 
 if screened is not None:
     screened = screened.expecting(review().expected_in(screened.key))
+    with st.container():
+        batch_verdict.show(screened)
     with st.container(border=True):
         counts, threshold = st.columns([7, 4], gap="medium", vertical_alignment="center")
         with counts:

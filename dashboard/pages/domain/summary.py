@@ -51,9 +51,6 @@ def show_headline(screened: ReviewTable) -> None:
         words = "**Chance alone could give this many flags.** The top rows still deserve a look."
     else:
         words = "**No row is flagged.**"
-    shifted = set(screened.screening.shifts.query("shifted").index)
-    if not excess and shifted - review().expected_in(screened.key):
-        words += " The table as a whole has shifted, though: see below."
     if found:
         blamed = screened.results["feature"].iloc[screened.ranking.order[:found]]
         words += f"  \n:gray[{ui.literal(flags_by_feature(blamed))}]"

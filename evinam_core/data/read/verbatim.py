@@ -75,8 +75,8 @@ def verbatim_grid(grid: Grid, names: Sequence[str], header_row: int | None) -> V
             rows = rows[extra:]
             start = int(rows[0])
             notes.append(
-                f"The table starts in row {start + 1}, below the units or descriptions of its "
-                "columns."
+                "The table starts below the units or descriptions of its columns, and its rows "
+                "count from there."
             )
     too_long = overlong(grid, rows, width)
 
@@ -98,7 +98,7 @@ def verbatim_grid(grid: Grid, names: Sequence[str], header_row: int | None) -> V
     if too_long.any():
         notes.append(
             f"Rows with more cells than column names count as empty: {too_long.sum():,} of them, "
-            f"starting with row {rows[too_long][0] + 1}."
+            f"starting with row {too_long.argmax() + 1}."
         )
     distinct = distinct_names(header)
     frame = pd.DataFrame(dict(zip(distinct, table, strict=True)), copy=False)

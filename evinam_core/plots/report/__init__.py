@@ -1,7 +1,7 @@
 """A model, and optionally a screened table, as one HTML file that needs no network."""
 
 import datetime
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -50,9 +50,10 @@ def report(
     shares: bool | None = None,
     reference: Mapping[Hashable, Any] | None = None,
     effects_level: float = 0.95,
+    expect_new: Collection[Hashable] = (),
     progress: Callable[[float], None] = lambda done: None,
 ) -> str:
-    """The model's summary, quality and shapes and, given a table, its flagged rows.
+    """The model's summary, quality and shapes and, given a table, its verdict and flagged rows.
 
     Parameters
     ----------
@@ -86,6 +87,8 @@ def report(
         By feature, the value that the table of effects compares with, as in ``model.effects``.
     effects_level : float, default 0.95
         The level of that table's intervals, between 0 and 1.
+    expect_new : collection of str, optional
+        Features whose change is expected, and is not called a shift.
     progress : callable, optional
         Called with the share of the charts drawn so far, from 0 to 1.
 
@@ -118,7 +121,11 @@ def report(
         Units(units or model.units_, escape),
     )
     screened = (
-        None if table is None else section_on(model, table, false_alarm_rate, confidence_level)
+        None
+        if table is None
+        else section_on(
+            model, table, false_alarm_rate, confidence_level, Units(choices.units.signs), expect_new
+        )
     )
     charts = charts_of(model, choices, progress)
     return _TEMPLATES.get_template("report.html").render(

@@ -1,13 +1,13 @@
-"""What the report says about a table: its flagged rows, shifted columns and scores."""
+"""What the report says about a table: its verdict and its flagged rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from evinam_core.data.examples import groups_in
-from evinam_core.diagnostics.intervals import Sample, score_intervals
-from evinam_core.diagnostics.scoring import forecast, score_held_out
+from evinam_core.diagnostics.batch import judge_screened
+from evinam_core.diagnostics.batch_text import BatchText
 from evinam_core.domain.screened import Screened
 from evinam_core.domain.screening import (
     LOWER,
@@ -15,9 +15,9 @@ from evinam_core.domain.screening import (
     NewRows,
     naming_column,
 )
-from evinam_core.metrics import Scores
 from evinam_core.model.protocols import GlassBox, Model, is_classifier, is_regressor
 from evinam_core.text.formatting import format_percent, format_together, format_value
+from evinam_core.text.units import Units
 
 MOST_ROWS = 500
 
@@ -41,13 +41,17 @@ class TableSection:
     listed: list[ListedRow]
     names: str | None
     blamed: pd.Series
-    shifted: pd.DataFrame
-    scores: Scores | None
+    verdict: BatchText
     notes: tuple[str, ...]
 
 
 def section_on(
-    model: GlassBox, table: NewRows, false_alarm_rate: float, confidence_level: float
+    model: GlassBox,
+    table: NewRows,
+    false_alarm_rate: float,
+    confidence_level: float,
+    units: Units,
+    expect_new: Collection[Hashable],
 ) -> TableSection:
     """Screen a table for the report."""
     groups = groups_in(table.written, model.groups_name_)
@@ -55,7 +59,9 @@ def section_on(
     blamed = screened.blamed(false_alarm_rate)
     names, listed = naming_column(model, table.written), []
     if len(blamed):
-        oddest = screened.least_trustworthy(min(len(blamed), MOST_ROWS), false_alarm_rate)
+        oddest = screened.least_trustworthy(
+            min(len(blamed), MOST_ROWS), false_alarm_rate, table.written
+        )
         if is_regressor(model):
             rows = screened.values.iloc[oddest.index]
             oddest[[LOWER, UPPER]] = model.predict_interval(rows, confidence_level)
@@ -64,14 +70,14 @@ def section_on(
             listed.append(ListedRow(at + 1, name, _answer(model, row), row["reason"]))
     counts = blamed.astype(str).value_counts().sort_index()
     target = table.typed.reset_index(drop=True).get(model.target_name_)
+    verdict = judge_screened(screened, target, false_alarm_rate).expecting(expect_new)
     return TableSection(
         screened.summary(false_alarm_rate),
         len(blamed),
         listed,
         names,
         counts.sort_values(ascending=False, kind="stable"),
-        screened.shifts.query("shifted"),
-        _scores(model, screened.values, target, groups),
+        BatchText(verdict, model.target_name_, units),
         table.notes,
     )
 
@@ -85,22 +91,3 @@ def _answer(model: Model, row: pd.Series) -> tuple[str, str]:
         list(model.classes_).index(row["prediction"])
     ]
     return format_value(row["prediction"]), format_percent(chance)
-
-
-def _scores(
-    model: Model, X: pd.DataFrame, y: pd.Series | None, groups: np.ndarray | None
-) -> Scores | None:
-    """Scores on the rows with a target, beside those of guessing from these same rows."""
-    if y is None:
-        return None
-    clusters = (np.arange(len(y)) if groups is None else groups)[y.notna()]
-    X, y = X[y.notna()], y.dropna()
-    usual = y[y.isin(model.classes_)] if is_classifier(model) else y
-    if len(usual) < 2:
-        return None
-    with np.errstate(all="ignore"):  # A target that never varies has no spread to guess with.
-        scores = score_held_out(model, X, y, usual, X_train=X)
-        level = scores.confidence_level
-        found = forecast(model, X, np.asarray(y), X, np.asarray(usual), level, None, None)
-    sample = Sample(np.full(len(y), 1 / len(y)), pd.factorize(clusters)[0])
-    return replace(scores, intervals=score_intervals(found, scores.model, sample, scores.threshold))

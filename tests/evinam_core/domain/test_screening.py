@@ -111,7 +111,7 @@ def test_every_row_and_extra_column_is_kept():
     assert typed["size"].fillna(-1).tolist() == [3, -1, -1, -1, 3]
     assert typed["zip"].isna().tolist() == [False, True, True, False, False]
     assert written.iloc[2].tolist() == ["", "03/04/2024", "2 EUR", "b", ""]
-    assert any("Row 8 has 'big'" in note for note in notes)
+    assert any("Row 4 has 'big'" in note for note in notes)
     joined = with_results(written, pd.DataFrame({"size": range(5)}))
     assert list(joined) == [" Z_I_P ", "when", "when", "", "Size", "size (2)"]
 
@@ -120,7 +120,7 @@ def test_a_row_with_too_many_cells_is_kept_but_not_guessed_at():
     written, typed, notes = read_for(model(SIZE), b"name,size\n" + b"a,1\n" * 30 + b"b,2,3\n")
     assert written.iloc[-1].tolist() == ["b", "2", "3"]
     assert typed["size"].isna().tolist() == [False] * 30 + [True]
-    assert "row 32" in notes[0]
+    assert "row 31" in notes[0]
 
 
 @pytest.mark.parametrize(
@@ -235,4 +235,4 @@ def test_a_survey_exports_extra_header_rows_are_no_rows(workbook):
     new = read_for(model(Column("Q1", "number")), file.getvalue())
     assert new.typed["Q1"].tolist() == list(range(120))
     assert new.written["Q2"].tolist() == ["East"] * 120
-    assert "starts in row 4" in new.notes[0]
+    assert "starts below the units" in new.notes[0]

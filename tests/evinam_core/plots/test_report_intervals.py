@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from evinam_core import EviNAMRegressor
-from evinam_core.plots.report.rows import _scores
+from evinam_core.diagnostics.batch import judge_batch
 
 
 def test_the_interval_of_the_miss_is_students_and_groups_widen_it():
@@ -16,6 +16,8 @@ def test_the_interval_of_the_miss_is_students_and_groups_widen_it():
     model = EviNAMRegressor().fit(X, y)
     misses = np.abs(y - model.predict(X))
     expected = stats.ttest_1samp(misses, 0).confidence_interval()
-    apart, grouped = (_scores(model, X, y, each).intervals["mae"] for each in (None, groups))
+    apart, grouped = (
+        judge_batch(model, X, y, each).measure("error").interval for each in (None, groups)
+    )
     assert apart == pytest.approx(tuple(expected), rel=0.02)
     assert np.ptp(grouped) > 3 * np.ptp(apart)

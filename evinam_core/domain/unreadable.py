@@ -1,0 +1,36 @@
+"""Cells such as ``6l.5``: the model takes them as missing, but a reason quotes them as written."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from evinam_core.data.columns import Column, match_columns
+from evinam_core.data.read.markers import NO_VALUE
+from evinam_core.text.formatting import shorten
+
+_KINDS = {"number": "a number", "date": "a date", "clock": "a time of day"}
+# Where `reasons` starts to speak of a column: at a sentence's start, or after "while" or "that".
+_BEFORE = r"(?:^|(?<=\. )|(?<= while )|(?<= is that ))"
+_ALONE = r"(, and it \w+ was in training)?"
+
+
+def quote_unreadable(
+    results: pd.DataFrame, columns: Sequence[Column], values: pd.DataFrame, written: pd.DataFrame
+) -> pd.DataFrame:
+    """``results`` with such cells quoted in ``reason``. All three frames go row for row."""
+    reasons = results["reason"].to_numpy(object, copy=True)
+    sources = match_columns([str(column.name) for column in columns], list(written.columns))
+    for column, source in zip(columns, sources, strict=True):
+        if column.kind not in _KINDS:
+            continue
+        rows = (values[column.name].isna().to_numpy() & (reasons != "")).nonzero()[0]
+        phrase = re.compile(f"{_BEFORE}{re.escape(str(column.name))} is missing{_ALONE}")
+        for row, cell in zip(rows, written.iloc[rows, source], strict=True):
+            text = "" if pd.isna(cell) else str(cell).strip()
+            if text.lower() not in NO_VALUE and (found := phrase.search(reasons[row])):
+                unread = f"not read as {_KINDS[column.kind]}"
+                why = f", which was {unread}" if found[1] else f" ({unread})"
+                quoted = f"{column.name} is “{shorten(text, 60)}”{why}"
+                reasons[row] = found.string[: found.start()] + quoted + found.string[found.end() :]
+    return results.assign(reason=reasons)
