@@ -41,12 +41,14 @@ class DensityMap:
         )
         if kept := domain.density and domain.density.between(first, second):
             (levels, starts, bottoms), rows = kept[0].T, kept[1]
-            drawn = (up.spread(bottoms, levels).T * rows) @ across.spread(starts, levels)
+            drawn = (up.spread(bottoms, levels, across).T * rows) @ across.spread(
+                starts, levels, up
+            )
             return cls(across, up, drawn, False)
         margins = across.rows_in_bins(), up.rows_in_bins()
         table = approximate_rows(model.fitted_, domain.combinations, (first, second), margins)
         bins = np.arange(MISSING + 1)
-        drawn = up.spread(bins, 0 * bins).T @ table.T @ across.spread(bins, 0 * bins)
+        drawn = up.spread(bins, 0 * bins, across).T @ table.T @ across.spread(bins, 0 * bins, up)
         return cls(across, up, drawn, True)
 
     def caption(self, model: GlassBox) -> str:
@@ -109,10 +111,10 @@ def _add_contours(figure: go.Figure, chart: DensityMap) -> None:
     """Highest-density regions (Hyndman, 1996). Their tints add up, on any colour of paper."""
     ordered = np.sort(chart.rows, axis=None)[::-1]
     heights = ordered[np.searchsorted(ordered.cumsum() / ordered.sum(), _SHARES)]
-    # A little lower, so that a plateau, such as a label's lane, is wholly inside its contour.
+    # A little lower, so that equal heights differ and a plateau is wholly inside its contour.
     heights = heights * np.linspace(0.95, 0.99, len(heights))
     steps = np.interp(chart.rows, [0, *heights, 2 * heights[-1]], range(len(heights) + 2))
-    tints = [[0, 0.0], [0.01, 0.0], [0.2, 0.11], [1, 0.26]]
+    tints = [[0, 0.0], [0.01, 0.0], [0.2, 0.13], [1, 0.28]]
     figure.add_contour(
         x=chart.x.pixels.astype(np.float32),
         y=chart.y.pixels.astype(np.float32),
@@ -120,7 +122,7 @@ def _add_contours(figure: go.Figure, chart: DensityMap) -> None:
         name=_NAME,
         contours={"start": 1, "end": len(heights), "size": 1},
         colorscale=[[at, translucent(style.MAIN, tint)] for at, tint in tints],
-        line={"width": 0.5, "color": translucent(style.MAIN, 0.35)},
+        line={"width": 0.6, "color": translucent(style.MAIN, 0.5)},
         showscale=False,
         hoverinfo="skip",
     )

@@ -18,7 +18,7 @@ from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import spread_ticks
 from evinam_core.plots.stretch import Stretch, are_whole
 from evinam_core.plots.style import escape
-from evinam_core.text.formatting import format_value, format_values
+from evinam_core.text.formatting import format_cells, format_value
 
 _PIXELS = 180
 _TICKS = 6
@@ -119,17 +119,21 @@ class MapAxis:
         jitter = np.random.default_rng(self.seed).uniform(-0.85, 0.85, len(self.values))
         places = np.zeros(len(jitter))
         if self.has_scale:
-            places = self._on_scale(self.values) + jitter * self._half_step * self.bins.discrete
+            # A value that training never had stays at its exact place, apart from the others.
+            is_known = self.bins.discrete & np.isin(self.values, self.bins.term.knots)
+            places = self._on_scale(self.values) + jitter * self._half_step * is_known
         for key, middle in self.lanes.items():
             places = np.where(self._row_lanes == key, middle + jitter * _FILL * _LANE, places)
         return places
 
-    def spread(self, bins: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    def spread(self, bins: np.ndarray, levels: np.ndarray, other: "MapAxis") -> np.ndarray:
         """(boxes, pixels): how the rows of boxes that start at ``bins`` are shared out."""
         shares = np.zeros((len(bins), _PIXELS))
         in_lane = (bins == MISSING) | (not self.has_scale)
+        # In a column of identifiers, the training rows' labels count as new too.
+        keys = np.where(np.isin(bins, list(self.lanes)), bins, _NEW)
         for key, middle in self.lanes.items():
-            shares[in_lane & (bins == key)] = self._band(middle, _FILL * _LANE)
+            shares[in_lane & (keys == key)] = self._band(middle, _FILL * _LANE)
         if in_lane.all():
             return shares
         start, last = bins[~in_lane], len(self.bins.edges) - 1
@@ -140,9 +144,10 @@ class MapAxis:
             own = own[start.clip(max=last - 1)]
         else:
             edges = self._on_scale(self.bins.edges)
-            own, beyond = self._blurred(
-                edges[start], edges[(start + 2 ** levels[~in_lane]).clip(max=last)]
-            )
+            stop = (start + 2 ** levels[~in_lane]).clip(max=last)
+            # Lanes are not smoothed across, so they need more smoothing along their length.
+            softness = 2.2 if other.bins.discrete else 1.0
+            own, beyond = self._blurred(edges[start], edges[stop], softness)
         for key, share in zip((_BELOW, _ABOVE), beyond, strict=True):
             if key in self.lanes:
                 own += share[:, None] * self._band(self.lanes[key], _FILL * _LANE)
@@ -150,16 +155,21 @@ class MapAxis:
         return shares
 
     def _band(self, middle: float, half: float) -> np.ndarray:
-        inside = (half - np.abs(self.pixels - middle)) / (self.pixels[1] - self.pixels[0]) + 1
-        return inside.clip(0, 1) / max(inside.clip(0, 1).sum(), 1e-9)
+        """A lane's shares of the pixels. They sink toward its sides, to round its contours."""
+        away = np.abs(self.pixels - middle)
+        inside = ((half - away) / (self.pixels[1] - self.pixels[0]) + 1).clip(0, 1)
+        inside *= 1 - 0.45 * (away / half).clip(max=1) ** 2
+        return inside / max(inside.sum(), 1e-9)
 
-    def _blurred(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _blurred(
+        self, low: np.ndarray, high: np.ndarray, softness: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each stretch's shares of the pixels, and (2, m) its shares below and above the scale."""
         step = self.pixels[1] - self.pixels[0]
         low, high = low - step / 4, high + step / 4
         beyond = np.array([-low, high - 1]).clip(0, high - low) / (high - low)
         low, high = low.clip(0, 1)[:, None], high.clip(0, 1)[:, None]
-        blur = np.hypot(_BLUR * (high - low), _LEAST_BLUR * step)
+        blur = np.hypot(_BLUR * (high - low), _LEAST_BLUR * softness * step)
         if self.bins.term.column.kind == "number" and are_whole(pd.Series(self.bins.term.knots)):
             # Whole numbers leave bins between them empty, which would be drawn as stripes.
             values = self._stretch.value(self._ends[0] + low * np.ptp(self._ends))
@@ -186,10 +196,12 @@ class MapAxis:
         """Plotly's settings for the axis."""
         ticks = {at: escape(self._lane_names[key]) for key, at in self.lanes.items()}
         if self.has_scale:
-            ticks |= {at: text for at, text in self._ticks().items() if self._is_clear(at)}
-        is_log = self.has_scale and self._stretch.knee is not None
+            ticks |= {at: text for at, text in self._ticks().items() if self._is_clear(at, text)}
+        column, is_log = self.bins.term.column, self.has_scale and self._stretch.knee is not None
         return {
-            "title": escape(self.bins.term.column.name, 40) + " (log scale)" * is_log,
+            "title": escape(column.name, 40)
+            + " (log scale)" * is_log
+            + " (UTC)" * bool(column.zone),
             "range": self.range,
             "tickvals": list(ticks),
             "ticktext": list(ticks.values()),
@@ -197,8 +209,10 @@ class MapAxis:
             "zeroline": False,
         }
 
-    def _is_clear(self, at: float) -> bool:
-        return all(abs(at - middle) > 1.3 * _LANE for middle in self.lanes.values())
+    def _is_clear(self, at: float, text: str) -> bool:
+        """Whether a tick's text keeps clear of the lanes' names."""
+        room = _LANE * (0.8 + 0.1 * len(text))
+        return all(abs(at - middle) > room for middle in self.lanes.values())
 
     @cached_property
     def _lane_names(self) -> dict[int, str]:
@@ -232,7 +246,9 @@ class MapAxis:
         places = self._on_scale(values)
         kept = np.isin(places, spread_ticks(places, 0, 1, 2 * _TICKS))
         cells = column.decode(values[kept])
-        texts = map(format_value, cells) if column.kind == "number" else format_values(cells)
+        texts = format_cells(column.kind, cells)
+        if len(set(texts)) < len(texts):
+            texts = format_cells(column.kind, cells, 16)
         return dict(zip(places[kept].tolist(), texts, strict=True))
 
 

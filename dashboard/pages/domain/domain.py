@@ -46,7 +46,7 @@ with st.container():
 
 if screened is not None:
     positions = listing.listed(screened)
-    ranked, drawn = st.columns(2, border=True)
+    ranked, drawn = st.columns([8, 7], border=True)
     with ranked:
         with st.container():
             several = selection.show(screened)

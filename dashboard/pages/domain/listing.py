@@ -16,7 +16,7 @@ from dashboard.workspace.screening import ReviewTable
 from evinam_core.domain.flags import with_every_reason
 
 PAGE = 200
-_THREE_LINES = 115
+_THREE_LINES = 100
 """The characters of a reason that fit in three lines on a tablet."""
 
 

@@ -98,6 +98,11 @@ def test_ticks_stand_at_their_values(model):
         assert ticks[text] == pytest.approx(axis.places[0])
 
 
+def test_a_new_value_among_few_is_not_scattered_onto_its_neighbours(model):
+    axis = DensityMap.of(model, table(20, 1).assign(stars=2.5), "stars", "y").x
+    assert axis.places == pytest.approx(np.mean(axis.layout()["tickvals"][1:3]))
+
+
 def test_the_map_opens_on_the_features_that_the_reason_names(model):
     batch = table(3, 2)
     batch.loc[0, ["stars", "amount", "constant"]] = 90, -500, 8
