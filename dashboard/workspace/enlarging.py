@@ -40,7 +40,7 @@ def seen_rows(trained: Trained, batch: NewTable, rows: pd.DataFrame) -> np.ndarr
 
     def find() -> np.ndarray:
         sizes = parts_of(dataset).rows
-        if batch.made_up or batch.key in sizes:
+        if batch.key in sizes:
             return np.ones(len(rows), bool)
         return _rows_in(dataset.table, sizes, rows, dataset)
 

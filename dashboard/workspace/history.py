@@ -25,6 +25,14 @@ def verdict_on(screened: ReviewTable, review: Review) -> BatchVerdict:
     return verdict.at_rate(screened.ranking, review.rate)
 
 
+def learned(trained: Trained, review: Review, screened: ReviewTable) -> int:
+    """How many rows of the real batch on show the model has learned from."""
+    batch = review.upload
+    if batch is None or batch.made_up or not screened.uploaded:
+        return 0
+    return int(enlarging.seen_rows(trained, batch, screened.dataset.table).sum())
+
+
 def record(trained: Trained, review: Review, batch: NewTable, screened: ReviewTable) -> None:
     """Keep a real batch's verdict, unless the model has learned from it.
 

@@ -4,8 +4,8 @@ import streamlit as st
 
 from dashboard.widgets import ui
 from dashboard.widgets.session import review
+from dashboard.workspace import history
 from dashboard.workspace.screening import ReviewTable
-from evinam_core.diagnostics.batch import BatchVerdict, judge_screened
 from evinam_core.diagnostics.batch_text import BatchText
 from evinam_core.text.units import Units
 
@@ -19,7 +19,7 @@ _BOXES = {
 
 def show(screened: ReviewTable) -> None:
     """Held-out rows are the model's test, and cannot fail it. Only a shift in them is news."""
-    model, verdict = screened.source.glass_box, _verdict_on(screened)
+    model, verdict = screened.source.glass_box, history.verdict_on(screened, review())
     words = BatchText(verdict, model.target_name_, Units(model.units_))
     if not screened.uploaded and not verdict.shifted:
         return
@@ -44,13 +44,3 @@ def show(screened: ReviewTable) -> None:
             type="tertiary",
             icon=":material/download:",
         )
-
-
-def _verdict_on(screened: ReviewTable) -> BatchVerdict:
-    def judge() -> BatchVerdict:
-        truth = screened.dataset.table[screened.dataset.roles.target]
-        return judge_screened(screened.screening, truth if screened.uploaded else None)
-
-    verdict = screened.source.cache.get("batch verdict", screened.key, judge)
-    verdict = verdict.expecting(review().expected_in(screened.key))
-    return verdict.at_rate(screened.ranking, review().rate)

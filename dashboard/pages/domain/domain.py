@@ -16,6 +16,7 @@ from dashboard.pages.domain import (
 from dashboard.pages.train import model_files
 from dashboard.widgets import heading, session
 from dashboard.widgets.session import review
+from dashboard.workspace import history
 
 # Streamlit redraws elements whose position changes. Messages go in this container to avoid that.
 top = st.container()
@@ -29,7 +30,8 @@ with top:
 if screened is not None:
     screened = screened.expecting(review().expected_in(screened.key))
     with st.container():
-        batch_verdict.show(screened)
+        if not history.learned(trained, review(), screened):
+            batch_verdict.show(screened)
     with st.container(border=True):
         counts, threshold = st.columns([7, 4], gap="medium", vertical_alignment="center")
         with counts:

@@ -15,7 +15,7 @@ def offer(trained: Trained) -> None:
     if not (batches := enlarging.waiting(trained, workspace.review)):
         return
     names = listed([ui.strong(shorten(batch.name, 40)) for batch in batches])
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    with st.container(gap="small"):
         st.button(
             "Retrain on old and new rows",
             icon=":material/model_training:",
@@ -24,8 +24,8 @@ def offer(trained: Trained) -> None:
             args=[workspace],
         )
         st.caption(
-            f"Adds the new rows of {names} that have a true value. Rows whose flag you have "
-            "confirmed are left out, old or new. The present model is kept.",
+            f"Adds the new rows of {names} that have a true value. Rows that you have "
+            "confirmed as faulty are left out, old or new. The present model is kept.",
             width="stretch",
         )
 

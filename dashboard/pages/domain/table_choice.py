@@ -11,7 +11,7 @@ from dashboard.pages.domain import batch_choice, valid_values
 from dashboard.widgets import ui
 from dashboard.widgets.picks import ranked_features, showing
 from dashboard.widgets.session import review
-from dashboard.workspace import batches, enlarging, example, history, screening
+from dashboard.workspace import batches, example, history, screening
 from dashboard.workspace.facts import Upload
 from dashboard.workspace.review import ONE_IN, NewTable
 from dashboard.workspace.screening import ReviewTable
@@ -150,11 +150,11 @@ def _show_standing(trained: Trained, upload: NewTable, screened: ReviewTable) ->
             "the **Marked** rows. It has no true values, and is never charted or trained on.",
             icon=":material/science:",
         )
-    elif seen := int(enlarging.seen_rows(trained, upload, screened.dataset.table).sum()):
+    elif seen := history.learned(trained, review(), screened):
         share = "this batch" if seen == len(screened.rows) else f"{seen:,} of these rows"
         st.warning(
-            f"**The model has learned from {share}.** So the batch is no test of it: expect more "
-            "errors and flags on new rows.",
+            f"**The model has learned from {share}.** So the batch is no test of it, and gets "
+            "no verdict. Expect more flags on new rows.",
             icon=":material/school:",
         )
 

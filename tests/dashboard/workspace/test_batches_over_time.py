@@ -183,12 +183,14 @@ def test_the_page_from_the_example_to_the_way_back(task, workspace, open_page):
         take(workspace, houses(80, seed), f"{seed}.csv")
     app.session_state["over-time"] = True
     assert {"history-error", "history-flags", "history-parts"} <= set(charts(app.run()))
+    assert any("verdict" in fold.label for fold in app.expander)
     widget(app.button, "Retrain on old and new rows").click().run()
     table = finish(workspace).dataset.table
     assert len(table) == 560 and table["grade"].cat.ordered
     assert table["sold"][480:].tolist() == houses(80, 2)["sold"].tolist()
     assert "On 160 of the added rows" in text_of(app.run())
     assert "has learned from this batch" in app.warning[0].value
+    assert not any("verdict" in fold.label for fold in app.expander)
     widget(app.button, "Go back to the old model").click().run()
     assert not app.exception and workspace.trained.picks is old.picks
 
