@@ -25,7 +25,8 @@ def load(trained: Trained, review: Review, ranked: list[str]) -> None:
     rows, shift, faults = example_batch(table, usable)
     story = f"{len(rows):,} real rows of your table"
     story += f", shifted by taking only those in which {shift}." if shift else ", with no shift."
-    story += f" Faults were planted in {len(faults)} of them."
+    if faults:
+        story += f" Faults were planted in {len(faults)} of them, and noted under Marked."
     upload = NewTable("Example batch", rows.to_parquet(index=False), made_up=story)
     is_new = all(batch.key != upload.key for batch in review.batches)
     if (screened := batches.take(trained, review, upload)) is not None and is_new:

@@ -12,6 +12,7 @@ from evinam_core.text.formatting import format_value
 _MOST_ROWS = 200
 _ROWS_PER_FAULT = 5
 _SHARE = 1 / 3
+_CENTURY = "a wrong century"
 _SLIPS = {
     "a slipped decimal point": lambda value: value * 10,
     "the code −99": lambda value: -99,
@@ -33,6 +34,9 @@ def example_batch(table: pd.DataFrame, features: Sequence[str], seed: int = 0) -
     >>> batch = example_batch(pd.DataFrame({"dose": range(1, 31)}), ["dose"])
     >>> len(batch.rows), batch.shift, len(batch.faults)
     (10, 'dose is 21 or more', 2)
+    >>> days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=30)})
+    >>> example_batch(days, ["day"]).rows["day"].min().year
+    1924
     """
     rng = np.random.default_rng(seed)
     ends = ((name, _one_end(table[name])) for name in features)
@@ -43,7 +47,7 @@ def example_batch(table: pd.DataFrame, features: Sequence[str], seed: int = 0) -
     rows = table.iloc[positions].reset_index(drop=True)
     faults: dict[int, str] = {}
     for name, kind in _plan(rows, sorted(features, key=lambda name: name == shifted)):
-        cells = rows[name].astype(object if kind not in _SLIPS else float)
+        cells = rows[name].astype(float) if kind in _SLIPS else rows[name].copy()
         usable = cells.notna() & (cells != 0) & (cells != -99) & ~rows.index.isin(faults)
         if not usable.any() or len(faults) >= len(rows) // _ROWS_PER_FAULT:
             continue
@@ -51,8 +55,10 @@ def example_batch(table: pd.DataFrame, features: Sequence[str], seed: int = 0) -
         was = cells[row]
         if kind in _SLIPS:
             cells[row] = _SLIPS[kind](was)
+        elif kind == _CENTURY:
+            cells[row] = was + pd.DateOffset(years=-100 if was.year > 1900 else 100)
         else:
-            cells = cells.map(format_value, na_action="ignore")
+            cells = cells.astype(object).map(format_value, na_action="ignore")
             cells[row] += cells[row][-1:] + "x"
         rows[name] = cells
         faults[row] = f"{kind}: {name} was {format_value(was)}"
@@ -87,3 +93,6 @@ def _plan(rows: pd.DataFrame, names: Sequence[str]) -> Iterator[tuple[str, str]]
     labels = [n for n in names if kind_of(rows[n]) == "category"]
     for name in labels[: 1 if numbers else 3]:
         yield name, "a mistyped label"
+    dates = [n for n in names if kind_of(rows[n]) == "date"]
+    if dates and not numbers:
+        yield dates[0], _CENTURY

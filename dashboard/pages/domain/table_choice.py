@@ -146,8 +146,8 @@ def _show_standing(trained: Trained, upload: NewTable, screened: ReviewTable) ->
     """Say so if the batch is an example, or is no test of this model."""
     if upload.made_up:
         st.info(
-            f"**An example batch.** {ui.literal(upload.made_up)} Each of those has a note: list "
-            "the **Marked** rows. It has no true values, and is never charted or trained on.",
+            f"**An example batch.** {ui.literal(upload.made_up)} It has no true values, and "
+            "is never charted or trained on.",
             icon=":material/science:",
         )
     elif seen := history.learned(trained, review(), screened):

@@ -230,3 +230,19 @@ def test_added_rows_are_read_as_the_first_ones_were(role):
         assert found.table[name].tolist() == whole.table[name].tolist()
     assert found.facts.units == whole.facts.units == {"dose": "%"}
     assert project.review.retrained.errors
+
+
+def test_the_page_declares_dates_and_labels(workspace, open_page):
+    install(workspace, fitted("regression", "counted"))
+    app = open_page("domain")
+    widget(app.selectbox, "Column").set_value("sold").run()
+    widget(app.date_input, "Highest").set_value(pd.Timestamp("2030-05-01").date())
+    widget(app.button, "Declare").click().run()
+    widget(app.selectbox, "Column").set_value("grade").run()
+    widget(app.multiselect, "Valid labels").unselect("low")
+    widget(app.button, "Declare").click().run()
+    declared = workspace.trained.model.declared_
+    assert declared["sold"] == (None, pd.Timestamp("2030-05-01 23:59:59"))
+    assert set(declared["grade"]) == {"mid", "high"}
+    app.button(key="undeclare-sold").click().run()
+    assert not app.exception and list(workspace.trained.model.declared_) == ["grade"]
