@@ -26,7 +26,7 @@ def test_the_report_works_offline_and_shows_names_as_typed(browser, tmp_path):
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
         page.goto(path.as_uri())
         expect(page.locator("h1")).to_have_text(f"What drives {TARGET}")
-        expect(page.locator("#quality")).to_contain_text("On 400 rows with a known target")
+        expect(page.locator("#verdict")).to_contain_text("on the 400 rows with a known target")
         first = page.locator("table.rows td")
         expect(first.first).to_have_text("3")
         expect(first.nth(3)).to_contain_text(f"{FEATURE} is 99")
