@@ -12,8 +12,9 @@ PILE_SHARE = 0.003
 # times the width of the range's last tenth of the values. That adds the third to its surprise.
 # Simulations with few rows.
 MARGIN, MARGIN_IN_TENTHS, BEYOND = 0.85, 3.0, 8.0
-# In seconds. A later date is normal, unless it is a century on, which is a slip in typing the year.
-LATEST_DATE = 100 * 365.25 * 86_400
+# In seconds. A later date is normal, unless it is this far on, and farther than the training dates
+# span. That is most likely a slip in typing the year. Judgement.
+LATEST_DATE = 25 * 365.25 * 86_400
 # A gap is real if it is this many standard deviations wide, and would hold this many values at the
 # spacing of so many neighbours on each side. Exponential spacings are that long 6 times in a
 # million.

@@ -49,7 +49,8 @@ class Rule:
         tails = Tails.of(ordered, term.spread, n)
         seen = tails.ends.copy()
         if term.column.kind == "date":
-            tails.starts[-1, 1] = tails.ends[-1, 1] = seen[-1, 1] + constants.LATEST_DATE
+            latest = seen[-1, 1] + max(constants.LATEST_DATE, np.ptp(seen))
+            tails.starts[-1, 1] = tails.ends[-1, 1] = latest
         return cls(seen, NOWHERE, False, tails=tails, new_label=0.0, missing=missing)
 
     @property

@@ -206,3 +206,9 @@ def test_the_mixtures_ratios_are_those_of_its_densities(model):
     whole, own = mixture.dependence(mixture.whitening.new_tensor(point)[:, None])
     assert whole.item() == pytest.approx(sum(gain([j]) for j in every) - gain(every))
     assert own[0].item() == pytest.approx(gain([0]) + gain(every[1:]) - gain(every))
+
+
+def test_a_later_date_is_ordinary_unless_its_year_is_far_off():
+    model = fitted(pd.DataFrame({"day": pd.date_range("2021-01-01", periods=900)}))
+    days = pd.to_datetime(["2024-06-01", "2040-06-01", "2062-06-01", "2203-06-01"])
+    assert model.check_domain(pd.DataFrame({"day": days}))["flagged"].tolist() == [0, 0, 1, 1]
