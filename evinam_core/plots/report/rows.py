@@ -17,7 +17,7 @@ from evinam_core.domain.screening import (
 )
 from evinam_core.model.protocols import GlassBox, Model, is_classifier, is_regressor
 from evinam_core.text.formatting import format_percent, format_together, format_value
-from evinam_core.text.units import Units
+from evinam_core.text.units import NO_UNITS, Units
 
 MOST_ROWS = 500
 
@@ -50,8 +50,8 @@ def section_on(
     table: NewRows,
     false_alarm_rate: float,
     confidence_level: float,
-    units: Units,
-    expect_new: Collection[Hashable],
+    units: Units = NO_UNITS,
+    expect_new: Collection[Hashable] = (),
 ) -> TableSection:
     """Screen a table for the report."""
     groups = groups_in(table.written, model.groups_name_)
