@@ -26,10 +26,6 @@ def alone(term: Term, rule: Rule, values: np.ndarray, cells: pd.Series) -> list[
     if rule.labels is not None:
         valid = listed([f"“{label}”" for label in rule.labels])
         whys = [f"which is not among its valid labels, {valid}"] * len(values)
-    elif rule.valid_range is not None:
-        whys = [f"outside its valid range of {_range(term, np.array(rule.valid_range))}"] * len(
-            values
-        )
     elif term.is_category:
         seen = "never saw" if term.column.levels and not rule.open_ended else "hardly saw"
         whys = [f"a category that training {seen}"] * len(values)
@@ -37,6 +33,9 @@ def alone(term: Term, rule: Rule, values: np.ndarray, cells: pd.Series) -> list[
         whys = ["but it was always missing in training"] * len(values)
     else:
         whys = _places(term, rule, values)
+    if rule.valid_range is not None:
+        invalid = f"outside its valid range of {_range(term, np.array(rule.valid_range))}"
+        whys = np.where(rule.beyond_declared(values) > 0, invalid, whys).tolist()
     return [
         f"{term.column.name} is {shown}, {missing if np.isnan(value) else why}."
         for value, shown, why in zip(values, _shown(term, values, cells), whys, strict=True)

@@ -69,8 +69,8 @@ class Rule:
 
     def surprise(self, term: Term, values: np.ndarray) -> np.ndarray:
         found = np.isnan(values) * (self.missing or 0.0)
-        if self.tails is not None and not (self.declared or self.open_ended):
-            return found + self.tails.surprise(values)
+        if self.tails is not None:
+            return found + self.tails.surprise(values) * ~self._overruled(values)
         return found + self._is_new(term, values) * (self.new_label or 0.0)
 
     def severity(self, term: Term, values: np.ndarray) -> np.ndarray:
@@ -79,14 +79,18 @@ class Rule:
         if self.new_label is None:
             events |= self._is_new(term, values)
         severity = constants.MARGIN * events
-        allowed, edges = self.allowed, self.seen
-        if self.valid_range is not None:
-            allowed = edges = np.array([self.valid_range])
-        if len(allowed):
-            broken = support.distance_from(allowed, values) > 0
-            distance = support.distance_from(edges, values[broken])
-            severity[broken] = distance.clip(max=1e30 * term.spread) / term.spread
-        return severity
+        distance = np.zeros(len(values))
+        if len(self.allowed):
+            broken = (support.distance_from(self.allowed, values) > 0) & ~self._overruled(values)
+            distance[broken] = support.distance_from(self.seen, values[broken])
+        distance = np.maximum(distance, self.beyond_declared(values))
+        return severity + distance.clip(max=1e30 * term.spread) / term.spread
+
+    def beyond_declared(self, values: np.ndarray) -> np.ndarray:
+        """How far each value is outside the ``valid_range``; 0 if there is none."""
+        if self.valid_range is None:
+            return np.zeros(len(values))
+        return np.nan_to_num(np.abs(values - values.clip(*self.valid_range)))
 
     def excuses(self, term: Term, values: np.ndarray) -> np.ndarray:
         """Mark the new values that are said to be valid. Nothing shows what goes with them."""
@@ -94,11 +98,18 @@ class Rule:
             return (values < 0) & self.declared
         if not len(self.seen) or not (self.declared or self.open_ended):
             return np.zeros(len(values), dtype=bool)
-        return support.distance_from(self.usual, values) > 0
+        return (support.distance_from(self.usual, values) > 0) & self._overruled(values)
 
     def expecting_new(self) -> "Rule":
         """The same without learned limits. A missing value is as surprising as it was."""
-        return replace(self, allowed=NOWHERE, open_ended=True)
+        return replace(self, open_ended=True)
+
+    def _overruled(self, values: np.ndarray) -> np.ndarray:
+        """Mark the numbers that training does not judge. It still judges an undeclared side."""
+        low, high = np.isfinite(self.valid_range or (np.inf, np.inf))
+        if self.open_ended or low == high:
+            return np.full(len(values), self.open_ended or low)
+        return values <= self.usual[0, 1] if low else values >= self.usual[-1, 0]
 
     def _is_new(self, term: Term, values: np.ndarray) -> np.ndarray:
         """Mark unexpected new labels, and any value of a column that was always missing."""

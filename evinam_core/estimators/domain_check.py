@@ -146,8 +146,8 @@ class DomainCheckMixin(TableEstimator):
         Parameters
         ----------
         valid : dict
-            For a number or a date ``(lowest, highest)``, where None is no limit. For a category,
-            a list of labels. None takes an earlier declaration away.
+            For a number or a date ``(lowest, highest)``, where training still judges an end
+            that is None. For a category, a list of labels. None takes an earlier declaration away.
 
         Returns
         -------

@@ -77,7 +77,7 @@ def _ask(trained: Trained, column: Column, now: Any) -> None:
 def _end(column: Column, label: str, now: Any, key: str) -> float | None:
     """One end of a range, encoded. The highest date is valid for the whole of its day."""
     if column.kind == "number":
-        return st.number_input(label, value=now, format="%g", placeholder="No limit", key=key)
+        return st.number_input(label, value=now, format="%g", placeholder="As in training", key=key)
     day = st.date_input(label, now and now.date(), "1700-01-01", "2200-12-31", key=key)
     if day is None:
         return None

@@ -130,7 +130,7 @@ def test_a_new_cluster_is_found_though_its_columns_go_together_as_usual():
 
 
 def test_declared_ranges_and_labels_overrule_training_and_are_saved(model):
-    valid = {"age": (21.0, None), "height": (100.0, 250.0), "job": ["baker", "pilot"]}
+    valid = {"age": (21.0, 110.0), "height": (100.0, 250.0), "job": ["baker", "pilot"]}
     declared = load(io.BytesIO(model.declaring(valid).to_bytes()))
     changes = [
         {"age": 90},
@@ -145,12 +145,21 @@ def test_declared_ranges_and_labels_overrule_training_and_are_saved(model):
     assert model.check_domain(rows)["flagged"].tolist() == [True] * 3 + [False] * 2
     assert found["reason"].tolist() == [
         *[""] * 3,
-        "age is 19, outside its valid range of 21 and up.",
+        "age is 19, outside its valid range of 21 to 110.",
         "job is “guard”, which is not among its valid labels, “baker” and “pilot”.",
     ]
     assert found["p_value"][3:].tolist() == [0, 0]
     undone = declared.declaring(dict.fromkeys(valid))
     pd.testing.assert_frame_equal(undone.check_domain(rows), model.check_domain(rows))
+
+
+def test_training_still_judges_a_side_that_was_not_declared(model):
+    rows = pd.DataFrame([ORDINARY | {"age": age} for age in (-99, 100, 130)])
+    assert model.declaring({"age": (None, 120)}).check_domain(rows)["reason"].tolist() == [
+        "age is −99, below the training range of 18 to 65.",
+        "",
+        "age is 130, outside its valid range of 120 and below.",
+    ]
 
 
 @pytest.mark.parametrize(
