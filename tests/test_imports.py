@@ -18,7 +18,7 @@ LAYERS = [
     {"model"},
     {"training", "explain"},
     {"domain"},
-    {"model_file"},
+    {"model_file", "export"},
     {"estimators"},
     {"baselines"},
     {"diagnostics", "lessons"},

@@ -138,14 +138,20 @@ class Column:
             return pd.Series(pd.to_timedelta(numbers, "s"))
         return pd.Series(numbers, dtype=np.float64)
 
+    @property
+    def spellings(self) -> dict[str, str]:
+        """The level that is meant by a text that is none, by the text's `label_key`."""
+        return {key: self.levels[at] for key, at in self._positions[1].items()}
+
     @cached_property
-    def _keeps_case(self) -> bool:
+    def keeps_case(self) -> bool:
+        """Whether its levels are genotypes or ids, in which case is meant."""
         return case_matters(self.levels)
 
     @cached_property
     def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
         exact = {level: position for position, level in enumerate(self.levels)}
-        folded = {label_key(level, self._keeps_case): at for level, at in exact.items()}
+        folded = {label_key(level, self.keeps_case): at for level, at in exact.items()}
         if folded.keys() <= {"false", "true"}:
             folded |= {str(int(key == "true")): position for key, position in folded.items()}
         return exact, folded
@@ -154,7 +160,7 @@ class Column:
         exact, folded = self._positions
         if label in exact:
             return exact[label]
-        return folded.get(label_key(label, self._keeps_case), UNSEEN)
+        return folded.get(label_key(label, self.keeps_case), UNSEEN)
 
 
 def encode(columns: Sequence[Column], table: pd.DataFrame) -> list[np.ndarray]:

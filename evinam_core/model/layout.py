@@ -19,7 +19,7 @@ from evinam_core.model.support import distance_from
 
 BACKGROUND_SIZE = 2
 # As multiples of the typical exposure. Within these, a prediction's square stays finite.
-_EXPOSURE_RANGE = (1e-60, 1e60)
+EXPOSURE_RANGE = (1e-60, 1e60)
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Exposure:
 
     def log_ratio(self, values: np.ndarray) -> np.ndarray:
         """A missing exposure counts as the typical one, and zero as a vanishingly small one."""
-        return np.nan_to_num(np.log((values / self.typical).clip(*_EXPOSURE_RANGE)))
+        return np.nan_to_num(np.log((values / self.typical).clip(*EXPOSURE_RANGE)))
 
 
 @dataclass(frozen=True)
