@@ -85,6 +85,9 @@ class Combinations:
         found[2:] -= np.log(len(found) - 2)
         # The whole ranks the ordinary rows best, so the other two count only near the top.
         found[1:] = constants.STEEPNESS * found[1:] - constants.HANDICAP
+        # Ordinary rows of a cluster too small to have a centre can be very far from all others.
+        excess = (found[1] - constants.NOTABLE).clamp_min(0)
+        found[1] += excess.log1p() - excess
         return found
 
     def partner(self, rows: Rows, blamed: Tensor, excused: Tensor) -> Tensor:

@@ -73,6 +73,8 @@ ROWS_FOR_A_PROMISE = 200
 # Up to this share of them is taken for faulty, if their surprise is so many times the highest that
 # their number of rows should have. Judgement.
 MOST_FAULTY, FAULTY_SURPRISE = 0.003, 2.0
+# Of a smaller sample, in which one such row would excuse every fault, up to so many are.
+MOST_FAULTY_AMONG_FEW = 3
 # Beside a row's main fault, a reason lists each value and each further clash that would have raised
 # a flag by itself at these rates. Judgement.
 FAULT_RATE, FURTHER_CLASH_RATE = 0.01, 0.002

@@ -33,7 +33,7 @@ class Sample:
 
     @classmethod
     def of(cls, problem: Problem) -> "Sample":
-        seed = int(torch.randint(2**31 - 1, (), generator=problem.generator))
+        seed = problem.generator.initial_seed()
         n, width = len(problem.y), len(problem.values)
         most = min(budgets.RULE_ROWS, max(budgets.RULE_CELLS // width, budgets.FEWEST_DOMAIN_ROWS))
         rows = random = np.random.default_rng(seed).choice(n, min(n, most), replace=False)
@@ -58,14 +58,16 @@ def fit_domain(fitted: Fitted, sample: Sample) -> Domain:
     cycles = tuple(index for index, term in terms.items() if term.part)
     dates = tuple(index for index, term in terms.items() if term.column.kind == "date")
     with threads.suited_to(0):
+        grouped = _fit_clustering(layout, sample)
+        effect = max(map(grouped.design_effect, range(len(sample.values)))) if grouped else 1.0
         return Domain(
             tuple(
                 Rule.of(term, each, len(each))
                 for term, each in zip(layout.features, sample.values, strict=True)
             ),
-            _fit_combinations(fitted, sample, cycles),
-            _fit_combinations(fitted, sample, cycles + dates) if dates else None,
-            _fit_clustering(layout, sample),
+            _fit_combinations(fitted, sample, cycles, effect),
+            _fit_combinations(fitted, sample, cycles + dates, effect) if dates else None,
+            grouped,
             Density.of(fitted, [column[: sample.n_random] for column in sample.values]),
         )
 
@@ -80,7 +82,9 @@ def _fit_clustering(layout: Layout, sample: Sample) -> clustering.Clustering | N
     return clustering.Clustering(correlations, sample.group_size)
 
 
-def _fit_combinations(fitted: Fitted, sample: Sample, ignored: tuple[int, ...]) -> Combinations:
+def _fit_combinations(
+    fitted: Fitted, sample: Sample, ignored: tuple[int, ...], design_effect: float
+) -> Combinations:
     """With the scales and the null distribution of rows that were scored by cross-validation."""
     layout, width = fitted.layout, len(fitted.layout.spans)
     most = min(budgets.DOMAIN_ROWS, max(budgets.DOMAIN_CELLS // width, budgets.FEWEST_DOMAIN_ROWS))
@@ -104,7 +108,9 @@ def _fit_combinations(fitted: Fitted, sample: Sample, ignored: tuple[int, ...]) 
         each.total(combinations.surprises(part))
         for each, part in zip(singles, statistics, strict=True)
     ]
-    return replace(combinations, null=NullDistribution.of(np.concatenate(scores)))
+    # A sample of the rows has only a part of each group.
+    design_effect = 1 + (design_effect - 1) * n / float(fitted.counts[0])
+    return replace(combinations, null=NullDistribution.of(np.concatenate(scores), design_effect))
 
 
 def _folds(sample: Sample) -> np.ndarray:

@@ -22,11 +22,11 @@ class Scales:
     units: Tensor
 
     @classmethod
-    def of(cls, statistics: Tensor, least_unit: Tensor | float) -> "Scales":
+    def of(cls, statistics: Tensor, least_unit: Tensor) -> "Scales":
         """From ``statistics`` (k, n) of rows that were scored as if unseen."""
         low, high = statistics.quantile(1 - statistics.new_tensor(_SHARES), dim=1)
         units = (high - low) / np.log(_SHARES[0] / _SHARES[1])
-        return cls(low, torch.maximum(units, torch.as_tensor(least_unit).to(units)))
+        return cls(low, torch.maximum(units, least_unit))
 
     def surprise(self, statistics: Tensor) -> Tensor:
         return (statistics - self.starts[:, None]) / self.units[:, None] - np.log(_SHARES[0])
@@ -44,15 +44,21 @@ class NullDistribution:
     """Past the top score, p-values fall as this power of the distance from ``origin``."""
 
     @classmethod
-    def of(cls, scores: np.ndarray) -> "NullDistribution":
-        """``scores`` are surprises. A few far beyond the rest are faults, and excuse nothing."""
+    def of(cls, scores: np.ndarray, design_effect: float) -> "NullDistribution":
+        """``scores`` are surprises. A few far beyond the rest are faults, and excuse nothing.
+
+        Rows in groups are odd together, and ``design_effect`` of them then count as one.
+        """
         # Scores that differ by rounding alone are ties, and a tie counts against flagging.
         ordered, n = np.sort(scores.round(6)), len(scores)
         faulty = int((ordered > constants.FAULTY_SURPRISE * np.log(n)).sum())
-        ordered = ordered[: n - min(faulty, max(1, int(constants.MOST_FAULTY * n)))]
+        most = max(1, int(constants.MOST_FAULTY * n))
+        if n < constants.ROWS_FOR_A_PROMISE:
+            most = max(1, min(constants.MOST_FAULTY_AMONG_FEW, n // 10))
+        ordered = ordered[: n - min(faulty, most)]
         from_top = np.union1d(*(each(1, len(ordered), 80) for each in (np.geomspace, np.linspace)))
         kept = np.unique(ordered[-from_top.astype(int)])
-        caution = min(n / constants.ROWS_FOR_A_PROMISE, 1) ** 2
+        caution = design_effect * min(n / constants.ROWS_FOR_A_PROMISE, 1) ** 2
         shares = (n - np.searchsorted(ordered, kept) + caution) / (n + 1)
         # Where nothing is odd, the oddest row is still only as rare as its own surprise says.
         log_shares = np.maximum(np.log(shares), -kept).clip(max=0)

@@ -46,10 +46,8 @@ def test_home_is_one_click_from_shapes(open_page, workspace):
 
 def test_home_does_not_offer_to_overwrite_the_visitors_data(open_page, workspace):
     workspace.set_dataset(dataset())
-    assert [button.label for button in open_page("home").button] == [
-        "Continue",
-        "Choose other data",
-    ]
+    labels = [button.label for button in open_page("home").button]
+    assert labels == ["Continue", "Choose other data", "Open", "Delete…"]
 
 
 @pytest.mark.parametrize("page", ["train", "features", "rows"])
