@@ -15,6 +15,7 @@ from evinam_core.domain.lazy import LazyDomain
 from evinam_core.errors import PercentageWarning
 from evinam_core.estimators import settings
 from evinam_core.estimators.explaining import ExplainingMixin
+from evinam_core.estimators.exporting import ExportingMixin
 from evinam_core.estimators.saving import SavingMixin
 from evinam_core.estimators.structure import read_structure
 from evinam_core.estimators.tabular import SearchSpace
@@ -25,7 +26,7 @@ from evinam_core.training.learned.fit import Settings
 from evinam_core.training.problem import Problem
 
 
-class EviNAM(ExplainingMixin, SavingMixin):
+class EviNAM(ExplainingMixin, SavingMixin, ExportingMixin):
     """The shared methods of :class:`EviNAMRegressor` and :class:`EviNAMClassifier`."""
 
     def __init__(

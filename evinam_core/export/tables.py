@@ -144,6 +144,10 @@ class Description:
     """A sentence on what only EviNAM itself can give."""
 
     @property
+    def has_limits(self) -> bool:
+        return bool(np.isfinite(self.limits).any())
+
+    @property
     def features(self) -> tuple[Term, ...]:
         """The terms that are columns of the table."""
         return tuple(term for term in self.terms if term.cycle is None)
