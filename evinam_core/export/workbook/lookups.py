@@ -274,6 +274,9 @@ def _axis(term: Term, low: float, high: float) -> dict[str, Any]:
         ends = {"min": np.floor(low / step) * step, "max": np.ceil(high / step) * step}
         return ends | {"num_format": "General"}
     days = term.kind == "date" and high - low > 10
+    if term.kind == "date":
+        # An end that rounding puts just off the axis is left out of the other axis's range too.
+        low, high = (np.floor(low), np.ceil(high)) if days else (low - 1e-8, high + 1e-8)
     ticks = {"date": 5, "season": 6, "clock": 8}[term.kind]
     pattern = "yyyy-mm-dd" if days else cell_format(term)
     return {"min": low, "max": high, "major_unit": (high - low) / ticks, "num_format": pattern}
