@@ -13,9 +13,8 @@ _MOST_NESTED = 10
 _SPACES = "\t\n\r\xa0"
 
 
-def label(cell: str, term: Term, levels: Levels, sql: Dialect) -> str:
-    """The label in training's spelling, or the cell's own text if it is a new one."""
-    text = _as_text(cell, term.spellings, sql)
+def label(text: str, term: Term, levels: Levels, sql: Dialect) -> str:
+    """The label in training's spelling, or the ``text`` itself if it is a new one."""
     spaced = _single_spaced(text, sql)
     # Where case is meant, `label_key` leaves genotypes and codes as they are.
     coded = {key for key in term.spellings if term.keeps_case and _is_coded(key)}
@@ -31,7 +30,7 @@ def _is_coded(key: str) -> bool:
     return label_key(key.upper(), keep_case=True) == key.upper()
 
 
-def _as_text(cell: str, keys: Collection[str], sql: Dialect) -> str:
+def as_text(cell: str, keys: Collection[str], sql: Dialect) -> str:
     """1, 1.0 and '1' are one label."""
     text = f"CAST({cell} AS TEXT)"
     if not any(re.fullmatch(r"-?\d+", key) for key in keys):

@@ -30,7 +30,9 @@ def _segments(x: str, line: Polyline, output: int, sql: Dialect) -> list[tuple[s
         if before[k] != at[k] != after[k]:
             branches.append((f"{x} = {sql.number(knot)}", sql.number(at[k])))
         formula = sql.number(after[k]) + sql.plus(slopes[k], f"({x}{sql.plus(-knot)})")
-    return branches
+    # A level stretch needs only its last branch.
+    following = [*(then for _, then in branches[1:]), formula]
+    return [branch for branch, then in zip(branches, following, strict=True) if branch[1] != then]
 
 
 def bilinear(u: str, v: str, table: np.ndarray, sql: Dialect) -> str:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 
 from evinam_core.errors import InputError
-from evinam_core.export.sql import lookups, values
+from evinam_core.export.sql import labels, lookups, values
 from evinam_core.export.sql.header import header
 from evinam_core.export.sql.steps import Step, render
 from evinam_core.export.sql.syntax import Dialect, case, chain, dialect_named, line, quoted
-from evinam_core.export.tables import Description
+from evinam_core.export.tables import Description, Levels
 
 # PostgreSQL fails where a result underflows. The product of two such exponentials does not.
 _LEAST_EXPONENT = -300.0
@@ -28,7 +28,8 @@ def to_sql(
 ) -> str:
     """``keep`` names the columns to repeat in the result: by default the features, if they fit."""
     sql = dialect_named(dialect)
-    _check_names(model, sql)
+    if clash := sql.clash(term.name for term in model.features):
+        raise InputError(clash)
     n_parts = len(model.intercept) * (1 + len(model.terms) + len(model.pairs))
     room = sql.most_columns - _OTHER_COLUMNS - len(model.classes) - len(keep or ())
     has_contributions = n_parts <= room
@@ -36,25 +37,12 @@ def to_sql(
         room -= n_parts if has_contributions else len(model.terms) + 2 * len(model.pairs)
         keep = [term.name for term in model.features] if len(model.features) <= room else []
     query = _Query(model, sql)
-    kept = [(name, query.keep(name)) for name in keep]
+    kept = [(name, query.keep(at, name)) for at, name in enumerate(keep)]
     totals, contributions = query.add_up(has_contributions)
     answers = query.chances(totals) if model.classes else query.mean(totals[0])
     results = [*answers, *query.flags(), *contributions, *kept]
     source = ".".join(quoted(name) for name in (schema, table) if name is not None) + " AS t"
     return header(model, sql, has_contributions) + render(source, query.steps, results, sql)
-
-
-def _check_names(model: Description, sql: Dialect) -> None:
-    seen: dict[bytes, str] = {}
-    for term in model.features:
-        name = term.name.encode(errors="replace")[: sql.most_name_bytes]
-        key = name if sql.name == "postgresql" else name.lower()
-        if key in seen:
-            raise InputError(
-                f"{sql.name} cannot tell the columns {seen[key]!r} and {term.name!r} apart. "
-                "Rename one, and train again."
-            )
-        seen[key] = term.name
 
 
 def _identifier(role: str, at: int, name: str) -> str:
@@ -75,9 +63,8 @@ class _Query:
         self.places = self._places()
         self.terms = self._step("terms", "Each term's contribution.")
 
-    def keep(self, column: str) -> str:
-        name = _identifier("kept", len(self.inputs.columns), column)
-        return self.inputs.add(name, f"t.{quoted(column)}")
+    def keep(self, at: int, column: str) -> str:
+        return self.inputs.add(_identifier("kept", at, column), f"t.{quoted(column)}")
 
     def add_up(self, has_contributions: bool) -> tuple[list[str], Results]:
         """The columns with the C sums, and the parts of those if they are wanted."""
@@ -147,6 +134,7 @@ class _Query:
 
     def _values(self) -> list[str]:
         """The column that has each term's value."""
+        spelt = self._step("labels", "The labels, as training spelt them.")
         clocks = self._step("clocks", "The dates by the clocks of their own zones.")
         cycles = self._step("cycles", "Each date's day of a leap year, weekday and time of day.")
         names: list[str] = []
@@ -154,8 +142,12 @@ class _Query:
             name = _identifier("x", at, term.name)
             if term.cycle is None:
                 # Without the table's name, SQLite takes a column that it cannot find for text.
-                cell = f"t.{quoted(term.name)}"
-                names.append(self.inputs.add(name, values.value(cell, term, self.sql)))
+                value = values.value(f"t.{quoted(term.name)}", term, self.sql)
+                if isinstance(levels := term.effect.shape, Levels):
+                    text = self.inputs.add(_identifier("text", at, term.name), value)
+                    names.append(spelt.add(name, labels.label(text, term, levels, self.sql)))
+                else:
+                    names.append(self.inputs.add(name, value))
                 continue
             date, time = self.model.terms[term.source], names[term.source]
             if date.zone is not None:

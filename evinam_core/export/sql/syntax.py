@@ -26,6 +26,19 @@ class Dialect:
     fence: str
     """Keeps the engine from working a step's columns out again wherever a later step uses them."""
 
+    def clash(self, columns: Iterable[str]) -> str | None:
+        """Why one table cannot have all these columns, if it cannot."""
+        seen: dict[bytes, str] = {}
+        for column in columns:
+            name = column.encode(errors="replace")[: self.most_name_bytes]
+            if (key := name if self.name == "postgresql" else name.lower()) in seen:
+                return (
+                    f"{self.name} cannot tell the columns {seen[key]!r} and {column!r} apart. "
+                    "Rename one, and train again."
+                )
+            seen[key] = column
+        return None
+
     def number(self, value: float) -> str:
         """Always with a point or an exponent, so that no division is one of integers."""
         text = repr(float(value) + 0.0)

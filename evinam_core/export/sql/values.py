@@ -3,16 +3,16 @@
 import re
 
 from evinam_core.data.cycles import WEEKDAYS, Cycle
-from evinam_core.export.sql.labels import label
+from evinam_core.export.sql.labels import as_text
 from evinam_core.export.sql.syntax import Dialect, case
 from evinam_core.export.tables import Levels, Term
 from evinam_core.export.zones import offsets
 
 
 def value(cell: str, term: Term, sql: Dialect) -> str:
-    """NULL where it is missing."""
+    """NULL where it is missing. A label is still as the table spells it."""
     if isinstance(term.effect.shape, Levels):
-        return label(cell, term, term.effect.shape, sql)
+        return as_text(cell, term.spellings, sql)
     return {"number": _number, "date": _date, "clock": _clock}[term.kind](cell, sql)
 
 
@@ -22,7 +22,7 @@ def _number(cell: str, sql: Dialect) -> str:
         # SQLite would cast an empty cell, or any other text that is no number, to 0.
         return f"CASE WHEN {cell} = CAST({cell} AS NUMERIC) AND abs({real}) < 9e999 THEN {real} END"
     # These engines put NaN above infinity.
-    return f"CASE WHEN abs({real}) < {sql.as_real(sql.text('Infinity'))} THEN {real} END"
+    return f"CASE WHEN abs({real}) < 'Infinity' THEN {real} END"
 
 
 def _date(cell: str, sql: Dialect) -> str:
