@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/library.md", "docs/baselines.md", "docs/notebooks.md"]
+    "page",
+    ["README.md", "docs/library.md", "docs/baselines.md", "docs/notebooks.md", "docs/export.md"],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from dashboard.cli import fit, report, score
+from dashboard.cli import export, fit, report, score
 from dashboard.cli.terminal import one_line_errors
 from dashboard.workspace.allowance import Allowance
 
@@ -24,7 +24,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[fit.fit, score.score, report.report],
+    commands=[fit.fit, score.score, report.report, export.export],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -1,4 +1,4 @@
-"""The model that ``score`` and ``report`` work with."""
+"""The model that ``score``, ``report`` and ``export`` work with."""
 
 from collections.abc import Hashable
 from pathlib import Path

@@ -1,10 +1,13 @@
 """From an estimator to a query or a workbook that predicts without Python."""
 
+import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
 
+from evinam_core.data.write.atomic import atomic_write
 from evinam_core.export.description import describe
 from evinam_core.export.sql.query import to_sql
+from evinam_core.export.workbook import workbook
 
 if TYPE_CHECKING:
     from evinam_core.model.protocols import GlassBox
@@ -56,3 +59,29 @@ class ExportingMixin:
         """
         keep = [keep] if isinstance(keep, str) else keep
         return to_sql(describe(cast("GlassBox", self)), table, dialect, schema, keep)
+
+    def to_excel(self, path: str | os.PathLike[str] | BinaryIO) -> None:
+        """Write a workbook with each term's table, and a calculator of live formulas.
+
+        A row that is typed into it gets the same prediction, with its parts. It has no intervals.
+
+        Parameters
+        ----------
+        path : str, Path or binary file
+            A file of that name is replaced, and only once the new one is complete.
+
+        Examples
+        --------
+        >>> import io
+        >>> from evinam_core import EviNAMRegressor
+        >>> model = EviNAMRegressor().fit([[x] for x in range(6)], [-5, -3, -1, 2, 3, 5])
+        >>> model.to_excel(file := io.BytesIO())
+        >>> file.getvalue()[:2]
+        b'PK'
+        """
+        data = workbook(describe(cast("GlassBox", self)))
+        if isinstance(path, str | os.PathLike):
+            with atomic_write(path) as file:
+                file.write(data)
+        else:
+            path.write(data)

@@ -7,7 +7,7 @@ docstrings describe all of these methods.
 
 import os
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -167,6 +167,7 @@ class GlassBox(AdditiveModel, Protocol):
         schema: str | None = ...,
         keep: Sequence[str] | None = ...,
     ) -> str: ...
+    def to_excel(self, path: str | os.PathLike[str] | BinaryIO) -> None: ...
     def to_bytes(self) -> bytes: ...
     def save(self, path: str | os.PathLike[str]) -> None: ...
 

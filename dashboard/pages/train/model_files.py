@@ -1,4 +1,7 @@
-"""The Train page's model files: saving one, and opening one."""
+"""The Train page's model files: saving one, exporting one, and opening one."""
+
+import io
+from functools import partial
 
 import streamlit as st
 
@@ -9,10 +12,13 @@ from dashboard.workspace.state import Workspace
 from dashboard.workspace.trained import Trained
 from evinam_core.data.limits import MAX_FILE_BYTES
 from evinam_core.errors import InputError
+from evinam_core.export.sql.syntax import DIALECTS
+from evinam_core.model.protocols import GlassBox
 from evinam_core.text.formatting import shorten
 
 _UPLOADS = "train-uploads"
 _FAILURE = "train-open-failure"
+_DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL", "duckdb": "DuckDB"}
 
 
 def offer_to_save(trained: Trained) -> None:
@@ -28,6 +34,50 @@ def offer_to_save(trained: Trained) -> None:
         help="One file, to open here later or to give to someone. It holds no rows of your table, "
         "but it does hold the columns' names, labels and ranges, and some of their values.",
     )
+
+
+def offer_to_export(trained: Trained) -> None:
+    """A menu of downloads that predict without EviNAM. Each is made only on a click."""
+    # It needs torch, which the page must not wait for until there is a model.
+    from evinam_core.export.description import refusal
+
+    model = trained.glass_box
+    stem = ui.file_stem(model.target_name_)
+    with st.popover("Export", icon=":material/output:"), st.container(width=340):
+        if reason := refusal(model):
+            st.markdown(reason)
+            return
+        st.download_button(
+            "Excel workbook",
+            partial(_workbook, model),
+            file_name=f"{stem}.xlsx",
+            mime="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+            on_click="ignore",
+            icon=":material/table:",
+        )
+        st.caption("Type in a row, and read its prediction and the parts of it.")
+        features = [str(column.name) for column in model.columns_]
+        with st.container(horizontal=True):
+            for dialect, title in _DATABASES.items():
+                clash = DIALECTS[dialect].clash(features)
+                st.download_button(
+                    title,
+                    partial(model.to_sql, dialect=dialect),
+                    file_name=f"{stem}-{dialect}.sql",
+                    mime="application/sql",
+                    on_click="ignore",
+                    disabled=clash is not None,
+                    help=clash and ui.literal(clash),
+                )
+        st.caption(
+            "One SQL query that predicts for a table named `rows`. "
+            "Neither the workbook nor the query has intervals."
+        )
+
+
+def _workbook(model: GlassBox) -> bytes:
+    model.to_excel(file := io.BytesIO())
+    return file.getvalue()
 
 
 def offer_to_open(workspace: Workspace) -> None:

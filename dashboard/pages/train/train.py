@@ -81,6 +81,7 @@ def show_result(trained: Trained) -> None:
             st.switch_page(ui.QUALITY)
         report.offer(trained)
         model_files.offer_to_save(trained)
+        model_files.offer_to_export(trained)
     if trained.dataset is not None:
         suggestions.show(session.workspace(), trained)
     elif choice := link.choice(trained.model, ui.strong):

@@ -59,7 +59,10 @@ def _contributions(model: Description) -> str:
 
 
 def _inputs(model: Description, sql: Dialect) -> list[str]:
-    kinds, notes = {term.kind for term in model.features}, ["The first step names the table, after FROM. NULL is a missing value."]
+    kinds, notes = (
+        {term.kind for term in model.features},
+        ["The first step names the table, after FROM. NULL is a missing value."],
+    )
     if "category" in kinds:
         cased = [term.name for term in model.features if term.keeps_case]
         but = f", but case matters in the codes of {', '.join(cased)}" if cased else ""
