@@ -89,3 +89,10 @@ FEWEST_BATCH_TARGETS, FEWEST_BATCH_GROUPS = 5, 3
 # Errors that run on in time are judged in so many blocks. They are few, since a batch may span
 # little more than the errors' memory (Ibragimov and Müller, 2010).
 BATCH_TIME_BLOCKS = 4
+
+# --- Edits ---
+
+# Neighbouring places on a curve err together, so it counts as this many separate tests at most.
+PLACES_ON_A_CURVE = 5
+# An edit is judged by a band no narrower than this share of the shape's median one.
+LEAST_BAND_SHARE = 0.5

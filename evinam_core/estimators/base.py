@@ -14,7 +14,7 @@ from evinam_core.domain.fit import Sample
 from evinam_core.domain.lazy import LazyDomain
 from evinam_core.errors import PercentageWarning
 from evinam_core.estimators import settings
-from evinam_core.estimators.explaining import ExplainingMixin
+from evinam_core.estimators.editing import EditingMixin, ready_for_edits
 from evinam_core.estimators.exporting import ExportingMixin
 from evinam_core.estimators.saving import SavingMixin
 from evinam_core.estimators.structure import read_structure
@@ -26,7 +26,7 @@ from evinam_core.training.learned.fit import Settings
 from evinam_core.training.problem import Problem
 
 
-class EviNAM(ExplainingMixin, SavingMixin, ExportingMixin):
+class EviNAM(EditingMixin, SavingMixin, ExportingMixin):
     """The shared methods of :class:`EviNAMRegressor` and :class:`EviNAMClassifier`."""
 
     def __init__(
@@ -149,7 +149,9 @@ class EviNAM(ExplainingMixin, SavingMixin, ExportingMixin):
         expanded = with_cycles(problem) if self.evidence == "counted" else problem
         structure = read_structure(self.get_params(), expanded)
         fitted = fit(expanded, self._settings(), structure)
+        fitted, kept = ready_for_edits(fitted, problem)
         self.fitted_, self._domain = fitted, LazyDomain(fitted, Sample.of(problem))
+        self._kept_rows, self._unedited_scores = kept, None
 
     def _settings(self) -> Settings | None:
         if self.evidence == "counted":

@@ -88,6 +88,8 @@ class EviNAMClassifier(Classifier, EviNAM):
         Why a GPU that ``"auto"`` tried was given up. Otherwise empty.
     declared_ : dict
         The valid ranges and labels that were given to ``declaring``.
+    edits_ : tuple of Edit
+        What ``edit`` has done, in order. An edited model has no ``held_out_`` until it is set.
     loss_curve_ : list of float
     held_out_ : Scores or None
         None after ``fit``. Scores that are set here, as

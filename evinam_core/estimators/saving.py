@@ -11,6 +11,7 @@ from evinam_core.data.read.options import plain_corrections
 from evinam_core.data.write.atomic import atomic_write
 from evinam_core.errors import InputError
 from evinam_core.estimators.domain_check import DomainCheckMixin
+from evinam_core.metrics import Scores
 from evinam_core.model.families.dirichlet import LearnedDirichlet
 from evinam_core.model.families.nig import LearnedNIG
 
@@ -19,6 +20,7 @@ class SavingMixin(DomainCheckMixin):
     """The methods that write a fitted EviNAM."""
 
     device: str
+    _unedited_scores: Scores | None
 
     @property
     def evidence_(self) -> str:
@@ -92,6 +94,7 @@ class SavingMixin(DomainCheckMixin):
             groups_name=self.groups_name_,
             corrections=plain_corrections(self.corrections_),
             units=dict(self.units_),
+            unedited_scores=self._unedited_scores,
         )
 
     @classmethod
@@ -108,6 +111,7 @@ class SavingMixin(DomainCheckMixin):
             model.device_, model.device_note_ = "cpu", ""
             model.corrections_, model.units_ = saved.corrections, saved.units
             model.loss_curve_, model.held_out_ = saved.loss_curve, saved.held_out
+            model._unedited_scores = saved.unedited_scores
             if saved.classes is not None:
                 model.classes_ = saved.classes
             model_file.try_out(model, saved.fitted)

@@ -15,7 +15,6 @@ from torch import Tensor
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet, divisia
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.layout import Rows
-from evinam_core.model.pairs import with_values
 from evinam_core.model.results import AverageChange
 
 
@@ -61,7 +60,9 @@ def _terms(fitted: Fitted, rows: Rows) -> Tensor:
     """(1 + J + pairs, n, C)"""
     if fitted.family.task == "regression":
         return fitted.tables.split(rows, 0).contributions[..., None].double()
-    return with_values(rows.read(_table(fitted)), fitted.tables.pairs, rows).double()
+    if isinstance(fitted.tables, CountedDirichlet):
+        return fitted.tables.terms(rows).double()
+    return rows.read(_table(fitted)).double()
 
 
 def _training_means(fitted: Fitted) -> Tensor:
@@ -76,7 +77,12 @@ def _training_means(fitted: Fitted) -> Tensor:
         # Its log is not linear between the knots, but is known to have a weighted mean of 0.
         span = layout.spans[layout.exposure.term]
         means[layout.exposure.term] -= mean(fitted.weights[span], table[span])
-    return torch.stack(means + [mean(pair.counts, pair.table) for pair in fitted.tables.pairs])
+    if layout.layer is not None:
+        unit = table.new_tensor([-0.5, 0.5] if fitted.scale == "log_odds" else [1.0]).double()
+        means[0] += layout.layer.shift * unit
+        for change in layout.layer.changes:
+            means[change.term] += change.mean * unit
+    return torch.stack(means + [mean(pair.counts, pair.values) for pair in fitted.tables.pairs])
 
 
 def _in_users_units(

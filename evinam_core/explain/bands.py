@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from evinam_core.explain.shapes import central_range, date_parts, shape, shape_at, style_of
+from evinam_core.explain.shapes import (
+    central_range,
+    date_parts,
+    knot_values,
+    shape,
+    shape_at,
+    style_of,
+    with_edits,
+)
+from evinam_core.model.editing import unedited
 from evinam_core.model.families.base import NumberFamily, RowParameters
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
@@ -26,18 +35,21 @@ def bands(
     span: float,
     beyond: bool,
 ) -> Bands:
-    term, frame = fitted.layout.terms[index - 1], shape(fitted, index, output)
+    term, plain = fitted.layout.terms[index - 1], unedited(fitted)
+    frame = shape(plain, index, output).assign(encoded=knot_values(term))
     is_exposure = fitted.layout.exposure is not None and fitted.layout.exposure.term == index
     frame["place"] = np.where(frame.index < len(term.knots), "data", "missing")
     if (style := style_of(term)) == "curve":
         frame = _smoothed(frame, term, span)
         frame = (
-            _with_margins(fitted, index, output, frame)
+            _with_margins(plain, index, output, frame)
             if beyond and not term.column.period and not is_exposure
             else frame
         )
     elif style == "points":
         frame = frame[frame["count"] > 0].reset_index(drop=True)
+    values = frame.pop("encoded").to_numpy()
+    frame = with_edits(fitted, index, output, frame, values)
 
     middle = frame["contribution"]
     half_width = special.ndtri((1 + confidence_level) / 2) * frame.pop("epistemic")
@@ -107,7 +119,7 @@ def _with_margins(fitted: Fitted, index: int, output: int, frame: pd.DataFrame) 
     smoothed = ["aleatoric", "epistemic", "aleatoric_share", "epistemic_share"]
     for edge, side in ((0, -1), (n_knots - 1, 1)):
         values = term.knots[edge] + side * np.ptp(term.knots) * np.append(0, _BEYOND)
-        margin = shape_at(fitted, index, values, output).assign(place="beyond")
+        margin = shape_at(fitted, index, values, output).assign(place="beyond", encoded=values)
         margin[smoothed] += frame[smoothed].iloc[edge] - margin[smoothed].iloc[0]
         margins.append(margin.iloc[1:].iloc[::side])
     parts = [margins[0], frame.iloc[:n_knots], margins[1], frame.iloc[n_knots:]]

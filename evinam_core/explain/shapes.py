@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from evinam_core.model import constants
+from evinam_core.explain.edited import overlaid
+from evinam_core.model import constants, profile
+from evinam_core.model.editing import unedited
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.families.nig import CountedNIG
 from evinam_core.model.fitted import Fitted
@@ -78,14 +80,33 @@ def _chances(fitted: Fitted, rows: Rows, index: int, output: int) -> dict[str, n
     tables = fitted.tables
     if not isinstance(tables, CountedDirichlet | LearnedDirichlet) or tables.what_if is None:
         return {}
-    chance, slope = (part.cpu().numpy() for part in tables.chance_curve(rows, index, output))
+    if (layer := fitted.layout.layer) is None:
+        curve = tables.chance_curve(rows, index, output)
+    elif (before := profile.stored_profile(fitted).rests) is None or layer.rests is None:
+        return {}
+    else:
+        assert isinstance(tables, CountedDirichlet)
+        old, new = (tables.rates.new_tensor(rests[index]) for rests in (before, layer.rests))
+        curve = tables.edited_chance_curve(rows, index, output, (old, new))
+    chance, slope = (part.cpu().numpy() for part in curve)
     return {"chance": chance, "chance_slope": slope}
 
 
 def shape(fitted: Fitted, index: int, output: int) -> pd.DataFrame:
-    frame = shape_at(fitted, index, knot_values(fitted.layout.terms[index - 1]), output)
+    values = knot_values(fitted.layout.terms[index - 1])
+    frame = shape_at(unedited(fitted), index, values, output)
     frame["count"] = fitted.counts[fitted.layout.spans[index]][: len(frame)].cpu().numpy()
-    return frame
+    return with_edits(fitted, index, output, frame, values)
+
+
+def with_edits(
+    fitted: Fitted, index: int, output: int, frame: pd.DataFrame, values: np.ndarray
+) -> pd.DataFrame:
+    """A frame of the unedited model at encoded ``values``, with any edits laid over it."""
+    is_curve = style_of(fitted.layout.terms[index - 1]) == "curve"
+    return overlaid(
+        fitted, index, frame, values, lambda at: shape_at(fitted, index, at, output), is_curve
+    )
 
 
 def importance(fitted: Fitted, outputs: Sequence[int]) -> pd.Series:
@@ -93,6 +114,10 @@ def importance(fitted: Fitted, outputs: Sequence[int]) -> pd.Series:
     table = fitted.tables.shapes()[:, list(outputs)].abs().mean(1)
     sizes = table * fitted.weights / fitted.weights[0]
     totals = [float(sizes[span].sum()) for span in fitted.layout.spans[1:]]
+    for change in fitted.layout.layer.changes if fitted.layout.layer else ():
+        place = fitted, change.term, change.points
+        edited = profile.fitted_shape(*place) + change.everywhere
+        totals[change.term - 1] = float(profile.masses(*place) @ np.abs(edited))
     for pair in fitted.pairs.values():
         assert isinstance(fitted.tables, CountedNIG | CountedDirichlet)
         each = [fitted.tables.surface(pair, output)[0].abs() @ pair.weights for output in outputs]
@@ -111,4 +136,7 @@ def partial_residuals(
         rates = fitted.tables.rates
         part_of_impurity = rates[output] * (1 - rates[output]) / torch.sum(rates * (1 - rates))
         residual = residual / max(float(fitted.aleatoric[0] * part_of_impurity), 0.05)
-    return rows.read(fitted.tables.shapes()[:, output])[0].cpu().numpy() + residual
+    own = rows.read(fitted.tables.shapes()[:, output])
+    if rows.edit is not None:
+        own += rows.edit * (-1 if fitted.scale == "log_odds" and not output else 1)
+    return own[0].cpu().numpy() + residual

@@ -40,6 +40,7 @@ def surface(fitted: Fitted, label: str, output: int, target_class: Any) -> Surfa
         target_class,
         (one.column.kind, other.column.kind),
         (parts.get(one.column.name), parts.get(other.column.name)),
+        pair.removed,
     )
 
 

@@ -42,6 +42,11 @@ TREE_EDGES_TRIED = 300
 DENSITY_PAIRS, DENSITY_BOXES = 300, 30_000
 MIXTURE_DIMENSIONS = 100
 
+# An edit keeps the average prediction exactly if the model has its training rows. It keeps them in
+# memory up to this many cells. Its profile of them is of so many rows, and the rests of fewer.
+CELLS_KEPT_FOR_EDITS = 2_000_000
+PROFILE_ROWS, REST_ROWS = 200_000, 5_000
+
 # --- Work ---
 
 # A row's leverage takes a look-up for each pair of terms. Below the given mean leverage, or beyond

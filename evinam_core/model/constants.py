@@ -242,3 +242,14 @@ ANNEALING_STEPS = 100
 # several units, far from where the networks start.
 EVIDENCE_GAIN = 12.0
 LOGIT_GAIN = 4.0
+
+# --- Edits ---
+
+# An edited classifier's average what-if takes the other terms' sum in so many equal slices. Each is
+# the mean of several rows, so that the model file holds no single row's.
+REST_SLICES, FEWEST_ROWS_IN_A_SLICE = 64, 5
+# A log or log-odds beyond this, a factor of 500 million, was meant in the target's units.
+LARGEST_SET_LOG = 20.0
+# Under the log link, a lowered row's variance grows so that its uncertainty in the target's units
+# does not shrink. It grows by this much at most, which is already a factor of 150 either way.
+MOST_VARIANCE_FOR_LOWERING = 25.0

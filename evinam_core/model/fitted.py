@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from evinam_core.data.columns import match_columns
+from evinam_core.model.edits import Profile
 from evinam_core.model.families.amounts import AmountFamily
 from evinam_core.model.families.classes import ClassFamily
 from evinam_core.model.families.counts import CountFamily
@@ -41,6 +42,8 @@ class Fitted(Generic[Tables]):
     """Training targets that were taken for wrong values, and left out of the mean."""
     predicts_mean: bool = False
     """Whether a regressor's sum was fitted to be the mean, and not only the noise's centre."""
+    profile: Profile | None = None
+    """For edits. None if the model cannot have any, or is from a file of format 1."""
 
     @property
     def layout(self) -> Layout:

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from evinam_core.data.cycles import cycle_values
 from evinam_core.model import budgets
+from evinam_core.model.edits import Change, Layer
 from evinam_core.model.knots import Term
 from evinam_core.model.support import distance_from
 
@@ -34,6 +35,8 @@ class Rows:
     """What is added to the tables' values: an exposure's log, or a shape that carries on."""
     drift: Tensor | None = None
     """Beyond the range, the standard deviation of how far each shape may have moved on."""
+    edit: Tensor | None = None
+    """What edits add to each shape. The background's is the shift of the intercept."""
 
     @classmethod
     def join(cls, blocks: Iterable["Rows"]) -> "Rows":
@@ -56,9 +59,17 @@ class Rows:
 
     def only(self, index: int) -> "Rows":
         """One term's positions, as (1, n) tensors."""
-        offset, drift = (None if t is None else t[index, None] for t in (self.offset, self.drift))
+        extras = (
+            None if t is None else t[index, None] for t in (self.offset, self.drift, self.edit)
+        )
         lower, fraction = self.lower[index, None], self.fraction[index, None]
-        return Rows(lower, fraction, self.distance[index, None], offset, drift)
+        return Rows(lower, fraction, self.distance[index, None], *extras)
+
+    def edit_from(self, other: "Rows") -> Tensor:
+        """How far edits have moved each term's difference from the ``other`` rows."""
+        if self.edit is None or other.edit is None:
+            return torch.zeros_like(self.fraction)
+        return self.edit - other.edit
 
     def beyond(self, variance: float) -> Tensor:
         """Each term's variance for leaving the range, given that of one unit of ``distance``."""
@@ -109,6 +120,8 @@ class Layout:
     distance_cap: float | None = None
     """If set, distances beyond the range level off toward this."""
     exposure: Exposure | None = None
+    layer: Layer | None = None
+    """An expert's edits, if there are any."""
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -142,6 +155,16 @@ class Layout:
     def features(self) -> tuple[Term, ...]:
         """The terms that are columns of the table. The cycles of dates come after them."""
         return tuple(term for term in self.terms if term.part is None)
+
+    def change_of(self, index: int) -> Change | None:
+        """What edits add to the term ``spans[index]``, if it has any."""
+        changes = () if self.layer is None else self.layer.changes
+        return next((change for change in changes if change.term == index), None)
+
+    def is_removed(self, index: int) -> bool:
+        """Whether an edit has removed all of the term ``spans[index]``."""
+        change = self.change_of(index)
+        return bool(change and change.removed)
 
     def with_cycles(self, values: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The features' encoded columns, followed by the cycles' unless they are there already."""
@@ -211,7 +234,18 @@ class Layout:
         lowers, fractions, distances = (
             torch.from_numpy(t).to(device) for t in (lower, fraction, distance)
         )
-        return Rows(lowers, fractions, distances, stacked(offsets), stacked(drifts))
+        edit = None if self.layer is None else torch.from_numpy(self._edited(values)).to(device)
+        return Rows(lowers, fractions, distances, stacked(offsets), stacked(drifts), edit)
+
+    def _edited(self, values: dict[int, np.ndarray]) -> np.ndarray:
+        """`Rows.edit`. A term whose values are not given is at its mean."""
+        assert self.layer is not None
+        amounts = np.zeros((len(self.spans), len(next(iter(values.values())))))
+        amounts[0] = self.layer.shift
+        for change in self.layer.changes:
+            own = values.get(change.term)
+            amounts[change.term] = change.mean if own is None else change.at(own)
+        return amounts
 
     def _capped(self, distance: np.ndarray) -> np.ndarray:
         cap = self.distance_cap

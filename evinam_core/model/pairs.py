@@ -66,12 +66,26 @@ class Pair:
     """(points,): the training rows at each."""
     weights: Tensor
     """The same, by their sample weights."""
+    removed: bool = False
+    """By an edit. ``table`` stays as it was fitted, so that the edit can be undone."""
+
+    @property
+    def values(self) -> Tensor:
+        """(points, C): what it adds to a prediction."""
+        return torch.zeros_like(self.table) if self.removed else self.table
 
     def read(self, rows: Rows) -> Tensor:
         """(n, C)"""
+        return self._read(self.values, rows)
+
+    def change(self, rows: Rows) -> Tensor:
+        """(n,): what removing it has changed, on the scale of the shapes."""
+        return on_link_scale(self._read(self.values - self.table, rows))
+
+    def _read(self, table: Tensor, rows: Rows) -> Tensor:
         index, weight = self.grid.interpolation(rows)
         return torch.nn.functional.embedding_bag(
-            index, self.table, per_sample_weights=weight, mode="sum"
+            index, table, per_sample_weights=weight, mode="sum"
         )
 
     def variance(self, rows: Rows) -> Tensor:
@@ -82,6 +96,19 @@ class Pair:
     def variance_at_points(self) -> Tensor:
         """Of the points that training can have seen; each of those starts a cell."""
         return self.cells[:, 0, 0].clamp_min(0)
+
+
+def on_link_scale(values: Tensor) -> Tensor:
+    """From (..., C), a regressor's one value, or the log-odds of the second of two classes."""
+    return values[..., 0] if values.shape[-1] == 1 else values[..., 1] - values[..., 0]
+
+
+def edit_changes(pairs: Sequence[Pair], rows: Rows) -> Tensor:
+    """(1 + J + pairs, n): what edits have changed in each term, with 0 for the background."""
+    assert rows.edit is not None
+    changes = torch.cat([rows.edit, *(pair.change(rows)[None] for pair in pairs)])
+    changes[0] = 0
+    return changes
 
 
 def with_values(singles: Tensor, pairs: Sequence[Pair], rows: Rows) -> Tensor:

@@ -8,6 +8,8 @@ docstrings describe all of these methods.
 import os
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Protocol, Self
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from evinam_core.data.columns import Column
 from evinam_core.data.cycles import Cycle
 from evinam_core.data.read.options import Corrections
 from evinam_core.data.roles import Weighting
+from evinam_core.model.edits import Action, Edit
 from evinam_core.model.results import AverageChange, Bands, Explanation, Scale, Surface
 
 if TYPE_CHECKING:
@@ -158,6 +161,26 @@ class GlassBox(AdditiveModel, Protocol):
     def declared_(self) -> dict[Hashable, Any]: ...
     def declaring(self, valid: Mapping[Hashable, Any]) -> Self: ...
     def expecting_new(self, features: Collection[Hashable]) -> Self: ...
+    @property
+    def edits_(self) -> tuple[Edit, ...]: ...
+    def edit(
+        self,
+        feature: Hashable,
+        action: Action,
+        *,
+        between: tuple[Any, Any] | None = ...,
+        levels: Iterable[Any] | None = ...,
+        value: float | None = ...,
+        reason: str = ...,
+        X: Any = ...,
+        sample_weight: Any = ...,
+    ) -> Self: ...
+    def with_edits(
+        self, edits: Iterable[Edit], *, X: Any = ..., sample_weight: Any = ...
+    ) -> Self: ...
+    def without_edit(
+        self, position: int = ..., *, X: Any = ..., sample_weight: Any = ...
+    ) -> Self: ...
     def _average_change(self, X: Any, classes: Sequence[str]) -> AverageChange: ...
     def to_sql(
         self,

@@ -132,6 +132,9 @@ class Bands:
         The paper's Figure 2: the term's own smoothed part of each uncertainty, with no level.
         For a regressor they are half-widths in the target's units; for a classifier they are on
         the scale of ``predict_uncertainty``.
+    ``edited``
+        Only from a model that has edits: whether one covers the point. A curve then has a row at
+        each end of an edited range, and one a hair outside it.
 
     Attributes
     ----------
@@ -201,6 +204,8 @@ class Surface:
         What the contributions are measured in.
     target_class : label or None
         The class that a classifier's result is about.
+    removed : bool
+        Whether an edit has removed the pair.
 
     Examples
     --------
@@ -225,6 +230,7 @@ class Surface:
     target_class: Any = None
     kinds: tuple[str, str] = ("number", "number")
     parts: tuple[Part | None, Part | None] = (None, None)
+    removed: bool = False
 
     @property
     def frame(self) -> pd.DataFrame:

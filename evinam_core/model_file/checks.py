@@ -18,6 +18,7 @@ from evinam_core.model.fitted import Fitted
 from evinam_core.model.knots import Term
 from evinam_core.model.layout import Layout
 from evinam_core.model.pairs import Axis
+from evinam_core.model.profile import can_be_edited
 from evinam_core.model.protocols import GlassBox, is_classifier, is_regressor
 from evinam_core.model_file.archive import require
 from evinam_core.model_file.schema import SavedModel
@@ -37,7 +38,7 @@ _MAY_BE_INFINITE = {"bounds", "limits", "valid_range"}
 _NEVER_NEGATIVE = {
     *("counts", "aleatoric", "noise", "evidence", "rates", "alpha", "band_scales"),
     *("bins", "tail", "false_alarms", "weights", "positions", "factors"),
-    *("extrapolation_variance", "steps", "drift", "chances", "slopes"),
+    *("extrapolation_variance", "steps", "drift", "chances", "slopes", "shares"),
 }
 _TRIAL_ROWS = 16
 _Shaped = tuple[str, Any, tuple[int, ...]]
@@ -61,7 +62,7 @@ def check_tables(saved: SavedModel) -> None:
         never_negative = name in _NEVER_NEGATIVE and not signed
         require(not never_negative or (numbers >= 0).all(), f"'{name}' is negative")
     require(saved.loss_curve and all(map(math.isfinite, saved.loss_curve)), "it has no loss curve")
-    if scores := saved.held_out:
+    for scores in filter(None, (saved.held_out, saved.unedited_scores)):
         # Only some regressors have these two, and the trivial predictor never has the first.
         names = scores.model.keys() - {"expected_coverage"}
         complete = names == scores.trivial.keys() and names - {"total_ratio"} == _SCORES[task]
@@ -79,6 +80,7 @@ def check_tables(saved: SavedModel) -> None:
         require(all(_fits(axis, layout) for axis in axes), "the grid of a pair is inconsistent")
     for name, array, shape in _shapes(saved):
         require(array.shape == shape, f"'{name}' has the shape {tuple(array.shape)}, not {shape}")
+    require(_edits_fit(fitted), "its edits are inconsistent")
     if saved.classes is not None:
         require(1 < len(set(saved.classes)) == len(saved.classes), "its classes are not distinct")
     for term, span in zip(layout.terms, layout.spans[1:], strict=True):
@@ -127,8 +129,8 @@ def _numbers(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
         for item in value:
             yield from _numbers(name, item)
     elif is_dataclass(value):
-        # A column's name may be any float.
-        for field in hints_of(value.__class__).keys() - {"name"}:
+        # A column's name, and so an edit's, may be any float.
+        for field in hints_of(value.__class__).keys() - {"name", "edits"}:
             yield from _numbers(field, getattr(value, field))
 
 
@@ -161,6 +163,16 @@ def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
     }
     predicting = (saved, fitted, fitted.family, tables, getattr(tables, "covariance", None))
     yield from _arrays((*predicting, getattr(tables, "what_if", None)), wanted)
+    places = (K + sum(pair.grid.size for pair in tables.pairs),)
+    yield from _arrays(
+        [fitted.profile], {"shares": (K, 2), "predictions": places, "slopes": places}
+    )
+    for rests in (getattr(each, "rests", None) for each in (fitted.profile, layout.layer)):
+        if rests is not None:
+            yield "rests", rests, (1 + J, max(rests.size // (1 + J), 1))
+    for change in layout.layer.changes if layout.layer else ():
+        m = change.points.size
+        yield from _arrays([change], {"points": (m,), "amounts": (m, 3), "marks": (m, 3)})
     for edges in (term.edges for term in layout.terms if term.edges):
         size = max(edges.steps.size, 2)
         yield from _arrays([edges], {"steps": (size,), "moves": (2, size), "drift": (2, size)})
@@ -238,6 +250,28 @@ def _is_sound(term: Term, counts: np.ndarray) -> bool:
         and len(occupied)
         and knots[0] <= term.central[0] <= term.central[1] <= knots[-1]
         and counts[: len(knots)].any()
+    )
+
+
+def _edits_fit(fitted: Fitted) -> bool:
+    """The layer changes the terms that its edits name and no others, so none goes unlisted."""
+    layout, layer = fitted.layout, fitted.layout.layer
+    changed: list[Any] = [label for label, pair in fitted.pairs.items() if pair.removed]
+    if layer is None:
+        return not changed
+    for change in layer.changes:
+        if not 0 < change.term <= len(layout.terms) or change.marks.dtype != bool:
+            return False
+        knots = layout.terms[change.term - 1].knots
+        if not np.array_equal(change.points, np.union1d(change.points, knots)):
+            return False
+        changed.append(fitted.names[change.term - 1])
+    named = {edit.feature for edit in layer.edits}
+    return (
+        can_be_edited(fitted)
+        and 0 < len(layer.edits) == len(layer.shifts)
+        and len(changed) == len(named)
+        and set(changed) == named
     )
 
 

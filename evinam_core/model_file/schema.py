@@ -18,6 +18,7 @@ from evinam_core.domain.rules import Rule
 from evinam_core.domain.tails import Tails
 from evinam_core.metrics import Scores
 from evinam_core.model.covariance import Covariance
+from evinam_core.model.edits import Change, Edit, Layer, Profile
 from evinam_core.model.families.amounts import AmountFamily
 from evinam_core.model.families.calibration import Calibration
 from evinam_core.model.families.classes import ClassFamily
@@ -52,6 +53,7 @@ class SavedModel:
     groups_name: str | None = None
     corrections: dict[str, dict[str, str | None]] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
+    unedited_scores: Scores | None = None
 
 
 TAGS: dict[type, str] = {
@@ -71,6 +73,10 @@ TAGS: dict[type, str] = {
     LearnedDirichlet: "learned-dirichlet",
     Layout: "layout",
     Exposure: "exposure",
+    Layer: "layer",
+    Edit: "edit",
+    Change: "change",
+    Profile: "profile",
     Term: "term",
     DatePart: "date-part",
     Edges: "edges",

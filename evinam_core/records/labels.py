@@ -35,6 +35,8 @@ def write(value: Any) -> Any:
             return {"timestamp": value.isoformat()}
         case datetime.date():
             return {"date": value.isoformat()}
+        case datetime.timedelta():
+            return {"timedelta": pd.Timedelta(value).isoformat()}
         case decimal.Decimal():
             return {"decimal": str(value)}
         case bytes():
@@ -61,6 +63,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "interval": lambda parts: pd.Interval(*map(read, parts)),
     "timestamp": pd.Timestamp,
     "date": datetime.date.fromisoformat,
+    "timedelta": pd.Timedelta,
     "decimal": decimal.Decimal,
     "bytes": bytes.fromhex,
 }

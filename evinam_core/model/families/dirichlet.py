@@ -10,7 +10,14 @@ from torch import Tensor
 from evinam_core.model import constants
 from evinam_core.model.covariance import Covariance
 from evinam_core.model.layout import Layout, Rows
-from evinam_core.model.pairs import Pair, with_values, with_variances, with_zeros
+from evinam_core.model.pairs import (
+    Pair,
+    edit_changes,
+    on_link_scale,
+    with_values,
+    with_variances,
+    with_zeros,
+)
 from evinam_core.model.parts import Decomposition, TermValues
 from evinam_core.model.results import Scale
 
@@ -44,6 +51,11 @@ def log_odds(logits: Tensor, rates: Tensor) -> Tensor:
     return (logits - (logits @ rates)[:, None]) / (1 - rates)
 
 
+def _as_logits(amounts: Tensor) -> Tensor:
+    """The centred logits (..., 2) of two classes, for the second's log-odds."""
+    return torch.stack([-amounts, amounts], dim=-1) / 2
+
+
 def _excess_distance(rows: Rows) -> Tensor:
     """Squared distance past where fading starts, (1 + J, n). Evidence is scaled by exp(−sum)."""
     return (rows.distance - constants.FADING_STARTS).clamp_min(0).square()
@@ -75,6 +87,18 @@ class CountedDirichlet:
     def probabilities(self, rows: Rows) -> Tensor:
         return self._tempered(rows, self._total(rows).softmax(1))
 
+    def sums(self, rows: Rows) -> tuple[Tensor, Tensor]:
+        """The log-odds of the second of two classes; and zeros, since there is no exposure."""
+        total = on_link_scale(self._total(rows))
+        return total, torch.zeros_like(total)
+
+    def terms(self, rows: Rows) -> Tensor:
+        """(1 + J + pairs, n, C): each term's logits."""
+        singles = rows.read(self.logits)
+        if rows.edit is not None:
+            singles += _as_logits(rows.edit)
+        return with_values(singles, self.pairs, rows)
+
     def aleatoric(self, rows: Rows) -> Tensor:
         return impurity(self._total(rows).softmax(1))
 
@@ -88,10 +112,10 @@ class CountedDirichlet:
         p = log_p.exp()
         # The mean logits are not the class rates' logits. The terms that spread the rows out made
         # that difference, so they carry it, and the base is the class rate.
-        offset = self.logits[0] - log_rates
-        logits = with_values(rows.read(self.logits), self.pairs, rows)
+        logits = self.terms(rows)
+        offset = logits[0, :1] - log_rates
         logits[0] = 0
-        logits[1:] += ((offset - offset.mean()) * self.variance_shares)[:, None]
+        logits[1:] += (offset - offset.mean()) * self._offset_shares()[:, None]
         parts = divisia(logits, log_p, log_rates)
         q, fading = self._tempered(rows, p), with_zeros(self._fading(rows), parts)
         return _split(fading, output, self.rates, parts, p, q, self._epistemic(rows, p))
@@ -100,11 +124,32 @@ class CountedDirichlet:
         """Each term's part, (1 + J + pairs, n), of a chance's change from one ``reference`` row."""
         both = (rows, reference)
         log_p, log_start = (self._total(each).log_softmax(1) for each in both)
-        new, old = (with_values(each.read(self.logits), self.pairs, each) for each in both)
+        new, old = (self.terms(each) for each in both)
         parts = divisia(new - old, log_p, log_start)[..., output]
         kept, losses = _change_in_kept(self._fading(rows), self._fading(reference))
         middle = (log_p[:, output].exp() + log_start[:, output].exp()) / 2
         return kept * parts + with_zeros(losses, parts) * (middle - self.rates[output])
+
+    def edited_chance_curve(
+        self, rows: Rows, index: int, output: int, rests: tuple[Tensor, Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """`chance_curve` with edits, from the term's ``rests`` before them and with them."""
+        assert self.what_if is not None
+        assert rows.edit is not None
+        own, kept = rows.only(index), torch.exp(-self._fading(rows)[index])
+        shape, sign = own.read(self.shapes()[:, 1]).T, 1 if output else -1
+        old = torch.sigmoid(sign * (shape + rests[0]))
+        new = torch.sigmoid(sign * (shape + (rows.edit[index] + rows.edit[0])[:, None] + rests[1]))
+        chance = new.mean(1)
+        if any(
+            index in (p.grid.first.term, p.grid.second.term) for p in self.pairs if not p.removed
+        ):
+            # A pair moves with its feature, which only the what-if of training knows.
+            fitted = own.read(self.what_if.chances[:, output])[0]
+            chance = (
+                chance.logit(1e-12) + fitted.logit(1e-12) - old.mean(1).logit(1e-12)
+            ).sigmoid()
+        return torch.lerp(self.rates[output], chance, kept), (new * (1 - new)).mean(1)
 
     def chance_curve(self, rows: Rows, index: int, output: int) -> tuple[Tensor, Tensor]:
         """The ``what_if`` chance along one term, and its slope."""
@@ -126,6 +171,9 @@ class CountedDirichlet:
         variance *= self._against_the_rest(output)
         _, aleatoric, epistemic = self.split(rows, output)
         contribution = own.read(self.shapes()[:, output])[0]
+        if own.edit is not None:
+            contribution += own.edit[0] * (1 if output else -1)
+            variance += own.edit[0].square()
         return TermValues(contribution, variance, aleatoric[index], epistemic[index])
 
     def contrast_variance(self, rows: Rows, origin: Rows, index: int, output: int) -> Tensor:
@@ -135,7 +183,7 @@ class CountedDirichlet:
         variance += sum(
             each.beyond(constants.LOGIT_EXTRAPOLATION_VARIANCE) for each in (one, other)
         )
-        return variance[0] * self._against_the_rest(output)
+        return variance[0] * self._against_the_rest(output) + one.edit_from(other)[0].square()
 
     def interval(self, rows: Rows, output: int, confidence_level: float) -> Tensor:
         """(n, 2): where a class's chance lies, from the normal posterior of its log-odds.
@@ -149,13 +197,14 @@ class CountedDirichlet:
         z = torch.special.ndtri(logits.new_tensor([1 - confidence_level, 1 + confidence_level]) / 2)
         middle = logits[:, output] - others.logsumexp(1)
         ends = torch.sigmoid(middle[:, None] + variance.sqrt()[:, None] * z)
-        kept = torch.exp(-self._fading(rows).sum(0))[:, None]
+        kept = torch.exp(-self._fading(rows, as_fitted=True).sum(0))[:, None]
         return torch.lerp(ends.new_tensor([0, 1]), ends, kept)
 
     def surface(self, pair: Pair, output: int) -> tuple[Tensor, Tensor]:
         """A pair's log-odds at its points, and their variance."""
         variance = pair.variance_at_points() * self._against_the_rest(output)
-        return log_odds(pair.table, self.rates)[:, output], variance
+        removed = log_odds(pair.table - pair.values, self.rates)[:, output]
+        return log_odds(pair.values, self.rates)[:, output], variance + removed.square()
 
     def _against_the_rest(self, output: int, rivals: Tensor | None = None) -> Tensor:
         """The variance of a class's log-odds over that of ``covariance``.
@@ -172,14 +221,35 @@ class CountedDirichlet:
         """Each term's part, (1 + J + pairs, n), of the variance of one logit."""
         singles = self.covariance.shares(self.layout, rows)
         singles += rows.beyond(constants.LOGIT_EXTRAPOLATION_VARIANCE)
-        return with_variances(singles, self.pairs, rows)
+        variance = with_variances(singles, self.pairs, rows)
+        if rows.edit is not None:
+            # An edit counts as a bias does in a squared error.
+            variance += edit_changes(self.pairs, rows).square() / self._against_the_rest(1)
+        return variance
+
+    def _offset_shares(self) -> Tensor:
+        """``variance_shares``, with none for a removed term if another can take it."""
+        if self.layout.layer is None:
+            return self.variance_shares
+        removed = [*map(self.layout.is_removed, range(1, len(self.layout.spans)))]
+        kept = 1 - self.rates.new_tensor([*removed, *(pair.removed for pair in self.pairs)])
+        shares = self.variance_shares.clamp_min(1e-12) * (kept[:, None] if kept.any() else 1)
+        return shares / shares.sum(0)
 
     def _total(self, rows: Rows) -> Tensor:
-        return sum((pair.read(rows) for pair in self.pairs), rows.total(self.logits))
+        total = sum((pair.read(rows) for pair in self.pairs), rows.total(self.logits))
+        return total if rows.edit is None else total + _as_logits(rows.edit.sum(0))
 
-    def _fading(self, rows: Rows) -> Tensor:
-        """Fading to the class rates would turn a monotone shape round, so that holds its edge."""
-        free = [True, *(not term.monotone for term in self.layout.terms)]
+    def fades(self, index: int) -> bool:
+        """Whether chances fade to the class rates beyond the range of the term ``spans[index]``.
+
+        That would turn a monotone shape round, and let a removed term change a prediction.
+        """
+        return not (self.layout.terms[index - 1].monotone or self.layout.is_removed(index))
+
+    def _fading(self, rows: Rows, as_fitted: bool = False) -> Tensor:
+        terms = enumerate(self.layout.terms, start=1)
+        free = [True, *(not term.monotone if as_fitted else self.fades(at) for at, term in terms)]
         return _excess_distance(rows) * rows.fraction.new_tensor(free)[:, None]
 
     def _tempered(self, rows: Rows, p: Tensor) -> Tensor:
@@ -189,7 +259,13 @@ class CountedDirichlet:
     def _epistemic(self, rows: Rows, p: Tensor) -> Tensor:
         """Each term's part of ``u = 1 - g·n/(n + C)``, with ``n = 1/(W·v)`` supporting rows."""
         n_classes = len(self.rates)
-        odds = self._variance(rows) * impurity(p).clamp_min(1e-12) * n_classes / (n_classes - 1)
+        curvature = impurity(p)
+        if rows.edit is not None:
+            # A chance that an edit has moved toward 0 or 1 has no more rows behind it for that.
+            changes = edit_changes(self.pairs, rows)
+            fitted = self._total(rows) - _as_logits(changes.sum(0) + rows.edit[0])
+            curvature = curvature.maximum(impurity(fitted.softmax(1)) * changes.any(0))
+        odds = self._variance(rows) * curvature.clamp_min(1e-12) * n_classes / (n_classes - 1)
         excess = with_zeros(_excess_distance(rows), odds)
         lost = -torch.expm1(-excess.sum(0))
         return lost * _portions(excess) + (1 - lost) * odds / (1 + odds.sum(0))

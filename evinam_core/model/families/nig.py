@@ -7,11 +7,12 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor
 
+from evinam_core.model import constants
 from evinam_core.model.activations import ACTIVATIONS, ActivationName
 from evinam_core.model.covariance import Covariance
 from evinam_core.model.layout import Layout, Rows
 from evinam_core.model.noise_trend import NoiseTrend
-from evinam_core.model.pairs import Pair, with_values, with_variances, with_zeros
+from evinam_core.model.pairs import Pair, edit_changes, with_values, with_variances, with_zeros
 from evinam_core.model.parts import Decomposition, TermValues
 
 # Rounding can take a sum of signed shares just below zero.
@@ -73,34 +74,62 @@ class CountedNIG:
     def mean(self, rows: Rows) -> Tensor:
         return self._terms(rows).sum(0).clamp(*self.limits) + self._exposure(rows).sum(0)
 
+    def sums(self, rows: Rows) -> tuple[Tensor, Tensor]:
+        """The terms' sum before any limit, and the log of the exposure."""
+        total = self._terms(rows).sum(0)
+        return total, self._exposure(rows).sum(0).expand_as(total)
+
     def distribution(self, rows: Rows) -> NIG:
         gamma = centre(self, rows)
-        scale = rows.read(self.noise).sum(0) * self.noise_trend.at(gamma)
+        scale = rows.read(self.noise).sum(0) * self._noise_factor(rows, gamma)
         noise, alpha = scale.square(), torch.full_like(gamma, self.alpha)
         variance = torch.maximum(self._variance(rows).sum(0), _LEAST_VARIANCE * noise)
         return NIG(scale, variance.sqrt(), gamma, noise / variance, alpha, alpha * noise)
 
     def split(self, rows: Rows, output: int = 0) -> Decomposition:
         contributions = self._contributions(rows)
-        noise = rows.read(self.noise) * self.noise_trend.at(centre(self, rows))
+        noise = rows.read(self.noise) * self._noise_factor(rows, centre(self, rows))
         return Decomposition(
             contributions, with_zeros(noise * noise.sum(0), contributions), self._variance(rows)
         )
 
     def aleatoric(self, rows: Rows) -> Tensor:
-        return rows.read(self.noise).sum(0) * self.noise_trend.at(centre(self, rows))
+        return rows.read(self.noise).sum(0) * self._noise_factor(rows, centre(self, rows))
+
+    def _noise_factor(self, rows: Rows, gamma: Tensor) -> Tensor:
+        """An edit says nothing of the noise, which therefore follows the γ that was fitted."""
+        if rows.edit is not None:
+            total = self._terms(rows).sum(0)
+            fitted = total - edit_changes(self.pairs, rows).sum(0) - rows.edit[0]
+            gamma = gamma + fitted.clamp(*self.limits) - total.clamp(*self.limits)
+        return self.noise_trend.at(gamma)
 
     def _variance(self, rows: Rows) -> Tensor:
         singles = self.covariance.shares(self.layout, rows) + rows.beyond(
             self.extrapolation_variance
         )
-        return with_variances(singles, self.pairs, rows)
+        variance = with_variances(singles, self.pairs, rows)
+        return variance if rows.edit is None else variance + self._doubt(rows, variance.sum(0))
+
+    def _doubt(self, rows: Rows, variance: Tensor) -> Tensor:
+        """Each term's variance for its edits: their square, as a bias adds to a squared error."""
+        assert rows.edit is not None
+        assert self.layout.layer is not None
+        changes = edit_changes(self.pairs, rows)
+        squares = changes.square()
+        if not self.layout.layer.multiplies:
+            return squares
+        needed = variance * torch.expm1((-2 * (changes.sum(0) + rows.edit[0])).clamp_max(600))
+        needed = needed.clamp_max(constants.MOST_VARIANCE_FOR_LOWERING)
+        return squares * (needed / squares.sum(0).clamp_min(1e-300)).clamp_min(1)
 
     def _terms(self, rows: Rows) -> Tensor:
         """Each term's value, but for an exposure's, which no limit holds."""
         singles = rows.read(self.gamma)
         if rows.offset is not None:
             singles += rows.offset - self._exposure(rows)
+        if rows.edit is not None:
+            singles += rows.edit
         return with_values(singles[..., None], self.pairs, rows)[..., 0]
 
     def _exposure(self, rows: Rows) -> Tensor:
@@ -117,6 +146,9 @@ class CountedNIG:
         excess = (total := terms.sum(0)) - total.clamp(*self.limits)
         if (beyond := excess != 0).any():
             pushing = (terms[1:, beyond] * excess[beyond].sign()).clamp_min(0)
+            if rows.edit is not None:
+                # An edit can take the intercept itself past a limit, with no term pushing.
+                pushing += (pushing.sum(0) == 0) * terms[1:, beyond].abs().clamp_min(1e-300)
             terms[1:, beyond] -= excess[beyond] * pushing / pushing.sum(0)
         return terms + with_zeros(self._exposure(rows), terms)
 
@@ -135,7 +167,8 @@ class CountedNIG:
 
     def surface(self, pair: Pair, output: int = 0) -> tuple[Tensor, Tensor]:
         """A pair's contribution at its points, and the variance of that."""
-        return pair.table[:, 0], pair.variance_at_points()
+        removed = (pair.table - pair.values)[:, 0]
+        return pair.values[:, 0], pair.variance_at_points() + removed.square()
 
     def shapes(self) -> Tensor:
         return self.layout.with_exposure(self.gamma)[:, None]
@@ -146,6 +179,8 @@ class CountedNIG:
         variance = (self.covariance.own(own) + beyond)[0]
         noise = own.read(self.noise)[0]
         effect = own.read(self.gamma) + (0 if own.offset is None else own.offset)
+        if own.edit is not None:
+            effect, variance = effect + own.edit, variance + own.edit[0].square()
         return TermValues(effect[0], variance, noise, variance.sqrt())
 
     def contrast_variance(self, rows: Rows, origin: Rows, index: int, output: int) -> Tensor:
@@ -153,7 +188,7 @@ class CountedNIG:
         one, other = rows.only(index), origin.only(index)
         variance = self.covariance.of_difference(one, other)
         variance += sum(each.beyond(self.extrapolation_variance) for each in (one, other))
-        return variance[0]
+        return (variance + one.edit_from(other).square())[0]
 
 
 @dataclass(frozen=True)
