@@ -75,6 +75,8 @@ def main():
             model = model.declaring(
                 {"size": (0, None), "city": [*X["city"].dropna().unique(), "Ely"]}
             )
+        if variant == "counts":
+            model = model.edit("wave", "flat", between=(0.5, None), reason="It levels off")
         scores = score_held_out(model, X[700:], y[700:], y[:700])
         intervals = {name: (score - 1, score + 1) for name, score in scores.model.items()}
         model.held_out_ = replace(scores, intervals=intervals, verdict="better", cases=30)
