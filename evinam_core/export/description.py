@@ -19,6 +19,7 @@ from evinam_core.export.tables import (
     Term,
 )
 from evinam_core.model import constants, knots
+from evinam_core.model.edits import ABOVE, AT, BELOW, Change, Edit
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.families.nig import CountedNIG
 from evinam_core.model.fitted import Fitted
@@ -64,7 +65,7 @@ def describe(model: GlassBox) -> Description:
     return Description(
         target=model.target_name_,
         link=link,
-        intercept=stack[0],
+        intercept=stack[0] + (0 if layout.layer is None else layout.layer.shift),
         terms=tuple(
             _term(fitted, at, stack[span], bool(classes))
             for at, span in enumerate(layout.spans[1:])
@@ -77,7 +78,7 @@ def describe(model: GlassBox) -> Description:
         classes=classes,
         rates=rates,
         threshold=threshold_of(model),
-        edits=(),
+        edits=tuple(map(_in_words, model.edits_)),
         left_out=_LEFT_OUT,
     )
 
@@ -87,6 +88,8 @@ def _term(fitted: Fitted, at: int, table: np.ndarray, of_classes: bool) -> Term:
     column, effect = term.column, _lookup(term, table)
     if not of_classes and not (exposure and exposure.term == at + 1):
         effect = _carried_on(effect, term.edges)
+    if (change := fitted.layout.change_of(at + 1)) is not None:
+        effect = _edited(effect, change)
     has_range = column.kind in ("number", "date") and term.occupied.size
     return Term(
         name=str(column.name),
@@ -99,7 +102,9 @@ def _term(fitted: Fitted, at: int, table: np.ndarray, of_classes: bool) -> Term:
         missing_seen=term.has_missing,
         spellings=column.spellings,
         keeps_case=column.keeps_case,
-        fading=_fading(term) if of_classes and has_range else None,
+        fading=_fading(term)
+        if of_classes and has_range and not fitted.layout.is_removed(at + 1)
+        else None,
     )
 
 
@@ -128,6 +133,27 @@ def _carried_on(effect: Lookup, edges: knots.Edges | None) -> Lookup:
     return Lookup(Polyline.through(ascending, np.vstack(values)[order]), effect.missing)
 
 
+def _edited(effect: Lookup, change: Change) -> Lookup:
+    shape, missing = effect.shape, effect.missing + change.missing
+    if isinstance(shape, Levels):
+        return Lookup(
+            Levels(shape.labels, shape.values + change.amounts[:, [AT]], shape.new), missing
+        )
+    points = np.union1d(shape.knots, change.points)
+    sides = np.interp(points, shape.knots, shape.values[:, 0])[:, None] + change.sides(points)[0]
+    return Lookup(Polyline(points, *(sides[:, [side]] for side in (AT, BELOW, ABOVE))), missing)
+
+
+def _in_words(edit: Edit) -> str:
+    done = {"line": "made straight", "set": f"set to {edit.value}", "remove": "removed"}
+    words = f"{edit.feature} was {done.get(edit.action, f'made {edit.action}')}"
+    if edit.levels is not None:
+        words += " at " + ", ".join("(missing)" if at is None else str(at) for at in edit.levels)
+    for word, end in zip(("from", "up to"), edit.between or (None, None), strict=True):
+        words += "" if end is None else f" {word} {end}"
+    return f"{words}." + f" Reason: {edit.reason}" * bool(edit.reason)
+
+
 def _fading(term: knots.Term) -> Fading | None:
     """A monotone shape holds its edge, and so does a date that knows how far it may drift."""
     if term.monotone or (term.column.kind == "date" and term.edges is not None):
@@ -141,5 +167,5 @@ def _grid(fitted: Fitted, name: str, pair: Pair, outputs: Callable[[Tensor], np.
         _lookup(fitted.layout.terms[axis.term - 1], axis.positions.cpu().numpy()[:, None])
         for axis in axes
     )
-    table = outputs(pair.table).reshape(axes[0].size, axes[1].size, -1)
+    table = outputs(pair.values).reshape(axes[0].size, axes[1].size, -1)
     return Grid(name, (axes[0].term - 1, axes[1].term - 1), (first, second), table)

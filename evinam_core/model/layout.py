@@ -166,6 +166,11 @@ class Layout:
         change = self.change_of(index)
         return bool(change and change.removed)
 
+    @cached_property
+    def removed_terms(self) -> list[int]:
+        """Their positions in ``spans``. Rounding must not leave them a trace of an effect."""
+        return [*filter(self.is_removed, range(len(self.spans)))]
+
     def with_cycles(self, values: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The features' encoded columns, followed by the cycles' unless they are there already."""
         parts = [term.part for term in self.terms[len(values) :] if term.part]

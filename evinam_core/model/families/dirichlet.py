@@ -97,6 +97,7 @@ class CountedDirichlet:
         singles = rows.read(self.logits)
         if rows.edit is not None:
             singles += _as_logits(rows.edit)
+            singles[self.layout.removed_terms] = 0
         return with_values(singles, self.pairs, rows)
 
     def aleatoric(self, rows: Rows) -> Tensor:

@@ -130,6 +130,7 @@ class CountedNIG:
             singles += rows.offset - self._exposure(rows)
         if rows.edit is not None:
             singles += rows.edit
+            singles[self.layout.removed_terms] = 0
         return with_values(singles[..., None], self.pairs, rows)[..., 0]
 
     def _exposure(self, rows: Rows) -> Tensor:

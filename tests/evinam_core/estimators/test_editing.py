@@ -1,4 +1,6 @@
 import io
+import sqlite3
+from contextlib import closing
 from functools import cache
 
 import numpy as np
@@ -43,7 +45,7 @@ def test_an_edit_changes_its_range_only_and_keeps_the_average(kind, action):
     edited = model.edit("a", action, **asked)
     assert said(edited, X).mean() == pytest.approx(said(model, X).mean(), abs=1e-12)
     from_file = said(reopened(model).edit("a", action, **asked), X).mean()
-    assert from_file == pytest.approx(said(model, X).mean(), rel=0.005, abs=0.001 * (kind == "number"))
+    assert abs(from_file - said(model, X).mean()) < 0.01 * said(model, X).std()
     np.testing.assert_allclose(edited.explain(X).prediction, said(edited, X), atol=1e-12)
 
     link = {"number": np.asarray, "count": np.log, "class": special.logit}[kind]
@@ -53,7 +55,9 @@ def test_an_edit_changes_its_range_only_and_keeps_the_average(kind, action):
 
     inside = X[X["a"].between(-0.7, 1.3)]
     new, old = (each.predict_uncertainty(inside)["epistemic"] for each in (edited, model))
-    moved = ~np.isclose(link(said(edited, inside)) - link(said(model, inside)), moves[0], atol=1e-12)
+    moved = ~np.isclose(
+        link(said(edited, inside)) - link(said(model, inside)), moves[0], atol=1e-12
+    )
     assert (new >= old * (1 - 1e-9))[moved].all()
     frame = edited.bands("a").frame.query("edited")
     assert frame["value"].iloc[[0, -1]].tolist() == [-0.7, 1.3]
@@ -104,9 +108,14 @@ def test_dates_and_their_cycles_are_edited_and_scores_are_withdrawn():
     model, result = EviNAMRegressor().fit(X, y), evaluate(EviNAMRegressor(), X, y)
     model.held_out_ = result.scores
     edited = model.edit("day (season)", "set", between=("2000-11-01", "2000-02-29"), value=1)
-    edited = edited.edit("day (weekday)", "remove").edit("day", "flat", between=("2023-01-01", None))
+    edited = edited.edit("day (weekday)", "remove").edit(
+        "day", "flat", between=("2023-01-01", None)
+    )
     why = reopened(edited).explain(X).contributions
-    assert np.isclose(why["day (season)"], 1).tolist() == X["day"].dt.month.isin([11, 12, 1, 2]).tolist()
+    assert (
+        np.isclose(why["day (season)"], 1).tolist()
+        == X["day"].dt.month.isin([11, 12, 1, 2]).tolist()
+    )
     later = edited.explain(pd.DataFrame({"day": pd.to_datetime(["2023-01-01", "2030-01-01"])}))
     assert np.ptp(later.contributions["day"]) < 1e-9
     assert edited.bands("day (season)").frame["edited"].iloc[[0, -1]].all()
@@ -141,3 +150,14 @@ def test_what_cannot_be_edited_is_refused():
             model.edit(feature, action, **more)
     with pytest.raises(InputError, match="two classes"):
         EviNAMClassifier().fit(X[:90], np.arange(90) % 3).edit("a", "flat")
+
+
+@pytest.mark.parametrize("kind", ["number", "count"])
+def test_exported_sql_has_the_edits(kind):
+    model, X = case(kind)
+    edited = model.edit("a", "set", between=(0, 1), value=1).edit("c", "remove")
+    X = X[:5].assign(a=[-1e-9, 0, 1, 1 + 1e-9, 3])
+    with closing(sqlite3.connect(":memory:")) as database:
+        X.to_sql("rows", database, index=False)
+        found = pd.read_sql(edited.to_sql(table="rows", dialect="sqlite"), database)
+    np.testing.assert_allclose(found["prediction"], edited.predict(X), atol=1e-6)
