@@ -171,6 +171,25 @@ def _bounded():
     return EviNAMRegressor(link="identity").fit(X, y), X
 
 
+def _edited(name):
+    """With jumps at both ends of a range, a single value, an open end, levels and removals."""
+    model = case(name).model
+    model = model.edit("age", "set", between=(30, 45), value=0.8, reason="it's\n=1+1")
+    model = model.edit("age", "set", between=(60, 60), value=-0.5)
+    model = model.edit("dose", "flat", between=(0.5, None))
+    model = model.edit("town", "set", levels=["North", None], value=-0.3)
+    model = model.edit("two humps", "remove").edit(next(iter(model.pairs_)), "remove")
+    X = case(name).rows.head(12).copy()
+    X["age"] = [29.5, 30, 30.5, 44.5, 45, 45.5, 59.5, 60, 60.5, 18, 70, 89]
+    return model, X
+
+
+def _edited_dates():
+    model = case("dates").model.edit("when", "flat", between=("2022-01-01", None))
+    model = model.edit("when (weekday)", "flat", levels=["Friday", "Saturday"])
+    return model, timed(None)[0]
+
+
 def _saved(name):
     return lambda: (load(FIXTURES / f"{name}.evinam"), None)
 
@@ -190,6 +209,10 @@ _MAKERS = {
     "offset": lambda: _classes(timed("+05:30"), ["no", "yes"]),
     "tricky": lambda: _number(tricky()),
     "tricky classes": lambda: _classes(tricky(), TRICKY_LABELS[:4]),
+    "edited": lambda: _edited("pairs"),
+    "edited counts": lambda: _edited("exposure"),
+    "edited classes": lambda: _edited("two classes"),
+    "edited dates": _edited_dates,
     "learned": _saved("v2-regressor-learned"),
     **{
         f"format 1 {name}": _saved(f"v1-{name}")

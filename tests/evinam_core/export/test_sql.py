@@ -39,7 +39,7 @@ def test_it_predicts_what_the_model_does(engine, name):
     assert_agrees(model, rows, engine.score(model, rows))
 
 
-@pytest.mark.parametrize("name", ["pairs", "limits", "exposure", "zone"])
+@pytest.mark.parametrize("name", ["pairs", "limits", "exposure", "zone", "edited"])
 def test_the_contributions_are_the_models_and_add_up(engine, name):
     model, rows = case(name)
     result, explained = engine.score(model, rows), model.explain(rows)
