@@ -18,6 +18,15 @@ def show(trained: Trained) -> None:
     show_caveats(trained)
 
 
+def show_no_scores(trained: Trained) -> None:
+    """Why a model from a file has none."""
+    st.markdown(
+        "This model has been edited by hand, and its file has no rows to test that on."
+        if trained.glass_box.edits_
+        else "This model was saved without held-out scores."
+    )
+
+
 def show_summary(trained: Trained) -> None:
     assert trained.scores is not None
     target = trained.model.target_name_
@@ -35,5 +44,7 @@ def show_caveats(trained: Trained) -> None:
         st.warning(caveats.useless, icon=":material/warning:")
     if caveats.unseen_classes:
         st.info(caveats.unseen_classes)
+    if getattr(trained.model, "edits_", ()):  # Baselines have none.
+        st.caption(quality.EDITED)
     if caveats.few_rows:
         st.caption(caveats.few_rows)

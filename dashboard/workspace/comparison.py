@@ -24,6 +24,7 @@ def on_same_split(workspace: Workspace, current: Trained) -> dict[str, Trained]:
         details = [
             *quality.written_settings(dict(sorted(recipe.settings.items()))),
             *["tuned"] * recipe.tuned,
+            *["edited"] * bool(getattr(each.model, "edits_", ())),
             *[f"seed {recipe.seed}"] * seeds_differ,
         ]
         named.setdefault(", ".join([METHODS[recipe.method].title, *details]), each)

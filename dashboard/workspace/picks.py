@@ -6,6 +6,8 @@ from collections.abc import Container, Hashable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from dashboard.workspace.draft import Draft
+
 SPAN = 0.3
 FLAGGED, ALL, MARKED, SELECTED = "Flagged", "All", "Marked", "Selected"
 
@@ -60,6 +62,8 @@ class Picks:
     strongest: bool = False
     pair_view: str | None = None
     gallery_page: int = 1
+    editing: bool = False
+    draft: Draft = field(default_factory=Draft)
     references: dict[Hashable, object] = field(default_factory=dict)
     """The value that each feature's effects are compared with, where one was chosen."""
     referenced: Hashable | None = None

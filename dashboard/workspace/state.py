@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.declared import Valid, declared
+from dashboard.workspace.draft import KeptEdit
 from dashboard.workspace.equivalence import train_alike
 from dashboard.workspace.forms import DirectionChange, LoadFailure, OpenMLSearch, TrainOptions
 from dashboard.workspace.jobs import QUEUE, Job
@@ -24,7 +25,8 @@ class Workspace:
     a ``dataset``, the last is the one that the pages explained.
 
     A project that began with a model file has no ``dataset``. ``review`` has the Out of domain
-    page's marks, and outlasts any change of model. ``on_change`` is called when a job delivers.
+    page's marks, and outlasts any change of model. So do the ``edits`` of shapes, which later
+    models are offered. ``on_change`` is called when a job delivers.
     """
 
     def __init__(self) -> None:
@@ -35,6 +37,7 @@ class Workspace:
         self.others: tuple[Trained, ...] = ()
         self.earlier: tuple[Trained, ...] = ()
         self.review = Review()
+        self.edits: tuple[KeptEdit, ...] = ()
         self.train_options = TrainOptions()
         self.selected_row: int | None = None
         self.on_change: Callable[[], None] = lambda: None
@@ -174,6 +177,12 @@ class Workspace:
             if self.trained is not None:
                 self.trained = declared(self.trained, {name: valid})
                 self.review.valid = self.review.valid | {name: valid}
+
+    def set_edited(self, edited: Trained, edits: tuple[KeptEdit, ...]) -> None:
+        """Take the model with other edits, unless another model has taken its place."""
+        with self._lock:
+            if self.trained is not None and self.trained.picks is edited.picks:
+                self.trained, self.edits = edited, edits
 
     def set_threshold(self, trained: Trained, threshold: float | None) -> None:
         """Change the threshold of ``trained``, unless another model has taken its place."""

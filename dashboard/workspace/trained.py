@@ -43,7 +43,8 @@ class Trained:
     ``evaluation`` has the fits that were tested, and ``split`` is the first of their splits.
 
     A model opened from a file has a ``file_name``, and no ``dataset``, ``split``, ``evaluation``
-    or ``seconds``.
+    or ``seconds``. If some folds cannot take the model's edits, ``evaluation`` lacks them and
+    ``all_folds`` keeps them.
     """
 
     model: Model
@@ -56,6 +57,7 @@ class Trained:
     evaluation: "Evaluation | None" = None
     picks: Picks = field(default_factory=Picks)
     cache: Cache = field(default_factory=Cache)
+    all_folds: "Evaluation | None" = None
 
     @property
     def title(self) -> str:

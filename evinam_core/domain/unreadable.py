@@ -1,7 +1,7 @@
 """Cells such as ``6l.5``: the model takes them as missing, but a reason quotes them as written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import pandas as pd
 
@@ -27,10 +27,29 @@ def quote_unreadable(
         rows = (values[column.name].isna().to_numpy() & (reasons != "")).nonzero()[0]
         phrase = re.compile(f"{_BEFORE}{re.escape(str(column.name))} is missing{_ALONE}")
         for row, cell in zip(rows, written.iloc[rows, source], strict=True):
-            text = "" if pd.isna(cell) else str(cell).strip()
-            if text.lower() not in NO_VALUE and (found := phrase.search(reasons[row])):
+            if (text := _quoted(cell)) and (found := phrase.search(reasons[row])):
                 unread = f"not read as {_KINDS[column.kind]}"
                 why = f", which was {unread}" if found[1] else f" ({unread})"
-                quoted = f"{column.name} is “{shorten(text, 60)}”{why}"
+                quoted = f"{column.name} is {text}{why}"
                 reasons[row] = found.string[: found.start()] + quoted + found.string[found.end() :]
     return results.assign(reason=reasons)
+
+
+def unreadable_cells(
+    columns: Sequence[Column], values: pd.DataFrame, written: pd.DataFrame
+) -> dict[Hashable, str]:
+    """The first row's such cells, in quotes, by feature."""
+    sources = match_columns([str(column.name) for column in columns], list(written.columns))
+    return {
+        column.name: text
+        for column, source in zip(columns, sources, strict=True)
+        if column.kind in _KINDS
+        and pd.isna(values[column.name].iloc[0])
+        and (text := _quoted(written.iloc[0, source]))
+    }
+
+
+def _quoted(cell: object) -> str:
+    """Nothing, for a cell that is blank or says that it has no value."""
+    text = "" if pd.isna(cell) else str(cell).strip()
+    return "" if text.lower() in NO_VALUE else f"“{shorten(text, 60)}”"

@@ -12,6 +12,7 @@ from evinam_core.model.protocols import GlassBox, is_classifier
 from evinam_core.model.results import RATIO_SCALES, Scale
 from evinam_core.plots import style
 from evinam_core.plots.bars import label_axis
+from evinam_core.plots.edited import edited_tag, is_edited_at
 from evinam_core.plots.labels import shorten_apart, two_lines
 from evinam_core.plots.scales import effect_axis, format_rough, number_axis, outcome
 from evinam_core.plots.style import escape
@@ -44,7 +45,7 @@ class Effects:
     """``model.effects()``, ready to show, with the most important feature first.
 
     ``lines`` has that frame's columns, with chances in percentage points. It adds the feature's
-    ``name`` and the value's ``label`` as they are shown, and ``is_reference``.
+    ``name`` and the value's ``label`` as they are shown, ``is_reference`` and ``is_edited``.
     """
 
     lines: pd.DataFrame
@@ -80,6 +81,8 @@ class Effects:
         columns[self.measure] = effects
         if self.has_intervals:
             columns[f"{format_percent(self.confidence_level)} interval"] = intervals
+        if self.lines["is_edited"].any():
+            columns["Edited"] = np.where(self.lines["is_edited"], "by hand", "")
         return pd.DataFrame(columns).reset_index(drop=True)
 
     def in_numbers(self) -> pd.DataFrame:
@@ -91,6 +94,8 @@ class Effects:
         columns[self.measure.lower()] = lines["effect"]
         if self.has_intervals:
             columns |= {f"{end} ({level})": lines[end] for end in _ENDS[1:]}
+        if lines["is_edited"].any():
+            columns["edited"] = lines["is_edited"]
         return pd.DataFrame(columns).reset_index(drop=True)
 
 
@@ -112,6 +117,11 @@ def effects_of(
         for name, own in lines.groupby("feature", sort=False)
         for label in format_cells(kinds[name], own["value"])
     ]
+    is_edited = [
+        mark
+        for name, own in lines.groupby("feature", sort=False)
+        for mark in is_edited_at(model, name, own["value"].infer_objects())
+    ]
     # In a very wide table, a feature that the model has all but dropped has no variance either.
     no_width = lines["low"] == lines["high"]
     no_effect = no_width & (lines["effect"] == int(model.shape_scale in RATIO_SCALES))
@@ -122,6 +132,7 @@ def effects_of(
         name=[str(title_of(model, name)) for name in lines["feature"]],
         label=labels,
         is_reference=is_reference,
+        is_edited=np.array(is_edited, dtype=bool),
     )
     # A date that was chosen from this table can come back a fraction of a second off its line.
     is_level = lines["feature"].map(kinds) == "category"
@@ -155,6 +166,8 @@ def how_to_read(model: GlassBox) -> str:
         "from a plain regression's.",
         "Pairs are left out, so a feature that is in one has its average effect."
         * bool(model.pairs_),
+        "An effect is no finding if its value or its reference is marked as edited."
+        * bool(model.edits_),
         "The exposure is left out, as its effect is fixed." * (model.exposure_ is not None),
     ]
     return " ".join(filter(None, sentences))
@@ -210,7 +223,12 @@ def forest_figure(effects: Effects, width: int = 30) -> go.Figure:
     left, right = np.full((2, len(lines) + is_first.sum()), "", dtype=object)
     names = shorten_apart(lines["name"][is_first], width)
     left[y[is_first] - 1] = [f"<b>{escape(name)}</b>" for name in names]
-    left[y] = [escape(label) for label in shorten_apart(lines["label"], width)]
+    left[y] = [
+        f"{edited_tag()} " * is_edited + escape(label)
+        for label, is_edited in zip(
+            shorten_apart(lines["label"], width), lines["is_edited"], strict=True
+        )
+    ]
     right[y] = [
         REFERENCE if is_reference else f"{effect} ({interval})" if interval else effect
         for is_reference, effect, interval in zip(

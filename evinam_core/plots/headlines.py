@@ -41,8 +41,13 @@ def shape_headline(
         points = points[points["number"].isin(used) | (points["place"] == "missing")]
     high, low = (points.iloc[pick(points["contribution"])] for pick in (np.argmax, np.argmin))
     bands, feature = view.bands, view.bands.title
+    is_edited = "edited" in bands.frame and bands.frame["edited"].any()
     if low["contribution"] == high["contribution"]:
-        return headlines.unused([feature], strong)
+        return (
+            headlines.edited_away(feature, strong)
+            if is_edited
+            else headlines.unused([feature], strong)
+        )
     columns = ["contribution", *_EDGES]
     is_sure = not (shares or view.learned or points[_EDGES].isna().any(axis=None))
     amounts = [point[name] for name in columns[: 3 if is_sure else 1] for point in (high, low)]
@@ -65,7 +70,7 @@ def shape_headline(
         extremes = headlines.cycle_extremes(
             what, (top_time, most.effect), (bottom_time, least.effect)
         )
-    if not is_sure:
+    if not is_sure or is_edited:  # An edit widens the band, which then says nothing of the data.
         return extremes
     lowest, highest = points["epistemic_low"].max(), points["epistemic_high"].min()
     if lowest <= (highest if view.chances else 0) <= highest:
@@ -96,6 +101,8 @@ def pair_headline(
     """A pair's highest and lowest well-supported places. ``strong`` is as for a shape."""
     surface, cells = grid.surface, grid.extremes()
     features = [str(name) for name in surface.features]
+    if surface.removed and not with_shapes:
+        return headlines.edited_away(surface.label, strong)
     if not cells or cells[0][2] == cells[1][2]:
         return headlines.unused(features, strong)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.plots import style
+from evinam_core.plots.edited import edit_marks
 from evinam_core.plots.scales import effect_axis, format_effect
 from evinam_core.plots.stretch import as_numbers
 from evinam_core.plots.style import escape
@@ -23,7 +24,8 @@ def overlay_figure(
 ) -> go.Figure:
     """Models' ``shape`` frames by name, all on one ``scale``, along the axis of ``view``.
 
-    The first is drawn boldest. ``title`` says what the vertical axis measures.
+    The first is drawn boldest. ``title`` says what the vertical axis measures. What is edited
+    in any of them is hatched.
     """
     figure, effects = go.Figure(), [np.zeros(1)]
     for number, (name, shape) in enumerate(shapes.items()):
@@ -53,6 +55,13 @@ def overlay_figure(
     everything = np.concatenate(effects)
     low, high = np.nanmin(everything), np.nanmax(everything)
     room = 0.06 * (high - low or 1.0)
+    for column, panel in enumerate(view.panels, 1):
+        own = [
+            effects_at(panel, each, "edited") == 1 for each in shapes.values() if "edited" in each
+        ]
+        for mark in edit_marks(panel, (low - room, high + room), np.any(own, 0)) if own else ():
+            is_first = not any(trace.name == mark["name"] for trace in figure.data)
+            figure.add_trace(mark | {"xaxis": f"x{column}", "showlegend": is_first})
     feature = escape(view.bands.title, 70) + " (log scale)" * view.logarithmic
     figure.update_layout(
         xaxis=view.main.axis(9 if isinstance(view.main, Curve) else MOST_LEVELS, 20)
@@ -65,15 +74,22 @@ def overlay_figure(
     return style.finish(figure, height=440, hovermode="closest", showlegend=True)
 
 
-def effects_at(panel: Curve | Separate, shape: pd.DataFrame) -> np.ndarray:
+def overlaid(shape: pd.DataFrame) -> pd.DataFrame:
+    """The columns of a ``shape`` frame that an overlay draws."""
+    return shape.filter(["value", "contribution", "edited"])
+
+
+def effects_at(
+    panel: Curve | Separate, shape: pd.DataFrame, column: str = "contribution"
+) -> np.ndarray:
     """A model's ``shape`` read at the points of a panel; NaN where it has no such level."""
     points, absent = panel.points, shape["value"].isna()
     known = shape[~absent]
     if points["place"].iloc[0] == "missing":
-        return np.array([shape.loc[absent, "contribution"].mean()])
+        return np.array([shape.loc[absent, column].mean()])
     if isinstance(panel, Separate) and not panel.numeric:
-        by_level = dict(zip(known["value"].astype(str), known["contribution"], strict=True))
+        by_level = dict(zip(known["value"].astype(str), known[column], strict=True))
         return points["label"].map(by_level).to_numpy(float)
     if isinstance(panel, Curve):
-        return np.interp(points["number"], panel.numbers(known["value"]), known["contribution"])
-    return np.interp(as_numbers(points["value"]), as_numbers(known["value"]), known["contribution"])
+        return np.interp(points["number"], panel.numbers(known["value"]), known[column])
+    return np.interp(as_numbers(points["value"]), as_numbers(known["value"]), known[column])

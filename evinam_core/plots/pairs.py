@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from evinam_core.plots import style
+from evinam_core.plots.edited import edited_tag
 from evinam_core.plots.grid import HeatMap, Patch
 from evinam_core.plots.scales import effect_axis, effect_title, format_effect
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, missing_axis
@@ -73,6 +74,7 @@ def pair_figure(
         name = escape(view.bands.title, 50) + " (log scale)" * view.logarithmic
         layout[axis]["title_text"] = name
     figure.update_layout(layout, coloraxis=colours)
+    _mark_removed(figure, grid)
     levels = 0 if isinstance(grid.axes[1].main, Curve) else len(grid.blocks[0].up.x)
     return style.finish(
         figure, height=max(370 if narrow else 470, 110 + 15 * levels), hovermode="closest"
@@ -97,12 +99,20 @@ def pair_thumbnail(grid: HeatMap, limit: float) -> go.Figure:
     colours = _colours(_EFFECTS, grid.surface.scale, -limit, limit, 4)
     colours["colorbar"] |= {"thickness": 6, "xpad": 2, "tickfont": {"size": 10}}
     figure.update_layout(_axes(grid, 5, THUMBNAIL_LEVELS, 9, 0.82), coloraxis=colours)
+    _mark_removed(figure, grid)
     style.finish(figure, height=200, showlegend=False, hovermode="closest")
     figure.update_xaxes(
         fixedrange=True, tickfont_size=11, automargin=False, autotickangles=[0, -40]
     )
     figure.update_yaxes(fixedrange=True, tickfont_size=10)
     return figure.update_layout(margin={"t": 4, "b": 58, "r": 12})
+
+
+def _mark_removed(figure: go.Figure, grid: HeatMap) -> None:
+    if grid.surface.removed:
+        x, y = (side.x[[len(side.x) // 2]] for side in (grid.blocks[0].across, grid.blocks[0].up))
+        text = edited_tag("Removed by hand")
+        figure.add_scatter(x=x, y=y, text=text, mode="text", hoverinfo="skip", showlegend=False)
 
 
 def levels_note(grid: HeatMap) -> str:

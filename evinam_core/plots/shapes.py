@@ -1,6 +1,6 @@
 """One feature's shape, large or as a thumbnail."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evinam_core.plots import style
+from evinam_core.plots.edited import Spans, edit_marks, selection_marks
 from evinam_core.plots.labels import shorten_apart, two_lines
 from evinam_core.plots.scales import (
     CHANCE,
@@ -51,22 +52,29 @@ class _Band:
 
 
 def shape_figure(
-    view: View, target: str, *, shares: bool = False, residuals: pd.DataFrame | None = None
+    view: View,
+    target: str,
+    *,
+    shares: bool = False,
+    residuals: pd.DataFrame | None = None,
+    selected: Sequence[Spans] = (),
 ) -> go.Figure:
     """A shape with its bands, above the training rows' density.
 
     ``shares`` swaps the bands for the feature's own part of each uncertainty, as in the paper's
     Figure 2. ``residuals`` adds a dot for each of its rows, from the columns ``value``,
     ``residual`` and ``label``, or among chances ``chance`` and ``in_class`` for the residual. A
-    dot's ``customdata`` is its index.
+    dot's ``customdata`` is its index. ``selected`` has what to shade in each of the view's panels.
     """
     bands = [band for band in _bands(view, shares) if _has_width(band, view)]
     strips = _strips(view, shares)
     floors = 3 if strips else 2
     effects, zero = _effect_axis(view, bands, residuals)
-    placed = []
+    placed: list[Trace] = []
     for column, panel in enumerate(view.panels):
-        traces = [_band_trace(panel, band, zero) for band in bands]
+        traces = edit_marks(panel, effects["range"])
+        traces += selection_marks(selected[column] if selected else [], effects["range"])
+        traces += [_band_trace(panel, band, zero) for band in bands]
         if residuals is not None:
             traces += _dots(panel, residuals, view.scale, zero)
         traces.append(_shape_trace(panel, view, bands, numbers=True))
@@ -76,7 +84,8 @@ def shape_figure(
         for floor, group in enumerate(stack, 1):
             for trace in group:
                 trace.update(xaxis=f"x{column + 1}", yaxis=f"y{floor}", legendgroup=trace["name"])
-                placed.append(trace | {"showlegend": False} if column else trace)
+                is_named = column and any(each["name"] == trace["name"] for each in placed)
+                placed.append(trace | {"showlegend": False} if is_named else trace)
     figure = go.Figure(placed)
 
     name = two_lines(view.bands.title, 50) + (" (log scale)" if view.logarithmic else "")
@@ -164,7 +173,8 @@ def thumbnail_figure(view: View, limits: tuple[float, float]) -> go.Figure:
     """A small shape with its epistemic band, for a gallery whose members share ``limits``."""
     traces = []
     for column, panel in enumerate(view.panels, 1):
-        own = [_band_trace(panel, band, limits[0]) for band in _thumbnail_bands(view)]
+        own = edit_marks(panel, limits)
+        own += [_band_trace(panel, band, limits[0]) for band in _thumbnail_bands(view)]
         own.append(_shape_trace(panel, view, [], numbers=False))
         traces += [trace | {"xaxis": f"x{column}"} for trace in own]
     fixed = style.AXIS | {"fixedrange": True, "tickfont_size": 11}

@@ -1,6 +1,6 @@
 """Waterfalls: from the base to one prediction, or from one prediction to another."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import special
 from evinam_core.model.results import Explanation
 from evinam_core.plots import style
 from evinam_core.plots.bars import bar_texts, fold, label_axis
+from evinam_core.plots.edited import edited_tag
 from evinam_core.plots.labels import shorten_apart
 from evinam_core.plots.scales import format_effects, log_odds_axis, number_axis, outcome
 from evinam_core.plots.style import TIMES, escape
@@ -32,23 +33,30 @@ _LEAST_CHANCE = 1e-9
 
 
 def row_steps(
-    explanation: Explanation, values: pd.DataFrame, most: int = MOST_STEPS
+    explanation: Explanation,
+    values: pd.DataFrame,
+    most: int = MOST_STEPS,
+    *,
+    written: Mapping[Hashable, str] | None = None,
+    edited: Collection[Hashable] = (),
 ) -> pd.DataFrame:
     """The steps from the base to the first row's prediction, labelled with its ``values``.
 
-    Those are from ``model.term_values``.
+    Those are from ``model.term_values``. Any text in ``written`` labels its feature instead.
 
     The frame has a row per line of the chart, with the start first and the end last: ``step``,
     ``value``, the exact ``amount``, the ``running`` total, and the amount as it is ``shown``.
-    The shown amounts add up too, to the last digit.
+    The shown amounts add up too, to the last digit. If any terms are ``edited`` at these values,
+    a column of that name says which steps hold them.
 
     With the log link each step multiplies the running total by its ``factor``, and is shown as a
     percentage. Its ``amount`` is what that adds at its place in the chart. For a class, the
     ``factor`` multiplies the odds, so that the running chance stays between 0 and 1.
     """
     texts = {name: _texts(explanation, name, [values])[0] for name in values}
+    texts.update(written or {})
     names = "Average row" if explanation.factors is None else "Typical row", "Prediction"
-    return _steps(explanation, names, _effects(explanation), texts, most)
+    return _steps(explanation, names, _effects(explanation), texts, most, edited)
 
 
 def comparison_steps(
@@ -56,6 +64,8 @@ def comparison_steps(
     values: tuple[pd.DataFrame, pd.DataFrame],
     names: tuple[str, str],
     most: int = MOST_STEPS,
+    *,
+    edited: Collection[Hashable] = (),
 ) -> pd.DataFrame:
     """The steps from one row's prediction to another's, as in ``row_steps``.
 
@@ -67,7 +77,9 @@ def comparison_steps(
         if before != after or effects[name]:
             texts[name] = before + _BECOMES + after
     pairs = [label for label, pair in difference.pairs.items() if texts.keys() >= set(pair)]
-    return _steps(difference, names, effects[effects.index.isin([*texts, *pairs])], texts, most)
+    return _steps(
+        difference, names, effects[effects.index.isin([*texts, *pairs])], texts, most, edited
+    )
 
 
 def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None) -> go.Figure:
@@ -128,6 +140,8 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
     parts = [part for step in steps["step"][inner] for part in step.split(TIMES, 1)]
     short = dict(zip(parts, shorten_apart(parts, 26), strict=True))
     labels = [_label(step, value, short) for step, value, _ in lines]
+    for row, mark in enumerate(steps.get("edited", [])):
+        labels[row] += f" {edited_tag(mark)}" * bool(mark)
     for row in (0, last):
         step, _, shown = lines[row]
         texts[row], labels[row] = f" <b>{escape(shown)}</b>", f"<b>{escape(step, 44)}</b>"
@@ -201,6 +215,7 @@ def _steps(
     amounts: pd.Series,
     values: Mapping[Hashable, str],
     most: int,
+    edited: Collection[Hashable],
 ) -> pd.DataFrame:
     pairs, target_class = explanation.pairs, explanation.target_class
     start, end = explanation.base, float(explanation.prediction.iloc[0])
@@ -220,6 +235,11 @@ def _steps(
         steps = np.diff(running, prepend=start)
     titles = [explanation.titles.get(name, str(name)) for name in large.index]
     texts = [" and ".join(values[term] for term in pairs.get(name, [name])) for name in large.index]
+    marks = ["edited" * (name in edited) for name in large.index]
+    marks += [
+        "partly edited"
+        * any(name in edited for name in amounts.index.difference(large.index, sort=False))
+    ] * len(rest)
     return pd.DataFrame(
         {
             "step": [names[0], *titles, *rest.index, names[1]],
@@ -228,6 +248,7 @@ def _steps(
             "running": np.r_[start, running, end],
             "shown": shown,
             **factors,
+            **({"edited": ["", *marks, ""]} if any(marks) else {}),
         }
     )
 

@@ -18,6 +18,8 @@ RAISES = "#1E88D2"
 LOWERS = "#E0562B"
 MAIN = "#12998A"
 """Shapes, predictions and whatever else is the model's own answer."""
+EDITED = "#4C8DD6"
+"""Always hatched, which tells it from ``RAISES``."""
 NEUTRAL = "#858C97"
 
 NOISE = "Noise in the data"

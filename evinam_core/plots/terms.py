@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from evinam_core.model.edits import Edit
 from evinam_core.model.protocols import (
     GlassBox,
     is_classifier,
 )
 from evinam_core.model.results import Bands
+from evinam_core.plots.edited import is_edited
 from evinam_core.plots.grid import HeatMap, grid_of
 from evinam_core.plots.pairs import pair_thumbnail
+from evinam_core.plots.scales import format_effect, outcome
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS, shared_limits, thumbnail_figure
 from evinam_core.plots.view import View, view_of
 from evinam_core.text.formatting import format_cells, listed, trend_name
@@ -186,3 +189,39 @@ def thumbnails(
         else pair_thumbnail(view, colour_limit)
         for term, view in ((term, views[term]) for term in shown)
     ]
+
+
+def edited_note(model: GlassBox, view: View) -> str:
+    """What to say under an edited shape."""
+    if not is_edited(model, view.bands.feature):
+        return ""
+    if view.column("edited").any():
+        return "The hatched part was edited by hand, and is no finding."
+    return "A part that is not on show was edited by hand."
+
+
+def edit_in_words(model: GlassBox, edit: Edit) -> str:
+    """What an edit did to its feature's shape, as a sentence in plain text."""
+    kind = next((each.kind for each in model.terms_ if each.name == edit.feature), "")
+    if edit.levels is not None:
+        where = f" for {listed(format_cells(kind, edit.levels), most=12)}"
+    else:
+        low, high = (
+            None
+            if end is None
+            else format_cells(kind, [pd.Timestamp(end) if kind == "season" else end])[0]
+            for end in edit.between or (None, None)
+        )
+        if low and high:
+            where = f" from {low} to {high}"
+        else:
+            where = f" from {low} up" if low else f" up to {high}" if high else " throughout"
+    if edit.action == "remove":
+        return "Removed." if where == " throughout" else f"Removed{where}."
+    if edit.action == "set":
+        done = f"Set to {format_effect(edit.value or 0.0, model.shape_scale)}"
+    else:
+        done = f"Made {'a straight line' if edit.action == 'line' else edit.action}"
+    if is_classifier(model) and edit.action not in ("flat", "line"):
+        where += f", for the odds of {outcome(model.target_name_, model.classes_[1])}"
+    return f"{done}{where}."

@@ -101,7 +101,8 @@ class Curve:
         """Values of the feature, in the terms of the column ``number``."""
         return self.dial.numbers(values) if self.dial else as_numbers(values)
 
-    def _drawn(self, numbers: np.ndarray) -> np.ndarray:
+    def drawn(self, numbers: np.ndarray) -> np.ndarray:
+        """The ``x`` of these numbers."""
         return as_dates(numbers) if self.dates else self.stretch.place(numbers)
 
     @property
@@ -118,7 +119,7 @@ class Curve:
         # A little room at both ends, so that a pile of rows on the first value is not cut in half.
         places = self.stretch.place(self._ends)
         room = 0.5 if self._stepped else 0.01 * np.ptp(places)
-        start, end = self._drawn(self.stretch.value(places + room * np.array([-1, 1])))
+        start, end = self.drawn(self.stretch.value(places + room * np.array([-1, 1])))
         if self.dial:
             return {"range": [start, end]} | self.dial.ticks(most)
         if self.dates:
@@ -132,7 +133,7 @@ class Curve:
         numbers = self.numbers(values)
         low, high = self._ends
         shown = (numbers >= low) & (numbers <= high)
-        x = self._drawn(np.where(shown, numbers, low))
+        x = self.drawn(np.where(shown, numbers, low))
         return np.where(shown, x, np.datetime64("NaT") if self.dates else np.nan)
 
     def beyond(self) -> list[tuple[Any, Any]]:
@@ -140,7 +141,7 @@ class Curve:
         low, high = self._ends
         first, last = self.knots["number"].iloc[[0, -1]]
         pairs = [(start, end) for start, end in ((low, first), (last, high)) if start < end]
-        return [tuple(self._drawn(np.array(pair)).tolist()) for pair in pairs]
+        return [tuple(self.drawn(np.array(pair)).tolist()) for pair in pairs]
 
     def density(self, bins: int = _BINS) -> pd.DataFrame:
         """The training rows in bins of one drawn width: ``x``, ``count``, ``label`` and ``number``.
@@ -156,7 +157,7 @@ class Curve:
         if self._stepped:
             steps = np.arange(2 * np.ceil(steps[0]) - 1, 2 * np.floor(steps[-1]) + 2) / 2
         edges, middles = steps[::2], steps[1::2]
-        counts, x = rows.between(edges), self._drawn(middles)
+        counts, x = rows.between(edges), self.drawn(middles)
         middles = rows.centres(edges, middles)
         if self.dial and self._stepped:
             # 24:00 is 00:00 again. Each whole hour's bin is drawn from that hour to the next.

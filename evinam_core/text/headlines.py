@@ -30,6 +30,11 @@ class Extreme(NamedTuple):
     effect: str
 
 
+def edited_away(term: str, strong: Callable[[str], str] = str) -> str:
+    """For a shape or a pair that an edit has left flat."""
+    return f"After an edit by hand, {strong(term)} makes no difference over the values on show."
+
+
 def unused(features: Sequence[str], strong: Callable[[str], str] = str) -> str:
     """That a feature, or a pair, has no effect.
 

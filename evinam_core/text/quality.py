@@ -34,6 +34,10 @@ _SCORES = {
 _HIGHER_IS_BETTER = {"r2", "accuracy", "auroc"}
 _LOWER_IS_BETTER = {"mae", "rmse", "crps", "nll", "brier", "calibration_error"}
 _FEW_ROWS = 50
+EDITED = (
+    "These scores include the edits made by hand. An edit that was chosen after seeing these rows "
+    "can flatter them."
+)
 
 
 class Tunable(Protocol):

@@ -12,7 +12,7 @@ from dashboard.workspace import comparison, training
 from dashboard.workspace.forms import DirectionChange
 from dashboard.workspace.trained import Trained
 from evinam_core.diagnostics.constraint import cost_of_constraint
-from evinam_core.plots.overlay import overlay_figure
+from evinam_core.plots.overlay import overlaid, overlay_figure
 from evinam_core.plots.scales import effect_title
 from evinam_core.plots.terms import DIRECTIONS, class_sign, direction
 from evinam_core.plots.view import View
@@ -104,6 +104,8 @@ def show_direction(trained: Trained, view: View) -> None:
     )
     st.markdown(cost_of_constraint(found, trained.is_classifier, "**{}**".format))
     notes = ["Both models were trained on the same rows, and tested on the same."]
+    if model.edits_ != free.glass_box.edits_:
+        notes.append("They also differ in their edits, which the cost includes.")
     if others := [
         other for other in _constraints(trained) if other not in (*_constraints(free), feature)
     ]:
@@ -116,7 +118,7 @@ def show_direction(trained: Trained, view: View) -> None:
         names = listed([ui.strong(cycle) for cycle in cycles])
         notes.append(f"The cost includes giving up {names}.")
     shapes = {
-        title: each.glass_box.shape(feature, target_class)[["value", "contribution"]]
+        title: overlaid(each.glass_box.shape(feature, target_class))
         for title, each in ((f"After: {DIRECTIONS[way]}", trained), ("Before: free", free))
     }
     figure = overlay_figure(

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from dashboard.pages.features.edit_list import show_edits
 from dashboard.pages.features.effects import show_effects
 from dashboard.pages.features.gallery import show_gallery, show_importance
 from dashboard.pages.features.guide import show_guide, show_pair_guide
@@ -39,5 +40,6 @@ with right.container(border=True, key="large-shape"):
 with left:
     show_importance(trained, importance, term)
     (show_pair_guide if is_pair else show_guide)(trained, expanded=len(importance) <= 5)
+show_edits(trained)
 show_gallery(trained, importance, target_class)
 show_effects(trained, target_class)

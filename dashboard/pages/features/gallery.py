@@ -12,6 +12,7 @@ from dashboard.widgets import ui
 from dashboard.widgets.picks import shows_chances, widget_key
 from dashboard.workspace.trained import Trained
 from evinam_core.plots.bars import importance_figure
+from evinam_core.plots.edited import is_edited
 from evinam_core.plots.labels import term_lines
 from evinam_core.plots.shapes import THUMBNAIL_LEVELS
 from evinam_core.plots.terms import (
@@ -71,6 +72,7 @@ def show_gallery(trained: Trained, importance: pd.Series, target_class: Any) -> 
         + " Each is the average chance of the class, if every row had that value." * chances
         + purple * (not (learned and trained.is_classifier))
         + " Pairs are heat maps on one scale of colours, blank without data." * bool(model.pairs_)
+        + " Hatching marks what was edited by hand." * bool(model.edits_)
         + " A date is split into its slow trend and its cycles." * bool(model.cycles_)
         + " Curves show at least the central 99% of the rows, and categories their"
         f" {THUMBNAIL_LEVELS} commonest levels. Click one to open it."
@@ -119,8 +121,9 @@ def _card(
 ) -> None:
     way = direction(trained.glass_box, feature, target_class)
     held = "fixed" if feature == trained.glass_box.exposure_ else DIRECTIONS[way] * bool(way)
+    edited = is_edited(trained.glass_box, feature)
     st.button(
-        ui.strong(name) + f" :gray[{held}]" * bool(held),
+        ui.strong(name) + f" :gray[{held}]" * bool(held) + " :blue[edited]" * edited,
         key=f"open-{rank}",
         type="tertiary",
         help=None if name == str(title_of(trained.glass_box, feature)) else ui.literal(feature),

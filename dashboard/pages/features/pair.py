@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from dashboard.pages.features.editor import show_pair_panel
 from dashboard.widgets import ui
 from dashboard.widgets.picks import kept
 from dashboard.workspace.trained import Trained
@@ -63,3 +64,4 @@ def show_pair(trained: Trained, label: str, target_class: Any, controls: DeltaGe
         + "  \nA pattern in this data, not a proven cause.",
         config={"modeBarButtonsToRemove": ["autoScale2d"]},
     )
+    show_pair_panel(trained, label)

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
+from dashboard.pages.features import editor
 from dashboard.pages.features.direction import pick_direction, show_direction
 from dashboard.pages.features.interaction import show_interaction
 from dashboard.pages.rows.finder import row_labels
@@ -33,6 +35,7 @@ from evinam_core.plots.terms import (
     date_note,
     dots_of,
     draws_shares,
+    edited_note,
     for_download,
     has_chances,
     needs_chances,
@@ -110,18 +113,18 @@ def show_shape(
     )
     _warn_of_collinearity(trained, feature)
     show_interaction(trained, feature)
-    clicked = ui.chart(
-        shape_figure(view, trained.model.target_name_, shares=shares, residuals=residuals),
-        f"shape-{feature}",
-        on_select="rerun",
-        selection_mode="points",
-        config={"modeBarButtonsToRemove": ["autoScale2d", "select2d", "lasso2d"]},
-    )
-    for point in clicked["selection"]["points"]:
-        if isinstance(point.get("customdata"), int):
-            session.workspace().selected_row = point["customdata"]
-            st.switch_page(ui.ROWS)
-    st.caption(_notes(trained, view, tails, residuals))
+    draw = partial(shape_figure, view, model.target_name_, shares=shares, residuals=residuals)
+    if editing := editor.is_open(trained, feature):
+        note = editor.show_chart(trained, view, draw)
+    else:
+        _show_chart(draw(), feature)
+        note = _notes(trained, view, tails, residuals)
+    with st.container(horizontal=True, wrap=False, gap="medium"):
+        st.caption(note, width="stretch")
+        editor.offer(trained, feature)
+    if editing:
+        editor.show_panel(trained, view)
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         pick_direction(trained, feature, target_class)
         st.space("stretch")
@@ -131,6 +134,21 @@ def show_shape(
             ui.download(numbers, f"dots-{feature}", "Download the dots")
         ui.download(for_download(trained.glass_box, feature, bands.frame), f"shape-{feature}")
     show_direction(trained, view)
+
+
+def _show_chart(figure: Figure, feature: Hashable) -> None:
+    """A click on a row's dot opens that row."""
+    clicked = ui.chart(
+        figure,
+        f"shape-{feature}",
+        on_select="rerun",
+        selection_mode="points",
+        config={"modeBarButtonsToRemove": ["autoScale2d", "select2d", "lasso2d"]},
+    )
+    for point in clicked["selection"]["points"]:
+        if isinstance(point.get("customdata"), int):
+            session.workspace().selected_row = point["customdata"]
+            st.switch_page(ui.ROWS)
 
 
 def _warn_of_collinearity(trained: Trained, feature: Hashable) -> None:
@@ -215,6 +233,7 @@ def _notes(trained: Trained, view: View, tails: bool, residuals: pd.DataFrame | 
             "A pattern in this data, not a proven cause."
             + f" The bands assume that effects {combine}." * (not view.learned)
         )
+    notes.append(edited_note(trained.glass_box, view))
     if needs_chances(trained.glass_box) and not view.chances:
         notes += [OWN_ODDS * (view.scale == "log_odds"), NO_CHANCES]
     shares = draws_shares(trained.glass_box, trained.picks.shares)

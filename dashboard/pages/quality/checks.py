@@ -31,7 +31,7 @@ _MOST_MIX_UPS = 3
 def show_saved(opened: Trained) -> None:
     """All that can be said of a model without rows."""
     if opened.scores is None:
-        st.markdown("This model was saved without held-out scores.")
+        verdict.show_no_scores(opened)
     else:
         show_scores(opened)
         st.caption("As measured when it was trained. It may do worse on other data.")

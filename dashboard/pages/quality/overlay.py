@@ -12,7 +12,7 @@ from dashboard.widgets import ui
 from dashboard.widgets.picks import kept, pick_class, ranked_shapes
 from dashboard.workspace.trained import Trained
 from evinam_core.model.protocols import AdditiveModel
-from evinam_core.plots.overlay import overlay_figure
+from evinam_core.plots.overlay import overlaid, overlay_figure
 from evinam_core.plots.scales import effect_title
 from evinam_core.plots.terms import OWN_ODDS, for_download, is_ordered, possible_points, title_of
 from evinam_core.plots.view import MOST_LEVELS, view_of
@@ -64,9 +64,7 @@ def show_overlay(current: Trained, models: dict[str, Trained]) -> None:
     models = by_scale[scale]
     lacking = [name for name, each in models.items() if not _has_shape(each, feature)]
     shapes = {
-        name: cast(AdditiveModel, each.model).shape(feature, target_class)[
-            ["value", "contribution"]
-        ]
+        name: overlaid(cast(AdditiveModel, each.model).shape(feature, target_class))
         for name, each in models.items()
         if name not in lacking
     }

@@ -1,5 +1,6 @@
 """What the model says about one row: the prediction, its waterfall and its uncertainty."""
 
+from collections.abc import Hashable, Mapping
 from functools import cache, partial
 from typing import Any, cast
 
@@ -14,6 +15,7 @@ from evinam_core.model.protocols import GlassBoxClassifier
 from evinam_core.model.results import Explanation, Shares
 from evinam_core.plots import style
 from evinam_core.plots.bars import BACKGROUND, probabilities_figure, shares_figure
+from evinam_core.plots.edited import edited_terms
 from evinam_core.plots.prediction import interval_figure
 from evinam_core.plots.scales import outcome
 from evinam_core.plots.steps import comparison_steps, row_steps, waterfall_figure
@@ -67,12 +69,18 @@ def pick_explained_class(trained: Trained, unedited: pd.DataFrame, values: pd.Da
     return target_class
 
 
-def show_waterfall(trained: Trained, explanation: Explanation, values: pd.DataFrame) -> None:
-    """The steps from the average row to this one."""
-    steps = row_steps(explanation, trained.glass_box.term_values(values))
+def show_waterfall(
+    trained: Trained, explanation: Explanation, values: pd.DataFrame, unread: Mapping[Hashable, str]
+) -> None:
+    """The steps from the average row to this one. ``unread`` cells are quoted as written."""
+    shown = trained.glass_box.term_values(values)
+    edited = edited_terms(trained.glass_box, shown)
+    steps = row_steps(explanation, shown, written=unread, edited=edited)
     note = _how_bars_combine(explanation)
     if steps["step"].isin(explanation.pairs).any():
         note += "  \nA pair (a × b) is what two values do together, beyond their own bars."
+    if "edited" in steps:
+        note += "  \nA bar marked ✎ comes from a shape that was edited by hand at this value."
     target, target_class = trained.model.target_name_, explanation.target_class
     ui.chart(
         waterfall_figure(steps, target, target_class),
@@ -104,7 +112,8 @@ def show_comparison(
     model, target = trained.glass_box, trained.model.target_name_
     difference = model.explain(values[1], target_class, relative_to=values[0])
     first, second = map(model.term_values, values)
-    steps = comparison_steps(difference, (first, second), names)
+    edited = edited_terms(model, first, second)
+    steps = comparison_steps(difference, (first, second), names, edited=edited)
     (start, *_, end), (before, *_, after) = steps["running"], steps["shown"]
     what = f"{ui.strong(outcome(target, target_class))}"
     what = f"predicted {what}" if target_class is None else f"chance of {what}"

@@ -10,6 +10,7 @@ from dashboard.pages.rows.finder import USES, dataset_of, pick_row, row_labels, 
 from dashboard.pages.rows.what_if import edits_of, row_values, show_editor
 from dashboard.widgets import heading, ui
 from dashboard.widgets.picks import kept, ranked_features
+from evinam_core.domain.unreadable import unreadable_cells
 from evinam_core.text.formatting import shorten
 
 # The choice of class belongs to the model, whichever of its tables is on show.
@@ -30,6 +31,9 @@ if browsing:
 edits, use = edits_of(trained, row), row_uses(trained)[row]
 values, own = row_values(trained, row, edits), row_values(trained, row, {})
 name = row_labels(trained, [row])[0] + ", edited" * bool(edits)
+unread = {}
+if (written := table_choice.as_written(owner, trained, row, edits)) is not None:
+    unread = unreadable_cells(model.columns_, values, written)
 
 with st.container(border=True):
     words, picture = st.columns([6, 5], gap="medium", vertical_alignment="center")
@@ -49,7 +53,8 @@ with st.container(border=True):
         fair_test.show(trained, row, own)
     if not trained.is_classifier:
         verdict.show_exceedance(trained, values, own if edits else None)
-    verdict.show_verdict(verdict.verdict_on(trained, values))
+    verdict.show_verdict(verdict.verdict_on(trained, values, written))
+    verdict.show_unreadable(unread)
 
 left, right = st.columns([7, 3])
 with left.container(border=True, height="stretch"):
@@ -57,7 +62,7 @@ with left.container(border=True, height="stretch"):
         st.subheader("Why this prediction?")
         target_class = answer.pick_explained_class(owner, own, values)
     explanation = model.explain(values, target_class)
-    answer.show_waterfall(trained, explanation, values)
+    answer.show_waterfall(trained, explanation, values, unread)
 with right.container(border=True, height="stretch"):
     show_editor(trained, row, features)
 

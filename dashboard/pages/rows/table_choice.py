@@ -4,13 +4,16 @@ Either comes as a ``Trained`` with a ``dataset``. The uploaded one has no ``spli
 edits of its own. It is on show while no row of the model's own table is selected.
 """
 
+import pandas as pd
 import streamlit as st
 
 from dashboard.widgets import session, ui
 from dashboard.widgets.picks import showing
 from dashboard.widgets.session import review
 from dashboard.workspace import screening
+from dashboard.workspace.picks import Edits
 from dashboard.workspace.trained import Trained
+from evinam_core.data.columns import match_columns
 from evinam_core.text.formatting import shorten
 
 
@@ -46,6 +49,18 @@ def choose(trained: Trained) -> Trained:
             **showing(trained, "rows from", source is not trained, _switch),
         )
     return source
+
+
+def as_written(owner: Trained, source: Trained, row: int, edits: Edits) -> pd.DataFrame | None:
+    """An uploaded row as its file had it, less the cells with ``edits``. None for other rows."""
+    if source is owner or (upload := review().upload) is None:
+        return None
+    screened = screening.uploaded(owner, upload, current=True)
+    if isinstance(screened, str):
+        return None
+    written = screened.written().iloc[[row]].astype(object)
+    written.iloc[0, match_columns(list(map(str, edits)), list(written.columns))] = None
+    return written
 
 
 def selected_row(source: Trained) -> int:

@@ -1,5 +1,7 @@
 """Whether one row is in the model's domain, and its chance of passing a limit."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 import streamlit as st
 
@@ -8,15 +10,31 @@ from dashboard.widgets.picks import kept
 from dashboard.widgets.session import review
 from dashboard.workspace.screening import own_key
 from dashboard.workspace.trained import Trained
-from evinam_core.text.formatting import format_percent, format_value, shorten
+from evinam_core.domain.unreadable import quote_unreadable
+from evinam_core.text.formatting import format_percent, format_value, listed, shorten
 
 
-def verdict_on(trained: Trained, row: pd.DataFrame) -> pd.Series:
-    """``check_domain`` on one row, at the visitor's threshold and with what they expect."""
+def verdict_on(
+    trained: Trained, row: pd.DataFrame, written: pd.DataFrame | None = None
+) -> pd.Series:
+    """``check_domain`` on one row, at the visitor's threshold and with what they expect.
+
+    Given the row as ``written``, the reason quotes any cell that could not be read.
+    """
     key = review().current if trained.split is None else own_key(trained)
     model = trained.glass_box.expecting_new(review().expected_in(key))
     values = row[[column.name for column in model.columns_]]
-    return model.check_domain(values, review().rate, with_partner=True).iloc[0]
+    found = model.check_domain(values, review().rate, with_partner=True)
+    if written is not None:
+        found = quote_unreadable(found, model.columns_, values, written)
+    return found.iloc[0]
+
+
+def show_unreadable(cells: dict[Hashable, str]) -> None:
+    """Name the cells that the model takes as missing, though something is written in them."""
+    if cells:
+        named = [f"{ui.literal(text)} in {ui.strong(name)}" for name, text in cells.items()]
+        st.caption(f"Not readable, and so taken as missing: {listed(named)}.")
 
 
 def show_verdict(verdict: pd.Series) -> None:

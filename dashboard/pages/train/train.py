@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.pages.train import model_files, options_form, suggestions
-from dashboard.widgets import earlier, report, session, ui, verdict, weighting
+from dashboard.widgets import earlier, edits, report, session, ui, verdict, weighting
 from dashboard.workspace import training
 from dashboard.workspace.dataset import Dataset
 from dashboard.workspace.jobs import Job
@@ -51,9 +51,10 @@ def held_out_words(dataset: Dataset) -> str:
 
 
 def show_result(trained: Trained) -> None:
+    edits.offer_again(trained)
     st.header("How well it does")
     if trained.scores is None:
-        st.markdown("This model was saved without held-out scores.")
+        verdict.show_no_scores(trained)
     else:
         if trained.dataset is None:
             st.caption("As measured when it was trained. It may do worse on other data.")

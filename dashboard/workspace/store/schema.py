@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Self
 
 from dashboard.workspace.dataset import Dataset
+from dashboard.workspace.draft import KeptEdit
 from dashboard.workspace.forms import TrainOptions
 from dashboard.workspace.review import Review
 from dashboard.workspace.state import Workspace
@@ -38,6 +39,7 @@ class Project:
     review: Review = field(default_factory=Review)
     train_options: TrainOptions = field(default_factory=TrainOptions)
     selected_row: int | None = None
+    edits: tuple[KeptEdit, ...] = ()
 
     @classmethod
     def of(cls, workspace: Workspace) -> Self:

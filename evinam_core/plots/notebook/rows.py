@@ -14,6 +14,7 @@ from evinam_core.model.protocols import (
 )
 from evinam_core.plots import steps, style
 from evinam_core.plots.bars import probabilities_figure, shares_figure
+from evinam_core.plots.edited import edited_terms
 from evinam_core.plots.notebook.arguments import need, one_row, row_name
 from evinam_core.plots.notebook.sheet import alone
 from evinam_core.plots.prediction import interval_figure
@@ -55,7 +56,8 @@ def waterfall(
     """
     values = one_row(model, row)
     why = model.explain(values, _class_for(model, values, target_class))
-    frame = steps.row_steps(why, model.term_values(values), max(most, 1))
+    shown = model.term_values(values)
+    frame = steps.row_steps(why, shown, max(most, 1), edited=edited_terms(model, shown))
     return alone(steps.waterfall_figure(frame, model.target_name_, why.target_class))
 
 
@@ -111,7 +113,9 @@ def comparison(
             names = "First row", "Second row"
     why = model.explain(values[1], target_class, relative_to=values[0])
     shown = model.term_values(values[0]), model.term_values(values[1])
-    frame = steps.comparison_steps(why, shown, names, max(most, 1))
+    frame = steps.comparison_steps(
+        why, shown, names, max(most, 1), edited=edited_terms(model, *shown)
+    )
     return alone(steps.waterfall_figure(frame, model.target_name_, target_class))
 
 

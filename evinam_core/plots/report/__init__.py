@@ -18,7 +18,7 @@ from evinam_core.plots.effects import how_to_read
 from evinam_core.plots.report.charts import Choices, charts_of, strong
 from evinam_core.plots.report.effects import effect_sections
 from evinam_core.plots.report.rows import section_on
-from evinam_core.plots.terms import draws_chances, draws_shares
+from evinam_core.plots.terms import draws_chances, draws_shares, edit_in_words
 from evinam_core.text import decisions, link, quality
 from evinam_core.text.formatting import format_percent, format_value
 from evinam_core.text.rows import on_copies, on_weights
@@ -136,6 +136,7 @@ def report(
         on_rows=[on_weights(model), on_copies(model)],
         charts=charts,
         effects=effect_sections(model, target_class, reference, effects_level),
+        edits=[(edit, edit_in_words(model, edit)) for edit in model.edits_],
         on_effects=how_to_read(model),
         level=format_percent(confidence_level),
         shares=choices.shares,

@@ -22,6 +22,7 @@ from evinam_core.plots.terms import (
     OWN_ODDS,
     date_note,
     direction,
+    edited_note,
     needs_chances,
     pair_grid,
     shape_view,
@@ -189,7 +190,12 @@ def _small(model: GlassBox, terms: pd.Index, choices: Choices) -> Iterator[Chart
 def _note(model: GlassBox, view: View, levels: int) -> str:
     way = direction(model, view.bands.feature, view.target_class)
     hidden = f"The {levels} commonest of {levels + view.hidden_levels:,} levels."
-    return f"Constrained: it {DIRECTIONS[way]}. " * bool(way) + hidden * bool(view.hidden_levels)
+    edited = edited_note(model, view)
+    return (
+        f"Constrained: it {DIRECTIONS[way]}. " * bool(way)
+        + f"{edited} " * bool(edited)
+        + hidden * bool(view.hidden_levels)
+    )
 
 
 def as_chart(figure: go.Figure, name: str = "", note: str = "") -> Chart:

@@ -1,6 +1,6 @@
 from dashboard.workspace import screening
 from evinam_core.diagnostics.batch import judge_screened
-from tests.dashboard.charts import fitted, houses, install, widget
+from tests.dashboard.charts import charts, fitted, houses, install, text_of, widget
 from tests.dashboard.pages.domain.test_page import screen
 
 
@@ -21,6 +21,13 @@ def test_a_mistyped_cell_is_quoted_as_written(workspace, open_page):
     screened = screening.uploaded(trained, workspace.review.batches[0])
     for each in (screened, screened.expecting(frozenset(["income"]))):
         assert each.results["reason"][4].startswith("rooms is “6l.5”, which was not read as")
+    trained.picks.rows_of_upload, screened.source.picks.row = True, 4
+    workspace.selected_row = None
+    app = open_page("rows")
+    assert "rooms is “6l.5”, which was not read as" in app.warning[0].value
+    assert "rooms: “6l.5”" in charts(app)["waterfall"]["layout"]["yaxis"]["ticktext"]
+    assert "taken as missing: “6l.5” in **rooms**" in text_of(app)
+    assert "6l.5" not in text_of(widget(app.number_input, "rooms").set_value(2.0).run())
 
 
 def test_the_examples_held_out_rows_have_not_shifted(workspace, open_page):

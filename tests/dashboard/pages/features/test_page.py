@@ -31,7 +31,7 @@ def test_every_kind_of_feature_is_drawn_in_every_view(task, evidence, workspace,
         if everything:
             widget(app.selectbox, "Feature").set_value("income").run()
             for toggle in app.toggle:
-                toggle.set_value(True)
+                toggle.set_value(toggle.label != "Edit this shape")
             app.radio[0].set_value(True)
         for feature in FEATURES:
             widget(app.selectbox, "Feature").set_value(feature).run()
