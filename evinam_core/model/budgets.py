@@ -49,10 +49,9 @@ PROFILE_ROWS, REST_ROWS = 200_000, 5_000
 
 # --- Work ---
 
-# A row's leverage takes a look-up for each pair of terms. Below the given mean leverage, or beyond
-# so many look-ups, all rows take the mean.
+# A row's leverage takes a look-up for each pair of terms. This bounds the rows whose left-out
+# errors calibrate the intervals.
 LEVERAGE_LOOKUPS = 20_000_000
-LOW_LEVERAGE = 0.03
 LBFGS_MEMORY = 8
 MONOTONE_PROJECTIONS = 6
 # Beyond this many rows, a fit with pairs stops earlier.

@@ -14,8 +14,6 @@ GAP_STEPS = 3.01
 # the posterior variance rise. Benchmarks.
 GAPS_FILLED = 3
 KNOTS_IN_A_GAP = 10
-# Up to this many rows in the middle of a gap leave it one gap. Judgement.
-STRAYS_IN_A_GAP = 10
 # In standard deviations of the column. A stretch this wide with no rows counts as beyond the range.
 # Judgement.
 VOID_WIDTH = 30.0
@@ -77,14 +75,14 @@ STEPS_BESIDE_A_GAP = 20
 # data move them.
 FIRST_COMPONENTS = (1.0, 1.0, 0.1)
 # The smooth curve's variance falls with this power of a basis function's second differences. 2 is
-# the P-spline of Eilers and Marx (1996); this did better on the benchmarks.
+# the P-spline of Eilers and Marx (1996), which follows a steep edge less closely.
 ROUGHNESS_POWER = 2.5
 # Where one step between knots is under this share of two neighbours together, as before an outlier,
 # bending is not penalised. Judgement.
 FREE_BEND_RATIO = 0.0201
 # A coefficient is left out of the dense solve if its data precision is under this share of its
 # prior precision: the data then hardly move it.
-COUPLING_THRESHOLD = 0.03
+COUPLING_THRESHOLD = 0.1
 # Degrees of freedom added above and below the line of the Fellner-Schall ratio, so that a component
 # with little data behind it moves slowly. Benchmarks.
 SMOOTHING_DAMPING = 0.3
@@ -101,11 +99,11 @@ NEWTON_TOLERANCE = 0.05
 
 # Rounds of fitting the mean and then the noise. Between these limits, they go on while one takes
 # the given share off the mean absolute error. Benchmarks.
-FEWEST_ROUNDS, MOST_ROUNDS = 4, 9
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 9
 ROUND_GAIN = 0.01
-# A row's weight is its Student-t weight over s to this power. 2 gives the best likelihood and 1 the
-# best squared error. Benchmarks.
-NOISE_WEIGHT_POWER = 1.25
+# A row's weight is its Student-t weight over s to this power. 2 gives the truest bands where the
+# noise is uneven, and 1 the best squared error where the model is wrong. Both were measured.
+NOISE_WEIGHT_POWER = 1.6
 # α must exceed 1 for the Student-t to have a variance.
 LEAST_ALPHA = 1.03
 # Left-out errors divide by 1 − leverage, so that is kept from zero: for a row, and for a whole
@@ -181,26 +179,24 @@ LEAST_NOISE = 1e-6
 # With fewer rows the networks only overfit, and the noise is one number. Benchmarks.
 FEWEST_ROWS_FOR_NOISE_NETWORKS = 150
 # Adam's steps in each round, its rate, and the steps without gain that end a round. Benchmarks.
-NOISE_STEPS = 30
-NOISE_LEARNING_RATE = 0.035
-NOISE_PATIENCE = 10
+NOISE_STEPS = 20
+NOISE_LEARNING_RATE = 0.05
+NOISE_PATIENCE = 6
 # Each share starts here on the softplus, where it is nearly an exponential and so can grow or
 # shrink by a factor.
 NOISE_START = -3.0
 # The noise's dependence on the prediction is a sum of this many cosines of its rank. Benchmarks.
 NOISE_TREND_COSINES = 8
-# A feature network's inputs besides the value, and its hidden units. Benchmarks.
+# A feature network's inputs besides the value, and its hidden units: in the paper's model, and for
+# the noise alone. Benchmarks.
 NETWORK_COSINES = 15
-HIDDEN_UNITS = 32
+HIDDEN_UNITS, NOISE_HIDDEN_UNITS = 32, 8
 
 # --- Calibration of quantiles, and bands ---
 
 # An estimate must be this many standard errors from nothing before it changes anything: the usual
 # 95% rule. It serves the quantiles' calibration, the mean's overall shift and the choice of link.
 GARROTE_Z_SCORE = 2.0
-# Fewer errors than this may widen an interval but not narrow it, since in small tables they
-# understate new errors. Simulations.
-FEWEST_ERRORS_TO_NARROW = 150
 # The levels at which a noise band is scaled to hold its share of the left-out partial residuals.
 # Others are interpolated.
 BAND_LEVELS = (0.5, 0.9)

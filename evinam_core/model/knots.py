@@ -5,7 +5,6 @@ training had any, and last one for whatever training never saw, which holds the 
 """
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -118,10 +117,7 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
     below = np.cumsum(counts) / len(present)
     low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
     knots = _at_quantiles(distinct, below, n_knots)
-    body = ~_strays(distinct, below, knots, min(constants.STRAYS_IN_A_GAP / len(present), 0.025))
-    if not body.all():
-        knots = _at_quantiles(distinct[body], below[body], n_knots)
-    knots = _fill_gaps(knots, distinct[body], below[body], n_knots)
+    knots = _fill_gaps(knots, distinct, below, n_knots)
     least, most = inlier_range(ordered)
     spread = support.moments(ordered[(ordered >= least) & (ordered <= most)])[1]
     occupied = support.occupied(distinct, np.diff(distinct) > constants.VOID_WIDTH * spread)
@@ -178,16 +174,6 @@ def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.n
     # The offset keeps a quantile that falls exactly on a value from depending on rounding.
     picks = np.searchsorted(rank, denser_in_tails - 1e-9).clip(max=len(distinct) - 1)
     return distinct[np.unique(picks)]
-
-
-def _strays(distinct: np.ndarray, below: np.ndarray, knots: np.ndarray, most: float) -> np.ndarray:
-    """Mark the few values in the middle of a gap. As knots, they would split it in two."""
-    strays = np.zeros(len(distinct), dtype=bool)
-    if len(distinct) > 2 * len(knots) > 6:
-        wide = np.diff(distinct) > constants.GAP_STEPS * np.median(np.diff(knots))
-        for first, second in pairwise(np.flatnonzero(wide & (np.abs(below[:-1] - 0.5) < 0.45))):
-            strays[first + 1 : second + 1] = below[second] - below[first] <= most
-    return strays
 
 
 def _fill_gaps(

@@ -103,7 +103,8 @@ def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Table
     added = np.zeros(layout.size)
     for index, (term, span) in enumerate(zip(layout.terms, layout.spans[1:], strict=True), start=1):
         knots = term.knots
-        empty = counts[span][: len(knots)] <= constants.STRAYS_IN_A_GAP
+        # The rows beside a gap count a little toward the knots inside it.
+        empty = counts[span][: len(knots)] < 0.5
         if (
             term.is_category
             or not empty.any()
@@ -111,9 +112,6 @@ def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Table
         ):
             continue
         empty[empty] = ~np.isin(knots[empty], values[index - 1])
-        if term.column.period:
-            # A cycle's knots are evenly spaced, and lie between its values without a gap.
-            empty &= counts[span][: len(knots)] < 0.5
         empty[[0, -1]] = False
         rims = knots[~empty]
         after = np.searchsorted(rims, knots[empty])

@@ -44,8 +44,6 @@ class Calibration:
         seen = _normal_scores(errors - median, alpha)
         shifts = garrote(np.quantile(seen, levels, method="weibull") - _SCORES, variance)
         shifts[len(shifts) // 2] = 0
-        if len(errors) < constants.FEWEST_ERRORS_TO_NARROW:
-            shifts *= shifts * _SCORES > 0
         # Beyond the last few errors there is nothing to measure, so the correction holds there.
         measured = np.minimum(levels, 1 - levels) * len(errors) >= min(3, len(errors) / 2)
         mapped = _SCORES + np.interp(_SCORES, _SCORES[measured], shifts[measured])

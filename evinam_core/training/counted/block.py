@@ -13,6 +13,14 @@ from evinam_core.training.sparse import Sparse
 _JITTER = 1e-11
 
 
+def _risk_inflation(n_terms: int, n_values: Tensor) -> Tensor:
+    """With many terms for the rows, some fit by chance, so each needs more evidence.
+
+    The factor rises toward the 2 log(terms) of Foster and George (1994).
+    """
+    return 1 + 2 * math.log(n_terms) * n_terms / (n_terms + n_values)
+
+
 class Block:
     """Holds ``RᵀBᵀWBR + Λ`` for the coefficients (P, C) of a table ``θ = R a``, for all C outputs.
 
@@ -109,9 +117,7 @@ class Block:
         """
         before, n_values = self.precision, n * n_free / self._shape_design_effect(design_effect)
         observed = coefficients.square().sum(1) * (before / self.design_effect) ** 2
-        # With many terms for the rows, some fit by chance. The threshold then rises toward the
-        # 2 log(terms) of the risk inflation criterion (Foster and George, 1994).
-        multiplicity = 1 + 2 * math.log(n_terms) * n_terms / (n_terms + n_values)
+        multiplicity = _risk_inflation(n_terms, n_values)
         expected = (before - before**2 * self.variance).clamp_min(0) / self.design_effect
 
         def by_group(per_coefficient: Tensor) -> Tensor:

@@ -50,7 +50,9 @@ class NoiseModel:
         held = validation_mask(target, generator, groups)
         parts = torch.stack([~held, held]) * design.weights
         self._parts = (parts / parts.sum(1, keepdim=True)).float()
-        self._networks = FeatureNetworks(design.layout, design.counts, 1, generator)
+        self._networks = FeatureNetworks(
+            design.layout, design.counts, 1, generator, constants.NOISE_HIDDEN_UNITS
+        )
         self._unit = len(design.layout.spans) * math.log1p(math.exp(constants.NOISE_START))
         self._scale, self.alpha = 1.0, 3.0
         # The trend's log is a sum of cosines of the prediction's rank, and starts flat.

@@ -10,7 +10,6 @@ from torch import Tensor
 from evinam_core.model import budgets, constants
 from evinam_core.model.families.nig import NIG, CountedNIG
 from evinam_core.model.families.student import StudentFamily
-from evinam_core.model.pairs import with_variances
 from evinam_core.training.counted.correction import FirstFit
 from evinam_core.training.counted.noise import NoiseModel
 from evinam_core.training.counted.pairs.selection import Interactions, Pairing
@@ -59,7 +58,7 @@ def fit_regression(
         if round_ == start:
             noise.resume()
         settled = (
-            round_ - start >= constants.FEWEST_ROUNDS - 1 + bool(interactions)
+            round_ - start >= constants.FEWEST_ROUNDS - 1 + 2 * bool(interactions)
             and monitor.losses[-1] > (1 - constants.ROUND_GAIN) * monitor.losses[-2]
         )
         last = settled or round_ - start == constants.MOST_ROUNDS - 1
@@ -72,7 +71,8 @@ def fit_regression(
         monitor.report(1 - 0.65 ** (round_ + 1), target.inlier_mean(residual.abs()))
         # The noise lies midway between the errors with a row, or its group, and without it.
         if (shift := posterior.shift_without_own_group()) is None:
-            residual = residual / (1 - _leverage(posterior, weights)).sqrt()
+            leverage = posterior.degrees_of_freedom / n * design.weights
+            residual = residual / (1 - leverage.clamp(0, constants.MOST_LEVERAGE)).sqrt()
         else:
             residual = residual - shift[:, 0] / 2
         # Leverage does not know that the variance components were fitted to these rows too.
@@ -187,21 +187,6 @@ def _independent_errors(residual: Tensor, groups: Tensor | None) -> float:
     totals = torch.bincount(groups, errors)
     design_effect = float(totals.square().sum() / errors.square().sum().clamp_min(1e-300))
     return max(len(errors) / max(design_effect, 1), constants.ERRORS_PER_GROUP * len(totals))
-
-
-def _leverage(posterior: Posterior, weights: Tensor) -> Tensor:
-    """How much of its own error each row has pulled the fit along by."""
-    design, mean = posterior.design, posterior.degrees_of_freedom / len(weights)
-    leverage = mean * design.weights
-    n_terms = len(design.layout.spans) + 4 * len(posterior.pair_blocks)
-    if mean > budgets.LOW_LEVERAGE and len(weights) * n_terms**2 < budgets.LEVERAGE_LOOKUPS:
-        covariance, pairs = posterior.singles.covariance(), posterior.pairs()
-        variance = [
-            with_variances(covariance.shares(design.layout, rows), pairs, rows).sum(0)
-            for rows in design.rows()
-        ]
-        leverage = weights * torch.cat(variance)
-    return leverage.clamp(0, constants.MOST_LEVERAGE)
 
 
 def _weights(

@@ -38,7 +38,8 @@ def test_other_errors_get_their_own_quantiles(law, level):
     np.testing.assert_allclose(calibration.chance_above(ends, ALPHA), 1 - asked, atol=1e-6)
 
 
-def test_a_few_errors_can_widen_an_interval_but_not_narrow_it():
+def test_a_few_errors_move_an_interval_toward_the_truth_and_not_past_it():
     narrow, wide = (np.ptp(interval(fitted(stats.norm(0, scale), 60), 0.9)) for scale in (0.2, 5))
-    assert narrow == pytest.approx(np.ptp(STUDENT.interval(0.9)))
-    assert wide > 2 * narrow
+    unit, student = np.ptp(stats.norm.interval(0.9)), np.ptp(STUDENT.interval(0.9))
+    assert 0.2 * unit < narrow < student / 2
+    assert 2 * student < wide < 1.2 * 5 * unit
