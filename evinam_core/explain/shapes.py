@@ -86,7 +86,7 @@ def _chances(fitted: Fitted, rows: Rows, index: int, output: int) -> dict[str, n
         return {}
     else:
         assert isinstance(tables, CountedDirichlet)
-        old, new = (tables.rates.new_tensor(rests[index]) for rests in (before, layer.rests))
+        old, new = (tables.rates.new_tensor(rests[:, index]) for rests in (before, layer.rests))
         curve = tables.edited_chance_curve(rows, index, output, (old, new))
     chance, slope = (part.cpu().numpy() for part in curve)
     return {"chance": chance, "chance_slope": slope}

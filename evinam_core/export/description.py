@@ -19,6 +19,7 @@ from evinam_core.export.tables import (
     Term,
 )
 from evinam_core.model import constants, knots
+from evinam_core.model.edit_words import in_words
 from evinam_core.model.edits import ABOVE, AT, BELOW, Change, Edit
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet
 from evinam_core.model.families.nig import CountedNIG
@@ -78,7 +79,7 @@ def describe(model: GlassBox) -> Description:
         classes=classes,
         rates=rates,
         threshold=threshold_of(model),
-        edits=tuple(map(_in_words, model.edits_)),
+        edits=tuple(_in_words(fitted, edit) for edit in model.edits_),
         left_out=_LEFT_OUT,
     )
 
@@ -144,14 +145,10 @@ def _edited(effect: Lookup, change: Change) -> Lookup:
     return Lookup(Polyline(points, *(sides[:, [side]] for side in (AT, BELOW, ABOVE))), missing)
 
 
-def _in_words(edit: Edit) -> str:
-    done = {"line": "made straight", "set": f"set to {edit.value}", "remove": "removed"}
-    words = f"{edit.feature} was {done.get(edit.action, f'made {edit.action}')}"
-    if edit.levels is not None:
-        words += " at " + ", ".join("(missing)" if at is None else str(at) for at in edit.levels)
-    for word, end in zip(("from", "up to"), edit.between or (None, None), strict=True):
-        words += "" if end is None else f" {word} {end}"
-    return f"{words}." + f" Reason: {edit.reason}" * bool(edit.reason)
+def _in_words(fitted: Fitted, edit: Edit) -> str:
+    kinds = {term.column.name: term.column.kind for term in fitted.layout.terms}
+    words = in_words(edit, kinds.get(edit.feature, ""), str(edit.value))
+    return f"{edit.feature}: {words}" + f" Reason: {edit.reason}" * bool(edit.reason)
 
 
 def _fading(term: knots.Term) -> Fading | None:

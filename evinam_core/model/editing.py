@@ -146,6 +146,7 @@ def _rests_by_profile(fitted: Fitted) -> np.ndarray | None:
     rests, layer = profile.stored_profile(fitted).rests, fitted.layout.layer
     if rests is None or layer is None:
         return None
+    rests = rests.T
     moves = np.zeros((2, len(rests) + 1))
     parts = [
         (-1, (pair.weights / pair.weights.sum()).cpu().numpy(), table, -table)
@@ -163,4 +164,4 @@ def _rests_by_profile(fitted: Fitted) -> np.ndarray | None:
     mean, variance = (moves.sum(1, keepdims=True) - moves)[:, :-1, None]
     middle = rests.mean(1, keepdims=True)
     stretch = np.sqrt((1 + variance / rests.var(1, keepdims=True).clip(min=1e-12)).clip(min=0))
-    return middle + mean + (rests - middle) * stretch
+    return (middle + mean + (rests - middle) * stretch).T

@@ -135,5 +135,5 @@ class Profile:
     slopes: np.ndarray
     """(K + points,): the mean of how fast their predictions follow the sum of the terms."""
     rests: np.ndarray | None = None
-    """(1 + J, Q), for two classes: each term's rest, which is the sum of the other terms, as the
+    """(Q, 1 + J), for two classes: each term's rest, which is the sum of the other terms, as the
     means of Q equal slices of the rows."""

@@ -102,7 +102,7 @@ def rests_of(fitted: Fitted, rows: TrainingRows) -> np.ndarray | None:
         order = rest.argsort()
         below, sums = (np.append(0, part[order].cumsum()) for part in (weights, weights * rest))
         slices.append(np.diff(np.interp(edges, below, sums)) / np.diff(edges))
-    return np.stack(slices)
+    return np.column_stack(slices)
 
 
 def stored_profile(fitted: Fitted) -> Profile:

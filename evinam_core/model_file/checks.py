@@ -169,7 +169,7 @@ def _shapes(saved: SavedModel) -> Iterator[_Shaped]:
     )
     for rests in (getattr(each, "rests", None) for each in (fitted.profile, layout.layer)):
         if rests is not None:
-            yield "rests", rests, (1 + J, max(rests.size // (1 + J), 1))
+            yield "rests", rests, (max(len(rests), 1), 1 + J)
     for change in layout.layer.changes if layout.layer else ():
         m = change.points.size
         yield from _arrays([change], {"points": (m,), "amounts": (m, 3), "marks": (m, 3)})

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from evinam_core.model.edit_words import in_words
 from evinam_core.model.edits import Edit
 from evinam_core.model.protocols import (
     GlassBox,
@@ -203,25 +204,7 @@ def edited_note(model: GlassBox, view: View) -> str:
 def edit_in_words(model: GlassBox, edit: Edit) -> str:
     """What an edit did to its feature's shape, as a sentence in plain text."""
     kind = next((each.kind for each in model.terms_ if each.name == edit.feature), "")
-    if edit.levels is not None:
-        where = f" for {listed(format_cells(kind, edit.levels), most=12)}"
-    else:
-        low, high = (
-            None
-            if end is None
-            else format_cells(kind, [pd.Timestamp(end) if kind == "season" else end])[0]
-            for end in edit.between or (None, None)
-        )
-        if low and high:
-            where = f" from {low} to {high}"
-        else:
-            where = f" from {low} up" if low else f" up to {high}" if high else " throughout"
-    if edit.action == "remove":
-        return "Removed." if where == " throughout" else f"Removed{where}."
-    if edit.action == "set":
-        done = f"Set to {format_effect(edit.value or 0.0, model.shape_scale)}"
-    else:
-        done = f"Made {'a straight line' if edit.action == 'line' else edit.action}"
+    ending = ""
     if is_classifier(model) and edit.action not in ("flat", "line"):
-        where += f", for the odds of {outcome(model.target_name_, model.classes_[1])}"
-    return f"{done}{where}."
+        ending = f", for the odds of {outcome(model.target_name_, model.classes_[1])}"
+    return in_words(edit, kind, format_effect(edit.value or 0.0, model.shape_scale), ending)

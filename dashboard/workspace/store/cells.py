@@ -17,7 +17,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 
 
 def write(value: Any) -> Any:
-    """
+    """A cell as JSON.
+
     >>> [read(write(each)) for each in (pd.NaT, datetime.time(9, 30), 1.5)]
     [NaT, datetime.time(9, 30), 1.5]
     """

@@ -45,8 +45,8 @@ def test_every_method_gives_the_same_bits(any_model, tmp_path):
         calls += [("shape", name), ("bands", name), ("partial_residuals", odd, y[:40], name)]
     for method, *arguments in calls:
         assert_same(getattr(again, method)(*arguments), getattr(model, method)(*arguments))
-    assert vars(again).keys() == vars(model).keys()
-    for name in vars(model).keys() - {"fitted_", "_domain"}:
+    assert vars(again).keys() == vars(model).keys() - {"_kept_rows"}  # No file has the rows.
+    for name in vars(again).keys() - {"fitted_", "_domain"}:
         assert_same(getattr(again, name), getattr(model, name))
     assert again.to_bytes() == (tmp_path / "m.evinam").read_bytes()
 
