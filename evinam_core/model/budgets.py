@@ -8,8 +8,9 @@ HURDLE_ROWS = 10_000
 LINK_TRIAL_ROWS = 3_000
 WHAT_IF_CELLS, FEWEST_WHAT_IF_ROWS, WHAT_IF_ROWS = 10_000_000, 200, 1_000
 BAND_ROWS = 50_000
-# For the precision matrix in all rounds but the last.
-PRECISION_ROWS = 20_000
+# For the precision matrix in all rounds but the last, and in the last, which gives the bands.
+# Each is a number of rows in all, and the number that a thinly populated knot keeps.
+PRECISION_ROWS, LAST_PRECISION_ROWS = (20_000, 30), (100_000, 500)
 FEATURE_SCREENING_ROWS, FEATURE_SCREENING_BINS = 20_000, 10
 PAIR_SEARCH_ROWS = 20_000
 PAIR_SEARCH_FEATURES = 80
@@ -58,8 +59,6 @@ MONOTONE_PROJECTIONS = 6
 LONG_TABLE = 50_000
 # Rows are handled in blocks of about this many cells.
 CELLS_PER_BLOCK = 2**18
-# A transposed copy of B doubles its memory, which the few passes over a longer table do not repay.
-ROWS_TO_TRANSPOSE = 200_000
 # Smaller tables are fitted on one thread.
 CELLS_FOR_THREADS = 60_000
 # A fit waits for the GPU hundreds of times, whatever its size. A table of this many cells takes a

@@ -11,7 +11,6 @@ from evinam_core.metrics import effective_rows
 from evinam_core.model.layout import Layout, Rows
 from evinam_core.training.sparse import Sparse
 
-_ROWS_PER_KNOT = 30
 _CELLS_AT_ONCE = 2**15
 
 
@@ -91,14 +90,19 @@ class Design(Sparse):
     def mean(self, per_row: Tensor) -> float:
         return float((self.weights * per_row).mean())
 
-    def thinned(self, about: int, generator: torch.Generator) -> tuple["Design", Tensor, Tensor]:
+    def thinned(
+        self, about: int, per_knot: int, weights: Tensor, generator: torch.Generator
+    ) -> tuple["Design", Tensor, Tensor]:
         """A sample for estimating ``gram``: its design, its mask, and the rows each stands for.
 
-        Rows at thinly populated knots are drawn more often, so that no knot goes missing.
+        Rows with large ``weights`` are drawn more often. So are those at thinly populated knots,
+        each of which keeps about ``per_knot`` rows.
         """
-        at_knots = (_ROWS_PER_KNOT / self.counts).clamp(about / self.n_rows, 1)
-        at_knots[self.layout.joint_size :] = 0
-        chance = torch.cat([at_knots[rows.nearest].amax(0) for rows in self.rows()])
+        share = about / self.n_rows
+        extra = (per_knot / self.counts.clamp_min(1) - share).clamp_min(0)
+        extra[self.layout.joint_size :] = 0
+        by_weight = (weights / weights.mean()).nan_to_num(1).clamp_min(1)
+        chance = ((share + self.spread(extra[:, None])[:, 0]) * by_weight).clamp_max(1)
         keep = torch.rand(self.n_rows, generator=generator).to(self.device) < chance
         return self.select(keep, self.dtype), keep, 1 / chance[keep]
 

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import torch
+from scipy.sparse import csc_array
 from torch import Tensor
-
-from evinam_core.model import budgets
 
 # torch says once per process that sparse CSR is in beta. Users can do nothing about that.
 with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -27,11 +26,26 @@ class _Block:
     def __init__(self, index: Tensor, weight: Tensor, n_knots: int) -> None:
         self.index, self.weight, self.n_knots = index, weight, n_knots
 
+    def spread(self, table: Tensor) -> Tensor:
+        # torch takes twice as long over a matrix of one column as over a vector.
+        return (self.matrix @ table[:, 0])[:, None] if table.shape[1] == 1 else self.matrix @ table
+
+    def gather(self, per_row: Tensor) -> Tensor:
+        if per_row.shape[1] == 1 and per_row.is_cpu:
+            return torch.from_numpy(self.transposed_view @ per_row.numpy())
+        return self.transposed @ per_row
+
     @cached_property
     def matrix(self) -> Tensor:
         n, width = self.index.shape
         starts = torch.arange(0, n * width + 1, width, device=self.index.device)
         return csr(starts, self.index.view(-1), self.weight.view(-1), (n, self.n_knots))
+
+    @cached_property
+    def transposed_view(self) -> csc_array:
+        """scipy multiplies by Bᵀ where it lies. torch first needs a slow, sorted copy."""
+        parts = (self.matrix.values(), self.matrix.col_indices(), self.matrix.crow_indices())
+        return csc_array(tuple(part.numpy() for part in parts), (self.n_knots, len(self.index)))
 
     @cached_property
     def transposed(self) -> Tensor:
@@ -57,18 +71,14 @@ class Sparse:
     def spread(self, table: Tensor) -> Tensor:
         """``B @ table``: (K, C) to (n, C), in the design's precision."""
         table = table.to(self.dtype).contiguous()
-        return torch.cat([block.matrix @ table for block in self._blocks])
+        return torch.cat([block.spread(table) for block in self._blocks])
 
     def gather(self, per_row: Tensor) -> Tensor:
         """``Bᵀ @ per_row``: (n, C) to (K, C), in float64."""
         parts = per_row.to(self.dtype).contiguous().split(self._sizes)
         total = per_row.new_zeros(self.size, per_row.shape[1], dtype=torch.float64)
         for block, part in zip(self._blocks, parts, strict=True):
-            if part.shape[1] == 1 and self.n_rows > budgets.ROWS_TO_TRANSPOSE:
-                products = (block.weight * part).double()
-                total[:, 0].index_add_(0, block.index.view(-1), products.view(-1))
-            else:
-                total += block.transposed @ part
+            total += block.gather(part)
         return total
 
     def __matmul__(self, table: Tensor) -> Tensor:
@@ -76,18 +86,25 @@ class Sparse:
         return _Spread.apply(table, self)
 
     def products(self, weights: Tensor) -> Tensor:
-        """``BᵀWB`` in float64, for a B with few entries in each row."""
-        total = weights.new_zeros(self.size**2, dtype=torch.float64)
+        """``BᵀWB``, sparse, for a B whose few entries lie at the same distances in every row."""
+        index = self._blocks[0].index
+        a, b = torch.triu_indices(index.shape[1], index.shape[1], device=self.device)
+        sums = weights.new_zeros(len(a), self.size, dtype=torch.float64)
         for block, part in zip(self._blocks, weights.double().split(self._sizes), strict=True):
-            index, weight = block.index.T.long(), block.weight.T.double()
-            for a in range(len(index)):
-                both = weight[a:] * (weight[a] * part)
-                both[0] /= 2
-                total.scatter_add_(
-                    0, (index[a] * self.size + index[a:]).reshape(-1), both.reshape(-1)
-                )
-        half = total.view(self.size, self.size)
-        return half + half.T
+            first, entries = block.index[:, 0].long(), block.weight.T.double().contiguous()
+            weighted = entries * part
+            for total, one, other in zip(sums, a.tolist(), b.tolist(), strict=True):
+                total.scatter_add_(0, first, weighted[one] * entries[other])
+        sums[a == b] /= 2
+        which, first = sums.nonzero().T
+        distances = index[0] - index[0, 0]
+        places = first + torch.stack([distances[a[which]], distances[b[which]]])
+        return torch.sparse_coo_tensor(
+            torch.cat([places, places.flip(0)], dim=1),
+            sums[which, first].repeat(2),
+            (self.size, self.size),
+            check_invariants=False,
+        ).to_sparse_csr()
 
     def by_group(self, groups: Tensor, n_groups: int) -> "Sparse":
         """The same rows with a table for each group: column k becomes ``k * n_groups + group``."""

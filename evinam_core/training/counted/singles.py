@@ -34,11 +34,8 @@ class Singles(Block):
             joint = self.penalty_groups[: len(self.prior.terms)]
             self.fix_at_zero(joint[self.prior.terms == exposure.term])
         self.most_coupled = budgets.COUPLED_COEFFICIENTS
-        self._thinned = (
-            design.thinned(budgets.PRECISION_ROWS, generator)
-            if design.n_rows > 1.5 * budgets.PRECISION_ROWS
-            else None
-        )
+        self._generator = generator
+        self._sample: tuple[Design, Tensor, Tensor] | None = None
 
     def fix_at_zero(self, penalty_groups: Tensor) -> None:
         self.components[penalty_groups], self.free[penalty_groups] = _NO_VARIANCE, False
@@ -50,7 +47,7 @@ class Singles(Block):
         return self.prior.basis_t @ table
 
     def weigh(self, weights: Tensor, exactly: bool) -> None:
-        """Unless it is wanted ``exactly``, a long table's precision is estimated from a sample."""
+        """A long table's precision comes from a sample: a larger one if wanted ``exactly``."""
         self.information = self.diagonal(weights)
         coupled = self.couple(len(self.prior.terms), self.most_coupled)
         self.gram = self._gram(weights, exactly)
@@ -71,8 +68,11 @@ class Singles(Block):
 
     def _gram(self, weights: Tensor, exactly: bool) -> Tensor:
         prior, design, coupled = self.prior, self.design, self.coupled
-        if self._thinned is not None and not exactly:
-            design, keep, stands_for = self._thinned
+        about, per_knot = budgets.LAST_PRECISION_ROWS if exactly else budgets.PRECISION_ROWS
+        if design.n_rows > 1.5 * about:
+            if exactly or self._sample is None:
+                self._sample = design.thinned(about, per_knot, weights, self._generator)
+            design, keep, stands_for = self._sample
             weights = weights[keep] * stands_for
         if len(coupled) < _DENSE_BELOW * len(design.layout.joint_terms):
             return design.project(weights, prior.joint_basis[:, coupled], prior.terms[coupled])

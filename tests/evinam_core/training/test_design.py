@@ -8,10 +8,12 @@ from evinam_core.model.covariance import Covariance
 from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
 from evinam_core.progress import Monitor
+from evinam_core.training.counted.pairs.block import make_grid
 from evinam_core.training.counted.posterior import Posterior
 from evinam_core.training.counted.prior import make_prior
 from evinam_core.training.design import Design
 from evinam_core.training.problem import Problem
+from evinam_core.training.sparse import Sparse
 from tests import made_up
 
 CPU = torch.device("cpu")
@@ -75,7 +77,9 @@ def test_a_thinned_design_keeps_every_knot_and_estimates_the_counts():
     values = encode(columns, X)
     layout = Layout(tuple(map(make_term, columns, values, [10, 10])), (True, True))
     design = Design.of(layout, layout.blocks(values, CPU))
-    sample, keep, stands_for = design.thinned(5_000, torch.Generator().manual_seed(0))
+    sample, keep, stands_for = design.thinned(
+        5_000, 30, design.weights, torch.Generator().manual_seed(0)
+    )
     assert keep.sum() == sample.n_rows < 6_000
     torch.testing.assert_close(
         sample.gather(stands_for[:, None])[:, 0], design.counts, rtol=0.15, atol=0
@@ -91,10 +95,20 @@ def test_both_ways_to_the_precision_matrix_agree(problem):
     torch.testing.assert_close(prior.contract(prior.contract(design.gram(weights)).T), expected)
 
 
-def test_a_long_table_is_gathered_without_a_transposed_copy(problem, monkeypatch):
+def test_several_columns_are_gathered_as_each_alone_is(problem):
     design, dense = problem
-    monkeypatch.setattr("evinam_core.model.budgets.ROWS_TO_TRANSPOSE", 0)
-    torch.testing.assert_close(design.counts, dense.sum(0))
+    per_row = draw(len(dense), 3)
+    torch.testing.assert_close(design.gather(per_row), dense.T @ per_row)
+
+
+def test_the_products_of_a_grid_equal_the_dense_ones(problem):
+    design, _ = problem
+    grid, weights = make_grid(design, (1, 2), 5), draw(design.n_rows)
+    rows = Sparse(grid.size, map(grid.interpolation, design.rows()))
+    dense = rows.spread(torch.eye(grid.size))
+    torch.testing.assert_close(
+        rows.products(weights).to_dense(), dense.T @ (weights[:, None] * dense)
+    )
 
 
 def test_the_posterior_mode_equals_a_direct_solve(problem, monkeypatch):

@@ -63,7 +63,7 @@ class PairBlock(Block):
             grid.size, ((index.int(), weight.to(design.dtype)) for index, weight in parts)
         )
         self.rows = rows
-        plain = self._products(design.weights)
+        plain = rows.products(design.weights)
         self._weights = rows.gather(design.weights[:, None])[:, 0]
         margins = self._weights.view(grid.first.size, -1)
         (first, one), (second, other) = (
@@ -85,7 +85,7 @@ class PairBlock(Block):
         return self._basis.T @ table
 
     def weigh(self, weights: Tensor, exactly: bool) -> None:
-        pulled = self._products(weights) @ self._basis
+        pulled = self.rows.products(weights) @ self._basis
         self.information = (self._basis * pulled).sum(0).clamp_min(0)
         coupled = self.couple(len(self.information), len(self.information))
         self.gram = self._basis[:, coupled].T @ pulled[:, coupled]
@@ -114,10 +114,6 @@ class PairBlock(Block):
         seen = self._weights.new_zeros(self.grid.first.size, self.grid.second.size)
         seen[:-1, :-1] = 1
         return seen.view(-1)
-
-    def _products(self, weights: Tensor) -> Tensor:
-        """``BᵀWB``, sparse."""
-        return self.rows.products(weights).to_sparse_csr()
 
     def _purified(self, basis: Tensor, products: Tensor) -> Tensor:
         """The functional ANOVA interaction: less its least-squares fit by the two main effects."""
