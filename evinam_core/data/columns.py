@@ -5,15 +5,18 @@ import unicodedata
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from pandas.api.extensions import ExtensionArray
 
 from evinam_core.data import cycles
 from evinam_core.data.order import evident_order
 from evinam_core.errors import InputError
+
+Cells: TypeAlias = np.ndarray | ExtensionArray
 
 UNSEEN = -1.0
 """The code of a label that training never saw. Missing values are NaN."""
@@ -68,6 +71,8 @@ class Column:
     @classmethod
     def of(cls, values: pd.Series) -> "Column":
         """Type a training column by its dtype or, for Python objects, by what it holds."""
+        if _holds_plain_numbers(values):
+            return cls(values.name, "number")
         held = types.infer_dtype(values) if values.dtype == object else ""
         if types.is_complex_dtype(values) or held == "complex":
             raise InputError(f"Complex data not supported: see the column {values.name!r}.")
@@ -112,6 +117,14 @@ class Column:
         if self.kind == "category":
             codes, labels = _factorise(values)
             return np.array([*map(self._position, labels), np.nan])[codes]
+        if self.kind == "number" and _holds_plain_numbers(values):
+            numbers = np.asarray(cells_of(values), dtype=np.float64)
+        else:
+            numbers = self._parsed(values)
+        infinite = np.isinf(numbers)
+        return np.where(infinite, np.nan, numbers) if np.count_nonzero(infinite) else numbers
+
+    def _parsed(self, values: pd.Series) -> np.ndarray:
         if values.isna().all():
             return np.full(len(values), np.nan)
         if isinstance(values.dtype, pd.CategoricalDtype):
@@ -122,8 +135,7 @@ class Column:
                 f"The column {self.name!r} held {PLURALS[self.kind]} in training, "
                 f"but here it holds {str(values[unread].iloc[0])!r}."
             )
-        numbers = parsed.to_numpy(dtype=np.float64, na_value=np.nan)
-        return np.where(np.isinf(numbers), np.nan, numbers) if np.isinf(numbers).any() else numbers
+        return parsed.to_numpy(dtype=np.float64, na_value=np.nan)
 
     def decode(self, numbers: np.ndarray) -> pd.Series:
         """The user's values for encoded ones. A season is a date in 2000, a clock a timedelta."""
@@ -163,6 +175,11 @@ class Column:
         return folded.get(label_key(label, self.keeps_case), UNSEEN)
 
 
+def cells_of(values: pd.Series) -> Cells:
+    """A column without its index, on which pandas would spend most of the time."""
+    return values.values if isinstance(values.dtype, np.dtype) else values.array
+
+
 def encode(columns: Sequence[Column], table: pd.DataFrame) -> list[np.ndarray]:
     """Encode a table whose columns are in the order of ``columns``."""
     return [column.encode(cells) for column, (_, cells) in zip(columns, table.items(), strict=True)]
@@ -200,6 +217,10 @@ def match_columns(
     return [positions[0] for positions in found.values()]
 
 
+def _holds_plain_numbers(values: pd.Series) -> bool:
+    return isinstance(dtype := values.dtype, np.dtype) and dtype.kind in "fiu"
+
+
 def _is_quantity(values: pd.Series) -> bool:
     numeric = types.is_numeric_dtype(values) and not types.is_bool_dtype(values)
     return numeric or types.is_timedelta64_dtype(values)
@@ -207,16 +228,20 @@ def _is_quantity(values: pd.Series) -> bool:
 
 def _factorise(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Codes (-1 where missing) and their labels, so that 1, 1.0 and "1" are one label."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        codes, uniques = values.cat.codes.to_numpy(), values.cat.categories
-    elif values.dtype == object and types.infer_dtype(values) != "string":
+    cells = cells_of(values)
+    if isinstance(cells, pd.Categorical):
+        codes, uniques = cells.codes, cells.categories
+    elif cells.dtype == object and types.infer_dtype(cells) != "string":
         codes, uniques = pd.factorize(values.map(_label, na_action="ignore"))
     else:
-        codes, uniques = pd.factorize(values)
+        # Outside a Series, dates and durations would be listed as whole numbers.
+        codes, uniques = pd.factorize(values if cells.dtype.kind in "mM" else cells)
     return codes, [_label(value) for value in uniques.tolist()]
 
 
 def _label(value: Any) -> str:
+    if type(value) is str:
+        return value
     whole = isinstance(value, float | np.floating) and value.is_integer()
     return str(int(value) if whole else value)
 

@@ -169,7 +169,7 @@ def kind_of(column: pd.Series) -> Literal["number", "date", "clock", "category"]
 def without_copies(table: pd.DataFrame) -> pd.DataFrame:
     """Each row once, if many were entered again: their identifiers would pass for categories."""
     groups, distinct = np.zeros(len(table), dtype=np.int64), 0
-    for _, groups in equal_rows(table):
+    for groups in equal_rows(table):
         if (distinct := groups.max(initial=-1) + 1) > 0.98 * len(table):
             return table
     # A few rows that come again and again are repeated observations, not copies.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evinam_core.data.copies import has_repeats
+from evinam_core.data.copies import columns_of, has_repeats
 from evinam_core.data.limits import MAX_CELLS, MAX_ROWS
 from evinam_core.data.roles import Weighting, is_number
 from evinam_core.errors import InputError
@@ -80,7 +80,7 @@ def _is_cross_tabulation(table: pd.DataFrame) -> bool:
     """Whether each row is a combination of values, and not one respondent to a survey."""
     n_combinations = math.prod(cells.nunique(dropna=False) for _, cells in table.items())
     filled = int(len(table) / _FILLED_SHARE) >= n_combinations
-    return filled and (len(table) <= _SHORT_TABLE or not has_repeats(table))
+    return filled and (len(table) <= _SHORT_TABLE or not has_repeats(columns_of(table)))
 
 
 def has_weight(column: pd.Series) -> np.ndarray:

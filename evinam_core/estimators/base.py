@@ -14,8 +14,9 @@ from evinam_core.domain.fit import Sample
 from evinam_core.domain.lazy import LazyDomain
 from evinam_core.errors import PercentageWarning
 from evinam_core.estimators import settings
-from evinam_core.estimators.editing import EditingMixin, ready_for_edits
+from evinam_core.estimators.editing import EditingMixin
 from evinam_core.estimators.exporting import ExportingMixin
+from evinam_core.estimators.kept_rows import KeptRows
 from evinam_core.estimators.saving import SavingMixin
 from evinam_core.estimators.structure import read_structure
 from evinam_core.estimators.tabular import SearchSpace
@@ -149,7 +150,7 @@ class EviNAM(EditingMixin, SavingMixin, ExportingMixin):
         expanded = with_cycles(problem) if self.evidence == "counted" else problem
         structure = read_structure(self.get_params(), expanded)
         fitted = fit(expanded, self._settings(), structure)
-        fitted, kept = ready_for_edits(fitted, problem)
+        kept = KeptRows.of(fitted, problem)
         self.fitted_, self._domain = fitted, LazyDomain(fitted, Sample.of(problem))
         self._kept_rows, self._unedited_scores = kept, None
 

@@ -4,7 +4,6 @@ import copy
 import datetime
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -15,37 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from evinam_core.data.weights import as_weights
 from evinam_core.errors import InputError
 from evinam_core.estimators.explaining import ExplainingMixin
+from evinam_core.estimators.kept_rows import KeptRows
 from evinam_core.metrics import Scores
-from evinam_core.model import budgets, editing
+from evinam_core.model import editing
 from evinam_core.model.edits import ACTIONS, Action, Edit
-from evinam_core.model.fitted import Fitted
-from evinam_core.model.profile import TrainingRows, can_be_edited, profile_of
-from evinam_core.training.problem import Problem
-
-
-@dataclass(frozen=True)
-class KeptRows:
-    """Training rows that stay in memory only: a pickle of the model leaves them behind."""
-
-    rows: TrainingRows | None = None
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return KeptRows, ()
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
-
-
-def ready_for_edits(fitted: Fitted, problem: Problem) -> tuple[Fitted, KeptRows]:
-    """The model with its `Profile`, and the rows if they are few enough to keep."""
-    if not can_be_edited(fitted):
-        return fitted, KeptRows()
-    weights = np.ones(len(problem.y)) if problem.weights is None else problem.weights.cpu().numpy()
-    fitted = replace(fitted, profile=profile_of(fitted, TrainingRows(problem.values, weights)))
-    if len(weights) * len(problem.values) > budgets.CELLS_KEPT_FOR_EDITS:
-        return fitted, KeptRows()
-    # The columns can be views of the user's table, which may change.
-    return fitted, KeptRows(TrainingRows([column.copy() for column in problem.values], weights))
+from evinam_core.model.profile import TrainingRows, can_be_edited
 
 
 class EditingMixin(ExplainingMixin):
@@ -180,7 +153,8 @@ class EditingMixin(ExplainingMixin):
         model = copy.copy(self)
         if tuple(edits) == self.edits_:
             return model
-        model.fitted_ = editing.with_edits(self.fitted_, edits, self._rows(X, sample_weight))
+        fitted = self._kept_rows.with_profile(self.fitted_)
+        model.fitted_ = editing.with_edits(fitted, edits, self._rows(X, sample_weight))
         scores = self._unedited_scores if self.edits_ else self.held_out_
         if edits:
             model.held_out_, model._unedited_scores = None, scores

@@ -11,6 +11,7 @@ from evinam_core.data.read.options import plain_corrections
 from evinam_core.data.write.atomic import atomic_write
 from evinam_core.errors import InputError
 from evinam_core.estimators.domain_check import DomainCheckMixin
+from evinam_core.estimators.kept_rows import KeptRows
 from evinam_core.metrics import Scores
 from evinam_core.model.families.dirichlet import LearnedDirichlet
 from evinam_core.model.families.nig import LearnedNIG
@@ -20,6 +21,7 @@ class SavingMixin(DomainCheckMixin):
     """The methods that write a fitted EviNAM."""
 
     device: str
+    _kept_rows: KeptRows
     _unedited_scores: Scores | None
 
     @property
@@ -87,7 +89,7 @@ class SavingMixin(DomainCheckMixin):
             n_rows_without_target=self.n_rows_without_target_,
             held_out=self.held_out_,
             loss_curve=self.loss_curve_,
-            fitted=self.fitted_,
+            fitted=self._kept_rows.with_profile(self.fitted_),
             domain=self.domain_,
             n_copies=self.n_copies_,
             weighting=self.weighting_,

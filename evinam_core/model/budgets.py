@@ -45,7 +45,7 @@ MIXTURE_DIMENSIONS = 100
 
 # An edit keeps the average prediction exactly if the model has its training rows. It keeps them in
 # memory up to this many cells. Its profile of them is of so many rows, and the rests of fewer.
-CELLS_KEPT_FOR_EDITS = 2_000_000
+CELLS_KEPT_FOR_EDITS, CELLS_KEPT_FOR_PROFILE = 2_000_000, 5_000_000
 PROFILE_ROWS, REST_ROWS = 200_000, 5_000
 
 # --- Work ---

@@ -43,7 +43,7 @@ class Fitted(Generic[Tables]):
     predicts_mean: bool = False
     """Whether a regressor's sum was fitted to be the mean, and not only the noise's centre."""
     profile: Profile | None = None
-    """For edits. None if the model cannot have any, or is from a file of format 1."""
+    """For edits. It is added when the model is first edited or saved. Format 1 has none."""
 
     @property
     def layout(self) -> Layout:

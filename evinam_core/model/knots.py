@@ -5,6 +5,7 @@ training had any, and last one for whatever training never saw, which holds the 
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -74,6 +75,26 @@ class Term:
     @property
     def size(self) -> int:
         return max(len(self.knots) + self.has_missing, 1) + 1
+
+    @property
+    def usual(self) -> tuple[float, float]:
+        """A range of encoded values that are all at no distance from the training rows."""
+        if not len(self.knots):
+            return np.inf, -np.inf
+        if self.is_category:
+            return 0.0, np.inf
+        low, high = self.occupied[np.diff(self.occupied).argmax()]
+        return low, high
+
+    def among_knots(self, values: np.ndarray) -> np.ndarray:
+        """Each value's position: 2.5 is midway between the third knot and the fourth."""
+        if self.is_category or not len(self.knots):
+            return values
+        return np.interp(values, self.knots, self._positions)
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        return np.arange(len(self.knots), dtype=np.float64)
 
 
 def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:

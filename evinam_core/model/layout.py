@@ -151,7 +151,7 @@ class Layout:
             owners[span] = index
         return torch.from_numpy(owners).to(device)
 
-    @property
+    @cached_property
     def features(self) -> tuple[Term, ...]:
         """The terms that are columns of the table. The cycles of dates come after them."""
         return tuple(term for term in self.terms if term.part is None)
@@ -187,17 +187,16 @@ class Layout:
             yield self.locate([column[start : start + step] for column in values], device)
 
     def locate(self, values: Sequence[np.ndarray], device: torch.device) -> Rows:
-        values, shape = self.with_cycles(values), (len(self.spans), len(values[0]))
-        lower, fraction, distance = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
-        for index, column in enumerate(values, start=1):
-            lower[index], fraction[index], distance[index] = self._place(index, column)
-        return self._rows([lower, fraction, distance], dict(enumerate(values, start=1)), device)
+        by_term = dict(enumerate(self.with_cycles(values), start=1))
+        stack = np.array([np.zeros(len(values[0])), *by_term.values()], dtype=np.float64)
+        return self._rows(self._place(slice(0, len(stack)), stack), by_term, device)
 
     def locate_term(self, index: int, values: np.ndarray, device: torch.device) -> Rows:
         """Rows with these values in the term ``spans[index]``, and every other term at its mean."""
         lower = np.tile([[span.stop - 2] for span in self.spans], len(values))
         fraction, distance = np.ones(lower.shape), np.zeros(lower.shape)
-        lower[index], fraction[index], distance[index] = self._place(index, values)
+        own, stack = slice(index, index + 1), np.array([values], dtype=np.float64)
+        lower[own], fraction[own], distance[own] = self._place(own, stack)
         return self._rows([lower, fraction, distance], {index: values}, device)
 
     def with_exposure(self, table: Tensor) -> Tensor:
@@ -216,14 +215,14 @@ class Layout:
     ) -> Rows:
         """``parts`` has the rows' first three fields, and ``values`` each term's encoded column."""
         lower, fraction, distance = parts
-        offsets, drifts = {}, {}
+        offsets, drifts, is_beyond = {}, {}, np.any(distance, axis=1)
         for index, column in values.items():
             term = self.terms[index - 1]
             if self.exposure is not None and index == self.exposure.term:
                 # Its effect is known for any value, so leaving the range adds no uncertainty.
                 offsets[index] = self.exposure.log_ratio(column)
                 distance[index] *= np.isnan(column)
-            elif term.edges is not None and distance[index].any():
+            elif term.edges is not None and is_beyond[index]:
                 offsets[index], drift = term.edges.at(term, column)
                 drifts[index] = self._capped(drift)
                 # Time goes on, so a date is never out of place. Its drift is all that it adds.
@@ -256,27 +255,53 @@ class Layout:
         cap = self.distance_cap
         return cap * np.tanh(distance / cap) if cap else distance
 
-    def _place(self, index: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        term, start = self.terms[index - 1], self.spans[index].start
+    def _place(self, terms: slice, position: np.ndarray) -> list[np.ndarray]:
+        """The first three fields of `Rows` for some of ``spans``. It overwrites their values."""
+        starts, lasts, lows, highs = (bound[terms] for bound in self._bounds)
+        distance = np.zeros(position.shape)
+        # Most values are neither missing nor new, and only need their place among the knots.
+        usual = (position >= lows) & (position <= highs)
+        for index, own, far, all_usual in zip(
+            range(terms.start, terms.stop), position, distance, np.all(usual, axis=1), strict=True
+        ):
+            if index == 0:
+                continue
+            term = self.terms[index - 1]
+            if all_usual:
+                own[:] = term.among_knots(own)
+            else:
+                own[:], far[:] = self._place_any(term, own)
+        # The last knot is reached from the one before it, so ``lower + 1`` stays in the term.
+        lower = position.astype(np.int64)
+        np.minimum(lower, lasts, out=lower)
+        position -= lower
+        lower += starts
+        return [lower, position, distance]
+
+    @cached_property
+    def _bounds(self) -> list[np.ndarray]:
+        """Each (1 + J, 1): the terms' first rows, their highest ``lower``, and `Term.usual`."""
+        rows = np.array([(span.start, span.stop - span.start - 2) for span in self.spans])
+        usual = np.array([(0.0, 0.0), *(term.usual for term in self.terms)])
+        return [*np.hsplit(rows, 2), *np.hsplit(usual, 2)]
+
+    def _place_any(self, term: Term, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Positions in the term's table and distances, of values that may be missing or new."""
         n_knots, missing = len(term.knots), np.isnan(values)
         if term.is_category or not n_knots:
-            position, distance = values.copy(), np.zeros_like(values)
-            unseen = values < 0 if n_knots else ~missing
+            distance, unseen = np.zeros_like(values), values < 0 if n_knots else ~missing
         else:
-            position = np.interp(values, term.knots, np.arange(n_knots, dtype=np.float64))
-            distance = distance_from(term.occupied, values)
-            beyond = distance > 0
-            # Near the data this is the distance itself. Far away it grows slowly, so that one
-            # absurd value gives a very wide interval and not an astronomical one.
-            unit = np.where(values[beyond] < term.central[0], *term.units)
-            distance[beyond] = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
-            distance = self._capped(distance)
-            unseen = np.zeros_like(missing)
+            distance, unseen = distance_from(term.occupied, values), np.zeros_like(missing)
+            if (beyond := np.flatnonzero(distance > 0)).size:
+                # Near the data this is the distance itself. Far away it grows slowly, so that one
+                # absurd value gives a very wide interval and not an astronomical one.
+                unit = np.where(values[beyond] < term.central[0], *term.units)
+                far = np.arcsinh(np.minimum(distance[beyond], 1e30 * unit) / unit)
+                distance[beyond] = self._capped(far)
+        position = term.among_knots(values)
         if term.has_missing:
             position[missing], distance[missing] = n_knots, 0.0
         else:
             unseen |= missing
         position[unseen], distance[unseen] = term.size - 1, term.unseen_distance
-        # The last knot is reached from the one before it, so ``lower + 1`` stays in the term.
-        lower = np.minimum(position.astype(np.int64), term.size - 2)
-        return lower + start, position - lower, distance
+        return position, distance

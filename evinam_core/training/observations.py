@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evinam_core.data.columns import Column, encode
-from evinam_core.data.copies import copy_groups, first_of_each, has_repeats
+from evinam_core.data.columns import Column
+from evinam_core.data.copies import copies_among, first_of_each, has_repeats
 from evinam_core.data.limits import FEWEST_TRAINING_ROWS
 
 
@@ -28,31 +28,30 @@ def observations(
 
     Rows that differ in one of the ``labels``, such as their ids, are never copies.
     """
-    columns, values = _typed(frame)
-    kinds = [*(column.kind == "category" for column in columns), are_classes]
-    parts = [
-        pd.Categorical(part) if is_label else part
-        for part, is_label in zip([*values, target], kinds, strict=True)
-    ]
-    table = pd.DataFrame(dict(enumerate(parts)), copy=False)
+    typed = [_typed(cells) for _, cells in frame.items()]
+    columns, values = [column for column, _ in typed], [part for _, part in typed]
+    table = [*values, target]
     if not has_repeats(table):
-        return Observations(columns, values, slice(None), np.ones(len(frame), dtype=np.intp))
-    copies = copy_groups(table, labels)
-    if copies.max() + 1 < FEWEST_TRAINING_ROWS:
+        return Observations(tuple(columns), values, slice(None), np.ones(len(frame), dtype=np.intp))
+    labelled = [at for at, column in enumerate(columns) if column.kind == "category"]
+    only_labels = are_classes and len(labelled) == len(columns)
+    if only_labels or (copies := copies_among(table, labels)).max() + 1 < FEWEST_TRAINING_ROWS:
         copies = np.arange(len(frame))
     rows, sizes = np.flatnonzero(first_of_each(copies)), np.bincount(copies)
     if len(rows) < len(frame):
+        values = [part[rows] for part in values]
         # Copies would make an identifier pass for a category.
-        columns, values = _typed(frame.iloc[rows])
-    if np.ptp(sizes) or has_repeats(table.iloc[rows]):
+        for at in labelled:
+            columns[at], values[at] = _typed(frame.iloc[rows, at])
+    if np.ptp(sizes) or has_repeats([part[rows] for part in table]):
         order = _order_by_content([*values, target[rows], sizes])
         values, rows, sizes = [part[order] for part in values], rows[order], sizes[order]
-    return Observations(columns, values, rows, sizes)
+    return Observations(tuple(columns), values, rows, sizes)
 
 
-def _typed(frame: pd.DataFrame) -> tuple[tuple[Column, ...], list[np.ndarray]]:
-    columns = tuple(Column.of(cells) for _, cells in frame.items())
-    return columns, encode(columns, frame)
+def _typed(cells: pd.Series) -> tuple[Column, np.ndarray]:
+    column = Column.of(cells)
+    return column, column.encode(cells)
 
 
 def _order_by_content(columns: Sequence[np.ndarray]) -> np.ndarray:
