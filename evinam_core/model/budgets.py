@@ -53,6 +53,8 @@ PROFILE_ROWS, REST_ROWS = 200_000, 5_000
 # A row's leverage takes a look-up for each pair of terms. This bounds the rows whose left-out
 # errors calibrate the intervals.
 LEVERAGE_LOOKUPS = 20_000_000
+# A round reuses an earlier Gram matrix while no coefficient's precision is off by this share.
+PRECISION_DRIFT = 0.25
 LBFGS_MEMORY = 8
 MONOTONE_PROJECTIONS = 6
 # Beyond this many rows, a fit with pairs stops earlier.

@@ -11,7 +11,8 @@ from evinam_core.metrics import effective_rows
 from evinam_core.model.layout import Layout, Rows
 from evinam_core.training.sparse import Sparse
 
-_CELLS_AT_ONCE = 2**15
+# Products are formed in pieces that stay in the processor's cache.
+_CELLS_AT_ONCE, _FEWEST_ROWS_AT_ONCE = 2**15, 256
 
 
 class Design(Sparse):
@@ -47,6 +48,10 @@ class Design(Sparse):
 
     def select(self, keep: Tensor | None, dtype: torch.dtype) -> "Design":
         """The rows where the mask ``keep`` is set, or all of them, in another precision."""
+        if keep is not None and keep.all():
+            keep = None
+        if keep is None and dtype == self.dtype:
+            return self
         masks: Iterable[Any] = (
             [slice(None)] * len(self._blocks) if keep is None else keep.split(self._sizes)
         )
@@ -112,12 +117,14 @@ class Design(Sparse):
         For a wide table with few columns in R, this beats forming ``gram``.
         """
         gram, columns = basis.new_zeros(len(terms), len(terms)), basis.T.contiguous()
+        rises, step = columns.diff(), max(_CELLS_AT_ONCE // len(terms), _FEWEST_ROWS_AT_ONCE)
         for rows, weight in self._weighted(weights):
-            lower = rows.lower[terms]
-            features = columns.gather(1, lower).lerp_(
-                columns[:, 1:].gather(1, lower), rows.fraction[terms]
-            )
-            gram.addmm_(features.mul_(weight.sqrt()), features.T)
+            parts = (part.split(step, -1) for part in (rows.lower, rows.fraction, weight.sqrt()))
+            for lower, fraction, root in zip(*parts, strict=True):
+                knots = lower.index_select(0, terms)
+                features = columns.gather(1, knots)
+                features.addcmul_(rises.gather(1, knots), fraction.index_select(0, terms))
+                gram.addmm_(features.mul_(root), features.T)
         return gram
 
     def _weighted(self, weights: Tensor) -> Iterable[tuple[Rows, Tensor]]:
@@ -133,18 +140,30 @@ class Design(Sparse):
         moments = torch.zeros(4, size * size, dtype=torch.float64, device=self.device)
         for rows, weight in self._weighted(weights):
             lower, fraction = rows.lower[terms], rows.fraction[terms]
-            # A few terms at a time, so that their products stay in the processor's cache.
-            step = max(_CELLS_AT_ONCE // len(weight), 1)
-            for j in range(len(terms)):
-                first, both = lower[j] * size, torch.stack([weight, weight * fraction[j]])[:, None]
+            # Levels, and numbers that all sit on knots, have no fractions to sum.
+            on_knots = fraction.frac().amax(1) == 0
+            lower += fraction.long() * on_knots[:, None]
+            curves = (~on_knots).nonzero()[:, 0]
+            curve_lower, curve_fraction = lower[curves], fraction[curves]
+            step, first_curve = max(_CELLS_AT_ONCE // len(weight), 1), 0
+            for j, is_curve in enumerate((~on_knots).tolist()):
+                row = lower[j] * size
+                own = torch.stack([weight, weight * fraction[j]] if is_curve else [weight])[:, None]
                 for k in range(j, len(terms), step):
-                    cells = first + lower[k : k + step]
-                    index = cells.view(1, -1).expand(2, -1)
-                    moments[:2].scatter_add_(1, index, both.expand(-1, *cells.shape).reshape(2, -1))
-                    moments[2:].scatter_add_(1, index, (both * fraction[k : k + step]).view(2, -1))
+                    _add_to_cells(moments, row + lower[k : k + step], own)
+                for k in range(first_curve, len(curves), step):
+                    cells = row + curve_lower[k : k + step]
+                    _add_to_cells(moments[2:], cells, own * curve_fraction[k : k + step])
+                first_curve += is_curve
         w, wf, wg, wfg = moments.view(4, size, size)
         gram = w.sub_(wf.sub_(wfg)).sub_(wg)
         gram[:, 1:] += wg.sub_(wfg)[:, :-1]
         gram[1:] += wf[:-1]
         gram[1:, 1:] += wfg[:-1, :-1]
         return gram.triu_() + gram.triu(1).T
+
+
+def _add_to_cells(totals: Tensor, cells: Tensor, values: Tensor) -> None:
+    """Add each of ``values`` (m, terms or 1, n) to a row of ``totals``, at ``cells`` (terms, n)."""
+    flat = values.expand(-1, *cells.shape).reshape(len(values), -1)
+    totals[: len(values)].scatter_add_(1, cells.view(1, -1).expand_as(flat), flat)

@@ -59,12 +59,14 @@ def fit(
             pairs = [(1 + positions.index(a), 1 + positions.index(b)) for a, b in pairs]
             structure = replace(structure, interactions=pairs)
     start = problem.generator.get_state()
-    try:
-        return _fit(problem, settings, structure)
-    except NoPairError:
-        problem.generator.set_state(start)
-        problem.monitor.losses.clear()
-        return _fit(problem, settings, replace(structure, interactions=0))
+    # Counted evidence needs no autograd, whose records slow every operation on a small tensor.
+    with torch.inference_mode(settings is None):
+        try:
+            return _fit(problem, settings, structure)
+        except NoPairError:
+            problem.generator.set_state(start)
+            problem.monitor.losses.clear()
+            return _fit(problem, settings, replace(structure, interactions=0))
 
 
 def _fit(problem: Problem, settings: learned.Settings | None, structure: Structure) -> Fitted:

@@ -89,7 +89,7 @@ def _quick_fit(
         sizes = (y - posterior.sums[:, 0]).abs() / noise
         scale = sizes.quantile(0.7).clamp_min(constants.LEAST_NOISE)
         weights = design.weights * (2 * scale / sizes).clamp_max(1) / (scale * noise).square()
-        posterior.weigh(weights)
+        posterior.weigh(weights, exactly=False)
         posterior.minimise(StudentFamily.loss(y, weights), 5)
         posterior.update_smoothing(1, 2)
     posterior.minimise(StudentFamily.loss(y, weights), 5)

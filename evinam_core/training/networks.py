@@ -1,5 +1,7 @@
 """The feature networks. Each is a function of one number, so it runs on the knots alone."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -63,10 +65,30 @@ class FeatureNetworks(nn.Module):
         self.to(counts.device)
 
     def forward(self) -> Tensor:
-        hidden = nn.functional.silu(torch.baddbmm(self.bias, self.inputs, self.first))
-        outputs = torch.bmm(hidden, self.second).flatten(0, 1) * (2 / hidden.shape[2] ** 0.5)
-        outputs = nn.functional.pad(outputs, (0, 0, 0, 1))
-        return torch.addcmul(outputs.index_select(0, self.slots), self.step_scale, self.free)
+        return self.with_pullback()[0]
+
+    def with_pullback(self) -> tuple[Tensor, Callable[[Tensor], list[Tensor]]]:
+        """The table, and the chain rule from a loss's gradient by it to those by the parameters.
+
+        On networks this small, autograd's bookkeeping takes longer than the arithmetic.
+        """
+        before = torch.baddbmm(self.bias, self.inputs, self.first)
+        hidden, unit = nn.functional.silu(before), 2 / before.shape[2] ** 0.5
+        outputs = torch.bmm(hidden, self.second)
+        padded = nn.functional.pad(outputs.flatten(0, 1) * unit, (0, 0, 0, 1))
+
+        def pullback(by_table: Tensor) -> list[Tensor]:
+            by_padded = torch.zeros_like(padded).index_copy_(0, self.slots, by_table * unit)
+            by_outputs, gate = by_padded[:-1].view_as(outputs), before.sigmoid()
+            by_before = by_outputs.bmm(self.second.mT) * gate.addcmul(hidden, 1 - gate)
+            return [
+                self.inputs.mT.bmm(by_before),
+                by_before.sum(1, keepdim=True),
+                hidden.mT.bmm(by_outputs),
+                by_table * self.step_scale,
+            ]
+
+        return padded.index_select(0, self.slots).addcmul(self.step_scale, self.free), pullback
 
 
 def _waves(turns: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ class Block:
 
     @property
     def prior_variance(self) -> Tensor:
-        return (self.profiles * self.components[self.penalty_groups]).sum(1)
+        return (self.profiles * self.components.index_select(0, self.penalty_groups)).sum(1)
 
     @property
     def effective_df(self) -> Tensor:
@@ -90,16 +90,17 @@ class Block:
     def factorise(self) -> None:
         self.precision = self.design_effect / self.prior_variance + _JITTER * self.information
         matrix = self.gram.clone()
-        matrix.diagonal().add_(self.precision[self.coupled])
+        matrix.diagonal().add_(self.precision.index_select(0, self.coupled))
         self._factor, failed = torch.linalg.cholesky_ex(matrix)
         self.monitor.check(float("nan") if failed else 0.0)
         self.inverse = torch.cholesky_inverse(self._factor)
-        self.variance = 1 / (self.information + self.precision)
-        self.variance[self.coupled] = self.inverse.diagonal()
+        self.variance = (self.information + self.precision).reciprocal_()
+        self.variance.index_copy_(0, self.coupled, self.inverse.diagonal())
 
     def solve(self, gradient: Tensor) -> Tensor:
         solved = self.variance[:, None] * gradient
-        return solved.index_copy_(0, self.coupled, self.inverse @ gradient[self.coupled])
+        coupled = self.inverse @ gradient.index_select(0, self.coupled)
+        return solved.index_copy_(0, self.coupled, coupled)
 
     def update_smoothing(
         self,

@@ -1,6 +1,7 @@
 """The counted regressor's noise: feature networks, through the forwarded link of Eq. 8."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -11,7 +12,7 @@ from evinam_core.model import constants
 from evinam_core.model.families.nig import student_nll
 from evinam_core.model.noise_trend import NoiseTrend, locate
 from evinam_core.training.design import Design
-from evinam_core.training.gradient import Schedule, descend
+from evinam_core.training.gradient import Losses, Schedule, descend
 from evinam_core.training.networks import FeatureNetworks
 from evinam_core.training.problem import Problem
 from evinam_core.training.sampling import resample, validation_mask
@@ -33,8 +34,8 @@ def fit_student(residual: Tensor, weights: Tensor | None = None) -> tuple[float,
     floor = max(float(squares.quantile(0.9)) * 1e-8, 1e-30)
     scale = (2 * squares.median()).clamp_min(floor).expand_as(alpha)
     for _ in range(8):
-        weights = 1 / (2 * alpha + squares / scale)
-        scale = ((weights * squares).sum(1, True) / weights.sum(1, True)).clamp_min(floor)
+        weights = (squares / scale).add_(2 * alpha).reciprocal_()
+        scale = (weights @ squares / weights.sum(1)).clamp_min(floor)[:, None]
     best = student_nll(squares.sqrt(), scale, alpha).sum(1).argmin()
     return float(scale[best]), float(alpha[best])
 
@@ -52,16 +53,15 @@ class NoiseModel:
         self._parts = (parts / parts.sum(1, keepdim=True)).float()
         self._networks = FeatureNetworks(
             design.layout, design.counts, 1, generator, constants.NOISE_HIDDEN_UNITS
-        )
+        ).requires_grad_(False)
         self._unit = len(design.layout.spans) * math.log1p(math.exp(constants.NOISE_START))
         self._scale, self.alpha = 1.0, 3.0
         # The trend's log is a sum of cosines of the prediction's rank, and starts flat.
         frequencies = torch.arange(1, 1 + constants.NOISE_TREND_COSINES)
         waves = torch.cos(torch.pi * _TREND_RANKS[:, None] * frequencies) / frequencies
         self._waves = waves.float().to(design.device)
-        self._amounts = torch.zeros(
-            constants.NOISE_TREND_COSINES, device=design.device, requires_grad=True
-        )
+        self._amounts = self._waves.new_zeros(constants.NOISE_TREND_COSINES)
+        self._parameters = [*self._networks.parameters(), self._amounts]
         self.resume()
 
     def resume(self) -> None:
@@ -69,26 +69,36 @@ class NoiseModel:
         self._learning, self._calls = True, 0
 
     @property
-    @torch.no_grad()
     def table(self) -> Tensor:
-        table = self._shares()[:, 0].double() * self._scale
+        table = self._shares(self._networks())[:, 0].double() * self._scale
         table[0] += _LEAST_SHARE * self._scale
         return table
 
-    def _shares(self) -> Tensor:
-        return softplus(self._networks() + constants.NOISE_START) / self._unit
+    def _shares(self, raw: Tensor) -> Tensor:
+        return softplus(raw + constants.NOISE_START) / self._unit
 
     @property
-    @torch.no_grad()
     def trend(self) -> NoiseTrend:
         return NoiseTrend(self._knots, (self._waves @ self._amounts).exp().double())
 
-    def _shape(self) -> Tensor:
-        """Each row's noise, but for the overall scale."""
-        factors = self._places @ (self._waves @ self._amounts).exp()
-        return ((self._rows @ self._shares())[:, 0] + _LEAST_SHARE) * factors
+    def _shape(self) -> tuple[Tensor, Callable[[Tensor], list[Tensor]]]:
+        """Each row's noise, but for the overall scale.
 
-    @torch.no_grad()
+        Also the chain rule from a loss's gradient by the noise's log to those by the parameters.
+        """
+        raw, through_networks = self._networks.with_pullback()
+        trend = (self._waves @ self._amounts).exp()
+        sums = self._rows.spread(self._shares(raw))[:, 0].float() + _LEAST_SHARE
+        factors = trend @ self._places
+
+        def pullback(by_log: Tensor) -> list[Tensor]:
+            by_shares = self._rows.gather((by_log / sums)[:, None]).float()
+            by_raw = by_shares * (raw + constants.NOISE_START).sigmoid() / self._unit
+            by_amounts = (self._places @ (by_log / factors) * trend) @ self._waves
+            return [*through_networks(by_raw), by_amounts]
+
+        return sums * factors, pullback
+
     def rescale(self, residual: Tensor, gamma: Tensor) -> None:
         """Fit the overall scale and α, keeping the shares' proportions."""
         ranks = _TREND_RANKS.to(gamma.device)
@@ -96,11 +106,10 @@ class NoiseModel:
         # An even part keeps the knots apart where many predictions are equal.
         self._knots = 0.9 * knots + 0.1 * (knots[0] + ranks * (knots[-1] - knots[0] + 1e-3))
         lower, fraction = locate(self._knots, gamma)
-        places = gamma.new_zeros(len(gamma), len(ranks)).scatter_(
-            1, lower[:, None], 1 - fraction[:, None]
-        )
-        self._places = places.scatter_(1, lower[:, None] + 1, fraction[:, None]).float()
-        shape = self._shape()
+        lower, fraction = lower[None], fraction[None].float()
+        places = fraction.new_zeros(len(ranks), len(gamma))
+        self._places = places.scatter_(0, lower, 1 - fraction).scatter_(0, lower + 1, fraction)
+        shape = self._shape()[0]
         weights = self._rows.weights if self._rows.is_weighted else None
         squared, self.alpha = fit_student(residual / shape, weights)
         self._scale = max(math.sqrt(squared), constants.LEAST_NOISE)
@@ -114,12 +123,6 @@ class NoiseModel:
         if not self._learning or n < constants.FEWEST_ROWS_FOR_NOISE_NETWORKS:
             return
         standard = (residual / self._scale).clamp(-1e8, 1e8).float()
-        alpha = standard.new_tensor(self.alpha)
-
-        def losses(_: int) -> tuple[Tensor, float]:
-            squared = self._shape().square()
-            train, validation = self._parts @ student_nll(standard, squared, alpha)
-            return train, float(validation.detach())
 
         # A gain of less than about half a nat over the held-out rows is chance.
         tolerance = max(3e-4, 3 / n)
@@ -130,8 +133,18 @@ class NoiseModel:
             tolerance,
             warm_up=4,
         )
-        gain = descend(
-            [*self._networks.parameters(), self._amounts], losses, schedule, self._monitor
-        )
+        gain = descend(self._parameters, lambda _: self._losses(standard), schedule, self._monitor)
         # The first residuals come from a rough fit. After those, no gain means none is to be had.
         self._learning, self._calls = gain > 0 or self._calls == 0, self._calls + 1
+
+    def _losses(self, standard: Tensor) -> Losses:
+        """The Student-t's negative log-likelihood of residuals in units of the overall scale."""
+        (shape, pullback), alpha = self._shape(), self.alpha
+        nll = student_nll(standard, shape.square(), shape.new_tensor(alpha))
+        training, validation = (self._parts @ nll).tolist()
+
+        def gradients() -> list[Tensor]:
+            ratios = (standard / shape).square() / (2 * alpha)
+            return pullback(self._parts[0] * ((2 * alpha + 1) / (1 + ratios) - 2 * alpha))
+
+        return Losses(training, validation, gradients)

@@ -138,8 +138,8 @@ class Posterior:
         return [leave_out(block, groups, self._slope, self._weights) for block in self.blocks]
 
     def _parts(self, coefficients: Tensor) -> list[tuple[Block, Tensor]]:
-        sizes = [len(block.profiles) for block in self.blocks]
-        return list(zip(self.blocks, coefficients.split(sizes), strict=True))
+        sizes = [block.profiles.shape[0] for block in self.blocks]
+        return list(zip(self.blocks, coefficients.split_with_sizes(sizes), strict=True))
 
     def _spread(self, coefficients: Tensor) -> Tensor:
         first, *others = (b.rows.spread(b.expand(part)) for b, part in self._parts(coefficients))
@@ -228,4 +228,4 @@ class Posterior:
 
 
 def _dot(a: Tensor, b: Tensor) -> float:
-    return float(torch.dot(a.reshape(-1), b.reshape(-1)))
+    return float(a.ravel().dot(b.ravel()))

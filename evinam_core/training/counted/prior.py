@@ -77,7 +77,7 @@ class Prior:
 
 def make_prior(layout: Layout, counts: Tensor) -> Prior:
     rows_at = counts.cpu().numpy()
-    blocks = [scipy.sparse.coo_array(np.eye(2, 1))]
+    blocks: list[np.ndarray | scipy.sparse.sparray] = [np.eye(2, 1)]
     profiles = [np.eye(1, N_PROFILES)]
     level_groups, terms, slopes = {}, [0], []
     for index in sorted(range(len(layout.terms)), key=lambda index: layout.spans[1 + index].start):
@@ -86,35 +86,36 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
         if term.is_category:
             level_groups[span.stop - 1] = len(profiles)
         if term.is_category and not layout.joint[index]:
-            blocks.append(scipy.sparse.eye_array(term.size, term.size - 1))
+            blocks.append(scipy.sparse.eye_array(term.size, term.size - 1, format="csr"))
             profiles.append(_level_profiles(term.size - 1))
             continue
         basis, parts = level_basis(term.size - 1) if term.is_category else curve_basis(term, share)
         basis[:-1] -= share @ basis / max(share.sum(), 1e-9)
-        blocks.append(scipy.sparse.coo_array(basis))
+        blocks.append(basis)
         if layout.joint[index]:
             terms += [1 + index] * basis.shape[1]
         elif len(term.knots) > 1:
             slopes.append(sum(map(len, profiles)) + len(term.knots) - 2)
         profiles += parts
 
-    def sparse(matrix: scipy.sparse.sparray) -> Tensor:
-        matrix = matrix.tocsr()
-        starts, columns, values = map(
-            torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data)
+    def with_squares(matrix: scipy.sparse.csr_array) -> tuple[Tensor, Tensor]:
+        starts, columns, values = (
+            torch.from_numpy(part).to(counts.device)
+            for part in (matrix.indptr, matrix.indices, matrix.data)
         )
-        return csr(starts, columns, values, matrix.shape).to(counts.device)
+        plain = csr(starts, columns, values, matrix.shape)
+        return plain, csr(starts, columns, values.square(), matrix.shape)
 
-    stacked = scipy.sparse.block_diag(blocks, format="csr")
+    stacked = _block_diagonal(blocks)
+    (plain, squares), (plain_t, squares_t) = with_squares(stacked), with_squares(stacked.T.tocsr())
     penalty_groups = np.repeat(np.arange(len(profiles)), [len(part) for part in profiles])
     return Prior(
-        basis=sparse(stacked),
-        basis_t=sparse(stacked.T),
-        squares=sparse(stacked.power(2)),
-        squares_t=sparse(stacked.T.power(2)),
+        basis=plain,
+        basis_t=plain_t,
+        squares=squares,
+        squares_t=squares_t,
         joint_blocks=[
-            torch.from_numpy(block.toarray()).to(counts.device)
-            for block in blocks[: len(layout.joint_terms)]
+            torch.from_numpy(block).to(counts.device) for block in blocks[: len(layout.joint_terms)]
         ],
         terms=torch.tensor(terms, device=counts.device),
         profiles=torch.from_numpy(np.concatenate(profiles)).to(counts.device),
@@ -123,6 +124,19 @@ def make_prior(layout: Layout, counts: Tensor) -> Prior:
         level_groups=level_groups,
         slopes=slopes,
     )
+
+
+def _block_diagonal(blocks: list[np.ndarray | scipy.sparse.sparray]) -> scipy.sparse.csr_array:
+    """``scipy.sparse.block_diag``, which is slow to check many small blocks."""
+    rows, columns, values, height, width = [], [], [], 0, 0
+    for block in blocks:
+        row, column = block.nonzero()
+        rows.append(row + height)
+        columns.append(column + width)
+        values.append(block[row, column])
+        height, width = height + block.shape[0], width + block.shape[1]
+    places = np.concatenate(rows), np.concatenate(columns)
+    return scipy.sparse.csr_array((np.concatenate(values), places), (height, width))
 
 
 def _level_profiles(n_levels: int) -> np.ndarray:

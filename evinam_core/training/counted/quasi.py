@@ -66,7 +66,7 @@ def fit_quasi(
         dispersion = _dispersion(y, midway, k, kept) * n / left
         weights = kept * design.n_effective / design.n_rows / dispersion
         pairing.before_round(round_, errors)
-        last = (
+        last = round_ - pairing.start == constants.MOST_ROUNDS - 1 or (
             round_ - pairing.start >= constants.FEWEST_ROUNDS
             and monitor.losses[-1] > (1 - constants.ROUND_GAIN) * monitor.losses[-2]
         )

@@ -43,7 +43,7 @@ def fit_regression(
     y, n, generator, monitor = target.standard, design.n_rows, problem.generator, problem.monitor
     posterior = Posterior(design, 1, 1.0, problem, prior)
     sample = sample_mask(n, budgets.NOISE_ROWS, generator, design.device)
-    noise = NoiseModel(design.select(sample, torch.float32), y[sample], sample, problem)
+    noise = NoiseModel(design.select(sample, design.dtype), y[sample], sample, problem)
     weights = torch.where(target.outliers, 1e-6 / y.square().clamp_min(1), 2.0)
     weights = weights * design.weights * design.n_effective / n
     monitor.report(0.0, target.inlier_mean(y.abs()))

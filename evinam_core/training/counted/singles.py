@@ -1,5 +1,7 @@
 """The block of the posterior that holds the intercept and every feature's own shape."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -13,6 +15,14 @@ from evinam_core.training.design import Design
 # With fewer coupled coefficients per term than this, a dense product beats counting pairs.
 _DENSE_BELOW = 8
 _NO_VARIANCE = 1e-100
+
+
+class _Gram(NamedTuple):
+    """A Gram matrix, with the coefficients and the ``information`` that it was formed for."""
+
+    matrix: Tensor
+    coupled: Tensor
+    information: Tensor
 
 
 class Singles(Block):
@@ -36,6 +46,7 @@ class Singles(Block):
         self.most_coupled = budgets.COUPLED_COEFFICIENTS
         self._generator = generator
         self._sample: tuple[Design, Tensor, Tensor] | None = None
+        self._formed: _Gram | None = None
 
     def fix_at_zero(self, penalty_groups: Tensor) -> None:
         self.components[penalty_groups], self.free[penalty_groups] = _NO_VARIANCE, False
@@ -50,12 +61,29 @@ class Singles(Block):
         """A long table's precision comes from a sample: a larger one if wanted ``exactly``."""
         self.information = self.diagonal(weights)
         coupled = self.couple(len(self.prior.terms), self.most_coupled)
-        self.gram = self._gram(weights, exactly)
+        gram = None if exactly else self._earlier_gram()
+        if gram is None:
+            gram = self._gram(weights, exactly)
+            self._formed = _Gram(gram, coupled, self.information.clone())
+        self.gram = gram
         self.information[coupled] = self.gram.diagonal()
         self.factorise()
 
+    def _earlier_gram(self) -> Tensor | None:
+        """The last one formed, rescaled, if each coefficient's precision is then about right."""
+        if self._formed is None or not torch.isin(self.coupled, self._formed.coupled).all():
+            return None
+        matrix, coupled, earlier = self._formed
+        factor = self.information[0] / earlier[0]
+        precision = self.information + 1 / self.prior_variance
+        changes = (self.information - factor * earlier).abs() / precision
+        if changes[self.coupled].max() > budgets.PRECISION_DRIFT:
+            return None
+        places = torch.searchsorted(coupled, self.coupled)
+        return matrix.index_select(0, places).index_select(1, places).mul_(factor)
+
     def diagonal(self, weights: Tensor) -> Tensor:
-        """(P,): about the diagonal of ``RᵀBᵀWBR``, with a row between two knots split over them."""
+        """(P,): about the diagonal of ``RᵀBᵀWBR``, with a row split between its two knots."""
         return (self.prior.squares_t @ self.design.gather(weights[:, None]))[:, 0]
 
     def use_sandwich(self, squared_scores: Tensor) -> None:
@@ -82,6 +110,7 @@ class Singles(Block):
         """Σ over the knots. An unseen level has the levels' prior variance, as a random effect."""
         joint = self.variance[: len(self.prior.terms)].diag()
         joint[self.coupled[:, None], self.coupled] = self.inverse
+        joint = self.prior.expand(self.prior.expand(joint).T)
         covariance, groups = self._over_knots(joint, self.variance), self.prior.level_groups
         covariance.diagonal[list(groups)] = self.components[list(groups.values()), 0]
         return covariance
@@ -112,13 +141,15 @@ class Singles(Block):
 
     def diagonal_covariance(self, variances: Tensor) -> Covariance:
         """Σ over the knots, for independent coefficients with these ``variances`` (P,)."""
-        return self._over_knots(variances[: len(self.prior.terms)].diag(), variances)
+        blocks = self.prior.joint_blocks
+        parts = variances[: len(self.prior.terms)].split([block.shape[1] for block in blocks])
+        joint = (block * part @ block.T for block, part in zip(blocks, parts, strict=True))
+        return self._over_knots(torch.block_diag(*joint), variances)
 
     def _over_knots(self, joint: Tensor, variances: Tensor) -> Covariance:
+        """``joint`` is over the knots already. The other terms' part comes from ``variances``."""
         others = variances.clone()
-        others[: len(joint)] = 0
-        for _ in range(2):
-            joint = self.prior.expand(joint).T
+        others[: len(self.prior.terms)] = 0
         slopes = torch.zeros_like(others)
         slopes[self.prior.slopes] = others[self.prior.slopes]
         diagonal = (self.prior.squares @ (others - slopes)[:, None])[:, 0]

@@ -10,7 +10,7 @@ from torch.nn.functional import one_hot
 
 from evinam_core.model import budgets
 from evinam_core.progress import Monitor
-from evinam_core.training.gradient import Schedule, descend
+from evinam_core.training.gradient import Losses, Schedule, descend
 from evinam_core.training.learned.heads import Head
 from evinam_core.training.problem import Problem
 from evinam_core.training.sampling import sample_mask, validation_mask
@@ -67,8 +67,9 @@ def validation_rows(
 def train(network: Network, batches: Batches, schedule: Schedule, monitor: Monitor) -> int:
     """Leave ``network`` at its best, and return the number of steps taken."""
     head, steps = network.head, 0
+    trained = [parameter for parameter in network.parameters() if parameter.numel()]
 
-    def step_losses(step: int) -> tuple[Tensor, float]:
+    def step_losses(step: int) -> Losses:
         nonlocal steps
         steps, state = step + 1, network()
         rows, y, weights = batches.training[step % len(batches.training)]
@@ -82,7 +83,8 @@ def train(network: Network, batches: Batches, schedule: Schedule, monitor: Monit
         if step % STEPS_PER_REPORT == 0:
             # How many steps early stopping will allow is not known, so the bar slows as it goes.
             monitor.report(0.95 * step / (step + 150), validation)
-        return network.judge(loss, watched)
+        loss, watched = network.judge(loss, watched)
+        return Losses(float(loss.detach()), watched, lambda: torch.autograd.grad(loss, trained))
 
-    descend(network.parameters(), step_losses, schedule, monitor)
+    descend(trained, step_losses, schedule, monitor)
     return steps

@@ -8,9 +8,11 @@ from evinam_core.model.covariance import Covariance
 from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
 from evinam_core.progress import Monitor
+from evinam_core.training.counted.noise import NoiseModel
 from evinam_core.training.counted.pairs.block import make_grid
 from evinam_core.training.counted.posterior import Posterior
 from evinam_core.training.counted.prior import make_prior
+from evinam_core.training.counted.singles import Singles
 from evinam_core.training.design import Design
 from evinam_core.training.problem import Problem
 from evinam_core.training.sparse import Sparse
@@ -129,3 +131,38 @@ def test_the_posterior_mode_equals_a_direct_solve(problem, monkeypatch):
     weighted = features.T * weights
     expected = features @ torch.linalg.solve(weighted @ features + penalty, weighted @ y)
     torch.testing.assert_close(posterior.sums, expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("unevenness", "exactly", "reused"),
+    [(0.05, False, True), (0.05, True, False), (9, False, False)],
+)
+def test_a_gram_matrix_is_reused_only_for_weights_that_are_nearly_in_proportion(
+    problem, unevenness, exactly, reused
+):
+    design, dense = problem
+    block = Singles(design, 1.0, torch.Generator(), Monitor())
+    first = torch.full((len(dense),), 100.0, dtype=torch.float64)
+    second = first * (1 + unevenness * dense[:, 2]) / 5
+    block.weigh(first, exactly=False)
+    block.weigh(second, exactly)
+    features = (dense @ block.prior.basis.to_dense())[:, block.coupled]
+    weights = first * second.sum() / first.sum() if reused else second
+    torch.testing.assert_close(block.gram, features.T @ (weights[:, None] * features))
+
+
+def test_the_noise_gradients_equal_those_of_autograd(problem, monkeypatch):
+    design, dense = problem
+    y, generator = draw(len(dense)) - 0.5, torch.Generator().manual_seed(0)
+    given = Problem((), [], y.numpy(), 0, generator, CPU, Monitor())
+    noise = NoiseModel(design, y, torch.ones(len(y), dtype=torch.bool), given)
+    noise.rescale(y, y.flip(0))
+    for parameter in noise._parameters:
+        parameter += 0.3 * torch.randn(parameter.shape, generator=generator)
+    found = noise._losses(y.float()).gradients()
+
+    monkeypatch.setattr(design, "spread", lambda table: dense.float() @ table)
+    parameters = [parameter.requires_grad_() for parameter in noise._parameters]
+    law = torch.distributions.StudentT(2 * noise.alpha, 0, noise._shape()[0])
+    expected = torch.autograd.grad(-noise._parts[0] @ law.log_prob(y.float()), parameters)
+    torch.testing.assert_close(found, expected)
