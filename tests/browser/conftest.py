@@ -15,12 +15,17 @@ ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 90_000
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
+def installed(*names):
+    """The path of the first of these programs. Without any the test skips, but in CI it fails."""
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
-        (pytest.fail if os.getenv("CI") else pytest.skip)("Chromium is not installed.")
+        (pytest.fail if os.getenv("CI") else pytest.skip)(f"{names[0]} is not installed.")
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = installed("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)

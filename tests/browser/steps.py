@@ -53,3 +53,11 @@ def download(page, key):
     with page.expect_download() as file:
         page.locator(f".st-key-{key}-download button:visible").click()
     return pd.read_csv(file.value.path())
+
+
+def take(page, button, folder):
+    """Click a download button, and give the path of its file in ``folder``."""
+    with page.expect_download() as file:
+        page.get_by_test_id("stDownloadButton").get_by_role("button", name=button).click()
+    file.value.save_as(path := folder / file.value.suggested_filename)
+    return path

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import chart, go_to, press, sees, settle, upload
+from tests.browser.steps import chart, go_to, press, sees, settle, take, upload
 
 ODD_AGES, ODD_REGION = [7, 150, 333], 90
 
@@ -30,13 +30,6 @@ def loans(month):
 def saved(table, path):
     """As a German Excel saves a CSV file."""
     table.to_csv(path, index=False, sep=";", decimal=",", encoding="cp1252")
-    return path
-
-
-def take(page, button, folder):
-    with page.expect_download() as file:
-        page.get_by_test_id("stDownloadButton").get_by_role("button", name=button).click()
-    file.value.save_as(path := folder / file.value.suggested_filename)
     return path
 
 

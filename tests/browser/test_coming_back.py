@@ -5,8 +5,8 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import follow, go_to, press, sees, settle, upload
-from tests.browser.test_analyst import loans, saved, take
+from tests.browser.steps import follow, go_to, press, sees, settle, take, upload
+from tests.browser.test_analyst import loans, saved
 
 NOTE = "Nobody is that old"
 # Once a file called "kill" exists, the server dies with a write done but not yet committed.

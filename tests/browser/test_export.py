@@ -7,8 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-from tests.browser.steps import go_to, press, sees, settle
-from tests.browser.test_analyst import take
+from tests.browser.steps import go_to, press, sees, settle, take
 from tests.evinam_core.export.models import case
 
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import chart, go_to, press, sees, settle, upload
-from tests.browser.test_analyst import loans, take
+from tests.browser.steps import chart, go_to, press, sees, settle, take, upload
+from tests.browser.test_analyst import loans
 
 
 @pytest.fixture(scope="module")

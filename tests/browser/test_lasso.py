@@ -5,8 +5,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from evinam_core import EviNAMRegressor
-from tests.browser.steps import chart, download, press, sees, settle
-from tests.browser.test_analyst import take
+from tests.browser.steps import chart, download, press, sees, settle, take
 
 # Where two values of an axis are on the screen. They are as the figure has them.
 ON_SCREEN = """(plot, [x, y]) => {
