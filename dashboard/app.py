@@ -32,6 +32,8 @@ def main() -> None:
     st.set_page_config(page_title=f"{page.title} · EviNAM")
 
     came_from, st.session_state["page"] = st.session_state.get("page", page.title), page.title
+    if came_from != page.title:
+        ui.forget_widgets()
     if page is learn and came_from != page.title and not st.query_params:
         # On leaving Learn, Streamlit puts its address in the history without the query, so Back
         # would reset the lessons. A rerun restores their settings from the session instead.

@@ -66,7 +66,8 @@ def ranked_shapes(trained: Trained) -> list[Any]:
 def chosen_class(trained: Trained, default: int | None = None) -> Any:
     """The one class that every page explains, or None for a regressor.
 
-    Until one is picked it is the second of two, and of more the one at ``default``, or the first.
+    Until one is picked, of two it is a rare one or else the second. Of more it is the one at
+    ``default``, or the first.
     """
     return (
         trained.classifier.classes_[_class_position(trained, default)]
@@ -78,7 +79,10 @@ def chosen_class(trained: Trained, default: int | None = None) -> Any:
 def _class_position(trained: Trained, default: int | None) -> int:
     if trained.picks.target_class is not None:
         return trained.picks.target_class
-    return 1 if trained.n_classes == 2 else default or 0
+    if trained.n_classes != 2:
+        return default or 0
+    scores, first = trained.scores, format_value(trained.classifier.classes_[0])
+    return 0 if scores and scores.has_rare_class and scores.case_class == first else 1
 
 
 def pick_class(

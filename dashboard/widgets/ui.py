@@ -94,6 +94,14 @@ def set_widget(key: str, value: Any) -> None:
         sent.add(key)
 
 
+def forget_widgets() -> None:
+    """Make `set_widget` send every value again, since the browser has dropped its widgets.
+
+    Streamlit keeps their state under their keys, so they would come back showing their defaults.
+    """
+    st.session_state.pop(_SENT, None)
+
+
 def guard_fields() -> None:
     """On every page, make Escape change nothing, and typed text count without Enter."""
     script = (files.ASSETS / "fields.js").read_text(encoding="utf-8")
@@ -101,12 +109,8 @@ def guard_fields() -> None:
 
 
 def stop() -> NoReturn:
-    """End the page here.
-
-    Streamlit then keeps the state of widgets that the browser drops, so they would come back
-    showing their defaults unless `set_widget` sent their values again.
-    """
-    st.session_state.pop(_SENT, None)
+    """End the page here."""
+    forget_widgets()
     st.stop()
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.widgets import ui, verdict
+from dashboard.widgets.picks import chosen_class
 from dashboard.workspace import comparison
 from dashboard.workspace.comparison import evaluation
 from dashboard.workspace.trained import Trained
@@ -173,15 +174,24 @@ def _show_reliability(trained: Trained) -> None:
     st.subheader("Do its chances come true?")
     target, classes = trained.model.target_name_, evaluation(trained).classes
     curve = _once(trained, "calibration", lambda: evaluation(trained).calibration)
+    shown = chosen_class(trained) if len(classes) == 2 else None
+    if shown is not None and shown == classes[0]:
+        curve = _of_other_class(curve)
     st.markdown(_calibration_verdict(curve, "chances near {} came true {} of the time"))
-    second = outcome(target, classes[1]) if len(classes) == 2 else None
     ui.chart(
-        plots.reliability_figure(curve, second),
+        plots.reliability_figure(curve, None if shown is None else outcome(target, shown)),
         "reliability",
         data=curve,
         below="Reliability diagram: the rows are ranked by their chance, and cut into parts. A "
         "part that was given 20% should come true 20% of the time." + _rows_note(trained),
     )
+
+
+def _of_other_class(curve: pd.DataFrame) -> pd.DataFrame:
+    """The reliability curve of one of two classes, as that of the other."""
+    chances = {name: 1 - curve[name] for name in ("promised", "expected", "observed")}
+    mirrored = curve.assign(**chances, low=1 - curve["high"], high=1 - curve["low"])
+    return mirrored.iloc[::-1].reset_index(drop=True)
 
 
 def _rows_note(trained: Trained) -> str:
