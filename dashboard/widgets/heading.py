@@ -10,7 +10,7 @@ from dashboard.workspace.trained import Trained
 def show(title: str, purpose: str) -> tuple[Trained, DeltaGenerator]:
     """The model, and a row for controls beside the title. ``{}`` in ``purpose`` is the target."""
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    words = row.container(gap=None)
+    words = row.container(gap=None, key="heading")
     words.title(title)
     trained = ui.need_model()
     source = f"{'Data' if trained.dataset else 'Saved model'}: {ui.literal(trained.title)}"

@@ -38,7 +38,7 @@ def edited_terms(model: GlassBox, *rows: pd.DataFrame) -> set[Hashable]:
 
 def edited_tag(words: str = "edited") -> str:
     """The mark in a chart's label."""
-    return f"<span style='color:{style.EDITED}'>✎ {words}</span>"
+    return f"<span style='color:{style.EDITED};font-weight:bold'>✎ {words}</span>"
 
 
 def spans_of(panel: Curve | Separate, marked: np.ndarray) -> Spans:

@@ -103,7 +103,6 @@ def add_dots(
             cliponaxis=False,
         )
     figure.update_layout(
-        modebar={"orientation": "v", "bgcolor": "rgba(0,0,0,0)", "color": style.NEUTRAL},
         # A lasso takes all rows inside it, so none may be hidden by a click on the legend.
         legend={"itemclick": False, "itemdoubleclick": False, "itemsizing": "constant"},
     )

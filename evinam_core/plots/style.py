@@ -57,6 +57,13 @@ LAYOUT = {
     "paper_bgcolor": "rgba(0,0,0,0)",
     "plot_bgcolor": "rgba(0,0,0,0)",
     "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "title": None},
+    # Plotly gives the tools of a transparent chart a dark box, and lays them over the legend.
+    "modebar": {
+        "orientation": "v",
+        "bgcolor": "rgba(0,0,0,0)",
+        "color": NEUTRAL,
+        "activecolor": MAIN,
+    },
     "hoverlabel": {"align": "left", "namelength": -1},
 }
 

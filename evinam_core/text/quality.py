@@ -122,7 +122,10 @@ def _verdict(scores: "Scores", target: str, strong: Callable[[str], str]) -> str
             f"tested on {cases}."
         )
     if scores.verdict == "better":
-        return f"The model is {strong('better than chance')}, judged on {cases}."
+        # The next sentence counts the rows, so the cases are named only if they are something else.
+        are_rows = scores.cases == scores.rows and not scores.groups
+        basis = "" if are_rows else f", judged on {cases}"
+        return f"The model is {strong('better than chance')}{basis}."
     return f"The model is {strong('no better than chance')}, as far as can be told from {cases}."
 
 

@@ -21,6 +21,7 @@ from evinam_core.text.decisions import rule
 
 _LEAST, _FLAGGED, _ALL = "The least trustworthy", "All flagged", "All rows"
 _QUICK_IN_EXCEL = 10_000
+_APOSTROPHE = "Text that a spreadsheet would run, such as =A1, gets an apostrophe before it."
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -67,6 +68,7 @@ def show(screened: ReviewTable) -> None:
                 partial(_file, write, make),
                 file_name=f"{stem}-{ending[scope]}.{suffix}",
                 mime=mime,
+                help=_APOSTROPHE if label == "CSV" else None,
                 on_click="ignore",
                 disabled=refused or not count,
                 icon=":material/download:",
@@ -75,7 +77,6 @@ def show(screened: ReviewTable) -> None:
     st.caption(
         f"{count:,} row{'s' * (count != 1)} {'in their own order' if most is None else 'by rank'}, "
         "with reasons, your columns as they were, predictions and your marks."
-        " In CSV, text that a spreadsheet would run, such as =A1, gets an apostrophe before it."
         + refusal
         + f" {rule(source.model, ui.literal)}".rstrip()
     )

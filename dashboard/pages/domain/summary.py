@@ -66,12 +66,17 @@ def progress(screened: ReviewTable) -> str:
 def show_shifts(screened: ReviewTable) -> None:
     shifts = screened.screening.shifts
     shifted = shifts[shifts["shifted"]]
+    # A date that has run on past training's is not tested, and would only add a long bar.
+    dates = [each.name for each in screened.source.model.columns_ if each.kind == "date"]
+    later = shifts.index.isin(dates) & (shifts["p_value"] == 1) & (shifts["shift"] > 0)
     st.subheader("Which columns have shifted?", anchor=False)
     if shifted.empty:
-        st.markdown("**None.** No column differs from training by more than chance explains.")
+        st.markdown("**None clearly.** The differences below are small, or could be chance.")
     else:
         st.markdown(f"**{len(shifted):,} of {len(shifts):,}**, by more than chance explains.")
-    for feature, row in (shifts if shifted.empty else shifted).head(_MOST_SHIFTS).iterrows():
+    for feature, row in (
+        (shifts[~later] if shifted.empty else shifted).head(_MOST_SHIFTS).iterrows()
+    ):
         name, share = (
             ui.literal(shorten(str(feature), 40)),
             ui.literal(format_percent(row["shift"])),
@@ -83,6 +88,7 @@ def show_shifts(screened: ReviewTable) -> None:
     more = len(shifted) - _MOST_SHIFTS
     st.caption(
         "A bar is the share of rows that would have to change for the column to match training."
+        + " Later dates are expected, and are left out." * bool(later.any())
         + f" The download has {more:,} more that shifted." * (more > 0)
     )
     with st.container(horizontal=True, horizontal_alignment="right"):

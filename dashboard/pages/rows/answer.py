@@ -77,6 +77,11 @@ def show_waterfall(
     edited = edited_terms(trained.glass_box, shown)
     steps = row_steps(explanation, shown, written=unread, edited=edited)
     note = _how_bars_combine(explanation)
+    if explanation.target_class is not None:
+        note += (
+            " The bars are scaled together to lead from the average chance to this one, so their "
+            "factors can differ from the shapes'."
+        )
     if steps["step"].isin(explanation.pairs).any():
         note += "  \nA pair (a × b) is what two values do together, beyond their own bars."
     if "edited" in steps:

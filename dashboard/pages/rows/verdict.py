@@ -41,6 +41,11 @@ def show_verdict(verdict: pd.Series) -> None:
     """One row of ``check_domain``, at the visitor's threshold."""
     if verdict["flagged"]:
         st.warning(f"**Out of domain.** {ui.literal(verdict['reason'])}", icon=":material/flag:")
+    elif verdict["p_value"] > 0.5:
+        st.success(
+            "**Not flagged.** It looks no odder than most ordinary rows.",
+            icon=":material/verified:",
+        )
     else:
         share = ui.literal(format_percent(verdict["p_value"]))
         st.success(

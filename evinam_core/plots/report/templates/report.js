@@ -5,7 +5,6 @@ const template = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 13, color: "#39424e" },
     xaxis: axis,
     yaxis: axis,
-    modebar: { bgcolor: "rgba(0,0,0,0)", color: "#858c97", activecolor: "#39424e" },
   },
 };
 

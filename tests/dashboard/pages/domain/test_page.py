@@ -261,7 +261,7 @@ def test_excel_is_not_offered_for_a_text_that_no_cell_holds(trained, open_page):
         return not widget(app.get("download_button"), "Excel").proto.disabled
 
     app = screen(open_page, new_houses())
-    assert offered(app) and "apostrophe" in text_of(app)
+    assert offered(app) and "apostrophe" in widget(app.get("download_button"), "CSV").proto.help
     upload(app, new_houses().assign(essay=["word " * 7000] + [""] * 59))
     assert not offered(app) and "longer than an Excel cell holds" in text_of(app)
 
