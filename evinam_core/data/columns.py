@@ -71,7 +71,7 @@ class Column:
     @classmethod
     def of(cls, values: pd.Series) -> "Column":
         """Type a training column by its dtype or, for Python objects, by what it holds."""
-        if _holds_plain_numbers(values):
+        if _are_plain_numbers(cells_of(values)):
             return cls(values.name, "number")
         held = types.infer_dtype(values) if values.dtype == object else ""
         if types.is_complex_dtype(values) or held == "complex":
@@ -117,8 +117,8 @@ class Column:
         if self.kind == "category":
             codes, labels = _factorise(values)
             return np.array([*map(self._position, labels), np.nan])[codes]
-        if self.kind == "number" and _holds_plain_numbers(values):
-            numbers = np.asarray(cells_of(values), dtype=np.float64)
+        if self.kind == "number" and _are_plain_numbers(cells := cells_of(values)):
+            numbers = np.asarray(cells, dtype=np.float64)
         else:
             numbers = self._parsed(values)
         infinite = np.isinf(numbers)
@@ -217,8 +217,8 @@ def match_columns(
     return [positions[0] for positions in found.values()]
 
 
-def _holds_plain_numbers(values: pd.Series) -> bool:
-    return isinstance(dtype := values.dtype, np.dtype) and dtype.kind in "fiu"
+def _are_plain_numbers(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu"
 
 
 def _is_quantity(values: pd.Series) -> bool:

@@ -58,9 +58,8 @@ def is_clock(cells: pd.Series) -> bool:
     # The reader orders times of day, and leaves them unordered when asked for labels.
     if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.cat.ordered:
         return False
-    known = cells.head(50).dropna()
-    known = known if len(known) else cells.dropna().head(50)
-    if not len(known) or ":" not in str(known.iloc[0]):
+    known = np.flatnonzero(pd.notna(cells.array))
+    if not len(known) or ":" not in str(cells.iloc[known[0]]):
         return False
     return bool(pd.Series(cells.dropna().unique()).astype(str).str.fullmatch(_CLOCK).all())
 

@@ -70,13 +70,14 @@ def evident_order(levels: Sequence[str]) -> tuple[str, ...] | None:
     """
     if len(levels) > _MOST_LEVELS:
         return None
-    last = sorted(level for level in levels if _words(level) in _OFF_SCALE)
+    words = {level: _words(level) for level in levels}
+    last = sorted(level for level in levels if words[level] in _OFF_SCALE)
     rest = sorted(level for level in levels if level not in last)
     if len(rest) < 2:
         return None
     for steps in _STEPS:
-        if all(_words(level) in steps for level in rest):
-            return (*sorted(rest, key=lambda level: steps[_words(level)]), *last)
+        if all(words[level] in steps for level in rest):
+            return (*sorted(rest, key=lambda level: steps[words[level]]), *last)
     ranges = _by_range(rest)
     return (*ranges, *last) if ranges else None
 
@@ -86,9 +87,13 @@ def _words(label: str) -> str:
 
 
 def _by_range(levels: list[str]) -> list[str] | None:
-    spans = {level: span for level in levels if (span := _span(level))}
+    spans = {}
+    for level in levels:
+        if not (span := _span(level)):
+            return None
+        spans[level] = span
     # Bare numbers, such as postcodes, may be mere codes.
-    if len(spans) < len(levels) or all(low == high for low, high in spans.values()):
+    if all(low == high for low, high in spans.values()):
         return None
     ordered = sorted(levels, key=spans.__getitem__)
     apart = all(spans[a][1] <= spans[b][0] for a, b in pairwise(ordered))

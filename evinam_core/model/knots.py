@@ -14,6 +14,8 @@ from evinam_core.data.columns import Column
 from evinam_core.data.cycles import Cycle
 from evinam_core.model import constants, support
 
+_VALUES_WORTH_SORTING = 2_000
+
 
 @dataclass(frozen=True)
 class DatePart:
@@ -90,11 +92,25 @@ class Term:
         """Each value's position: 2.5 is midway between the third knot and the fourth."""
         if self.is_category or not len(self.knots):
             return values
-        return np.interp(values, self.knots, self._positions)
+        # Searching the knots is three times as fast when each value is near the one before it.
+        order = _rough_order(values, *self.central)
+        positions = np.empty(len(values))
+        positions[order] = np.interp(values[order], self.knots, self._positions)
+        return positions
 
     @cached_property
     def _positions(self) -> np.ndarray:
         return np.arange(len(self.knots), dtype=np.float64)
+
+
+def _rough_order(values: np.ndarray, low: float, high: float) -> np.ndarray | slice:
+    """An order in which the values between ``low`` and ``high`` nearly ascend, by a radix sort."""
+    if len(values) < _VALUES_WORTH_SORTING:
+        return slice(None)
+    # A missing or distant value gets an arbitrary key, which costs nothing but time.
+    with np.errstate(all="ignore"):
+        keys = ((values - low) / (high - low) * 2**15).astype(np.int32).astype(np.uint16)
+    return keys.argsort(kind="stable")
 
 
 def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
@@ -138,10 +154,12 @@ def make_term(column: Column, values: np.ndarray, n_knots: int) -> Term:
     below = np.cumsum(counts) / len(present)
     low, high = distinct[np.searchsorted(below, [0.005, 0.995])]
     knots = _at_quantiles(distinct, below, n_knots)
-    knots = _fill_gaps(knots, distinct, below, n_knots)
+    widths = distinct[1:] - distinct[:-1]
+    knots = _fill_gaps(knots, distinct, widths, below, n_knots)
     least, most = inlier_range(ordered)
-    spread = support.moments(ordered[(ordered >= least) & (ordered <= most)])[1]
-    occupied = support.occupied(distinct, np.diff(distinct) > constants.VOID_WIDTH * spread)
+    inliers = ordered[ordered.searchsorted(least) : ordered.searchsorted(most, "right")]
+    spread = support.moments(inliers)[1]
+    occupied = support.occupied(distinct, widths > constants.VOID_WIDTH * spread)
     whole = support.moments(ordered)[1] if (least, most) != (ordered[0], ordered[-1]) else spread
     units = (whole if ordered[0] < least else spread, whole if ordered[-1] > most else spread)
     central = (float(low), float(high))
@@ -189,7 +207,7 @@ def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.n
         return distinct
     # Half the knots follow the rows and half the distinct values, so ties cannot swallow them.
     middle = below - np.diff(below, prepend=0) / 2
-    rank = (middle + (np.arange(len(distinct)) + 0.5) / len(distinct)) / 2
+    rank = (middle + np.arange(0.5, len(distinct)) / len(distinct)) / 2
     even = np.linspace(0, 1, n_knots)
     denser_in_tails = 0.2 * even + 0.8 * (1 - np.cos(np.pi * even)) / 2
     # The offset keeps a quantile that falls exactly on a value from depending on rounding.
@@ -198,14 +216,15 @@ def _at_quantiles(distinct: np.ndarray, below: np.ndarray, n_knots: int) -> np.n
 
 
 def _fill_gaps(
-    knots: np.ndarray, distinct: np.ndarray, below: np.ndarray, n_knots: int
+    knots: np.ndarray, distinct: np.ndarray, widths: np.ndarray, below: np.ndarray, n_knots: int
 ) -> np.ndarray:
     """Add knots where there are no rows: only there can the posterior show that it is unsure."""
     if len(knots) < 4:
         return knots
     spacing = np.median(np.diff(knots))
-    widths = np.diff(distinct)
     gaps = np.flatnonzero(widths > constants.GAP_STEPS * spacing)
+    if not len(gaps):
+        return knots
     # A gap between two bodies of data matters more than a wider one before a lone outlier.
     weight = np.minimum(below[gaps], 1 - below[gaps]) * np.log(widths[gaps] / spacing)
     added = [knots]

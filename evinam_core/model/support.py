@@ -5,15 +5,18 @@ import numpy as np
 
 def distinct_values(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct ones among ascending values, and how often each occurs."""
-    last = np.flatnonzero(np.diff(ordered, append=np.inf))
-    return ordered[last], np.diff(last, prepend=-1)
+    changes = np.ones(len(ordered) + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:-1])
+    bounds = np.flatnonzero(changes)
+    return ordered[changes[1:]], bounds[1:] - bounds[:-1]
 
 
 def moments(values: np.ndarray) -> tuple[float, float]:
     """The mean and the standard deviation; the size of the values stands in for one of zero."""
-    size = float(np.abs(values).max()) or 1.0
+    least, most = values.min(), values.max()
+    size = float(max(-least, most)) or 1.0
     scaled = values / size
-    return float(scaled.mean()) * size, (float(scaled.std()) if np.ptp(scaled) else 1.0) * size
+    return float(scaled.mean()) * size, (float(scaled.std()) if least < most else 1.0) * size
 
 
 def occupied(distinct: np.ndarray, splits: np.ndarray) -> np.ndarray:

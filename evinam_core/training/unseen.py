@@ -111,8 +111,10 @@ def with_gaps(tables: Tables, design: Design, values: list[np.ndarray]) -> Table
             or (layout.exposure and layout.exposure.term == index)
         ):
             continue
-        empty[empty] = ~np.isin(knots[empty], values[index - 1])
         empty[[0, -1]] = False
+        empty[empty] = ~np.isin(knots[empty], values[index - 1])
+        if not empty.any():
+            continue
         rims = knots[~empty]
         after = np.searchsorted(rims, knots[empty])
         start, stop = rims[after - 1], rims[after]
@@ -137,7 +139,10 @@ def _beyond_chance(start: np.ndarray, stop: np.ndarray, values: np.ndarray) -> n
     distinct = np.unique(values[~np.isnan(values)])
     if len(distinct) < 3:
         return np.ones_like(start)
-    steps, near = np.diff(distinct), constants.STEPS_BESIDE_A_GAP
-    places = np.searchsorted(distinct, (start + stop) / 2) - 1
-    typical = np.array([np.median(steps[max(at - near, 0) : at + near + 1]) for at in places])
+    near = constants.STEPS_BESIDE_A_GAP
+    gaps, of_knot = np.unique(
+        np.searchsorted(distinct, (start + stop) / 2) - 1, return_inverse=True
+    )
+    around = (distinct[max(at - near, 0) : at + near + 2] for at in gaps)
+    typical = np.array([np.median(np.diff(part)) for part in around])[of_knot]
     return ((stop - start) / (typical * np.log2(len(distinct))) - 1).clip(0, 1)

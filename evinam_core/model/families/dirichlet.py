@@ -254,6 +254,8 @@ class CountedDirichlet:
         return _excess_distance(rows) * rows.fraction.new_tensor(free)[:, None]
 
     def _tempered(self, rows: Rows, p: Tensor) -> Tensor:
+        if not rows.distance.any():
+            return p
         kept = torch.exp(-self._fading(rows).sum(0))[:, None]
         return kept * p + (1 - kept) * self.rates
 

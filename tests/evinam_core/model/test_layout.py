@@ -6,6 +6,14 @@ from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
 
 
+def test_many_values_in_any_order_get_their_own_positions():
+    rng = np.random.default_rng(0)
+    term = make_term(Column("amount", "number"), rng.lognormal(size=500), 30)
+    values = rng.permutation([*rng.lognormal(size=5000), np.nan, -1e300, 1e300])
+    wanted = np.interp(values, term.knots, np.arange(len(term.knots)))
+    np.testing.assert_array_equal(term.among_knots(values), wanted)
+
+
 def test_a_row_has_the_same_place_alone_as_among_missing_and_new_values():
     apart = np.append(np.linspace(0, 1, 500), [400, 401])
     terms = (
