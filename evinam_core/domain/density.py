@@ -98,14 +98,21 @@ def _pooled(first: Bins, second: Bins, cells: np.ndarray, fewest: float) -> np.n
 
     Rows that are still too few in the largest box are left out.
     """
-    rows = np.bincount(cells)
-    cells, rows, parts = np.flatnonzero(rows), rows[rows > 0], []
+    (cells, rows), parts = _tally(cells), []
     for level in range(LEVELS + 1):
         cells = first.joined(cells // _SIDE, level) * _SIDE + second.joined(cells % _SIDE, level)
-        cells, members = np.unique(cells, return_inverse=True)
-        rows = np.bincount(members, rows).astype(int)
+        cells, rows = _tally(cells, rows)
         # A box that can grow no further need only hide its rows.
         full = rows >= (fewest if level < LEVELS else constants.FEWEST_ROWS_IN_A_CENTRE)
-        parts.append(np.c_[np.full_like(cells, level), cells // _SIDE, cells % _SIDE, rows][full])
+        parts.append((cells[full], rows[full]))
         cells, rows = cells[~full], rows[~full]
-    return np.concatenate(parts)
+    levels = np.repeat(np.arange(len(parts)), [len(each) for each, _ in parts])
+    cells, rows = map(np.concatenate, zip(*parts, strict=True))
+    return np.column_stack([levels, *np.divmod(cells, _SIDE), rows])
+
+
+def _tally(cells: np.ndarray, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct cells in ascending order, and the number of rows in each."""
+    totals = np.bincount(cells, rows)
+    occupied = np.flatnonzero(totals > 0)
+    return occupied, totals[occupied].astype(int)
