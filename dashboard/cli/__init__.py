@@ -7,6 +7,7 @@ import click
 from dashboard.cli import export, fit, report, score
 from dashboard.cli.terminal import one_line_errors
 from dashboard.workspace.allowance import Allowance
+from dashboard.workspace.warmup import importing
 
 
 class _Commands(click.Group):
@@ -87,7 +88,8 @@ def main(
     """
     if context.invoked_subcommand is not None:
         return
-    from dashboard.server.launch import serve
+    with importing():
+        from dashboard.server.launch import serve
 
     allowance = None if memory_only else Allowance(visitor_days, visitor_mb, total_mb)
     try:

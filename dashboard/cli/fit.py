@@ -16,7 +16,8 @@ from dashboard.cli.fit_columns import (
     with_noticed_groups,
 )
 from dashboard.cli.fit_effects import Effects, report_effects
-from dashboard.cli.terminal import importing, progress, remark, say, writing
+from dashboard.cli.terminal import progress, remark, say, writing
+from dashboard.workspace.warmup import importing
 from evinam_core.errors import DeviceWarning
 
 if TYPE_CHECKING:

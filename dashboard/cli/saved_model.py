@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import evinam_core
-from dashboard.cli.terminal import importing
+from dashboard.workspace.warmup import importing
 
 if TYPE_CHECKING:
     from evinam_core.model.protocols import GlassBox

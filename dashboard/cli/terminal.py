@@ -1,6 +1,5 @@
 """What the commands share: errors, imports, progress, remarks and the output file."""
 
-import gc
 import os
 import re
 import signal
@@ -54,22 +53,6 @@ def one_line_errors() -> Iterator[None]:
         raise click.ClickException(plain(f"{error.strerror or error}{place}.")) from error
     except MemoryError as error:
         raise click.ClickException("There is not enough memory for this table.") from error
-
-
-@contextmanager
-def importing() -> Iterator[None]:
-    """Import large libraries without the garbage collector, and keep it off them afterwards.
-
-    Their objects last until exit, and searching them again and again is a third of a short run.
-    """
-    before = len(sys.modules)
-    gc.disable()
-    try:
-        yield
-    finally:
-        if len(sys.modules) > before:
-            gc.freeze()
-        gc.enable()
 
 
 def plain(text: str) -> str:

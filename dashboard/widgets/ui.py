@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import pandas as pd
@@ -25,6 +26,8 @@ HOME, DATA, TRAIN, FEATURES, ROWS, DOMAIN, QUALITY, LEARN = (
     f"pages/{name}/{name}.py"
     for name in ("home", "data", "train", "features", "rows", "domain", "quality", "learn")
 )
+
+_POLL_SECONDS = 0.4
 
 TUNING = (
     "Trains 25 times, each with settings suggested by the earlier results (Bayesian tuning, as in "
@@ -104,8 +107,17 @@ def forget_widgets() -> None:
 
 def guard_fields() -> None:
     """On every page, make Escape change nothing, and typed text count without Enter."""
-    script = (files.ASSETS / "fields.js").read_text(encoding="utf-8")
-    st.html(f"<script data-fields>{script}</script>", unsafe_allow_javascript=True)
+    _run_in_browser((files.ASSETS / "fields.js").read_text(encoding="utf-8"))
+
+
+def fetch_chart_code() -> None:
+    """Have the browser load Streamlit's 5 MB of chart code now, and not at the first chart."""
+    for path in Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js"):
+        _run_in_browser(f"import(new URL('static/js/{path.name}', document.baseURI))")
+
+
+def _run_in_browser(script: str) -> None:
+    st.html(f"<script data-unseen>{script}</script>", unsafe_allow_javascript=True)
 
 
 def stop() -> NoReturn:
@@ -203,9 +215,11 @@ def _offer_training(job: Job | None) -> None:
 
 def watch(job: Job, also: Callable[[Job], None] | None = None) -> None:
     """Show a job's progress, and whatever ``also`` draws, until it ends; then rerun the page."""
+    polled = False
 
-    @st.fragment(run_every=0.4)
+    @st.fragment(run_every=_POLL_SECONDS)
     def live() -> None:
+        nonlocal polled
         if not job.active:
             st.rerun()
         fraction = job.history[-1].fraction if job.history else 0.0
@@ -218,6 +232,10 @@ def watch(job: Job, also: Callable[[Job], None] | None = None) -> None:
             st.button("Cancel", key="cancel-job", on_click=QUEUE.cancel, args=[job])
         if also is not None:
             also(job)
+        # Most of the time until the next poll is spent here, so that a result is shown at once.
+        if polled and job.ended.wait(0.75 * _POLL_SECONDS):
+            st.rerun()
+        polled = True
 
     live()
 

@@ -6,13 +6,11 @@ all, and whatever needs them waits for it.
 
 import gc
 import logging
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-
-import numpy as np
-import pandas as pd
-
-import evinam_core
 
 # What pages may use before there is a model.
 _LIBRARIES = (
@@ -22,7 +20,14 @@ _LIBRARIES = (
     "statsmodels.datasets",
     "statsmodels.nonparametric.smoothers_lowess",
     "plotly.data",
+    "pyarrow.pandas_compat",
     "evinam_core.diagnostics.scoring",
+)
+_TRAINING = (
+    "evinam_core.estimators.loading",
+    "evinam_core.baselines",
+    "evinam_core.diagnostics.trial",
+    "evinam_core.diagnostics.advice",
 )
 
 _LOG = logging.getLogger(__name__)
@@ -41,27 +46,32 @@ def start() -> None:
     threading.Thread(target=_warm_up, name="evinam-warm-up").start()
 
 
-def _warm_up() -> None:
-    gc.disable()  # Imports create many objects but little garbage, so collecting is wasted.
+@contextmanager
+def importing() -> Iterator[None]:
+    """Import large libraries without the garbage collector, and keep it off them afterwards.
+
+    Their objects last until exit, and searching them again and again is a third of a short run.
+    """
+    before = len(sys.modules)
+    gc.disable()
     try:
-        for name in _LIBRARIES:
-            import_module(name)
-        libraries_ready.set()
-        _tiny_fit()
-        import_module("evinam_core.baselines")
-        import_module("evinam_core.diagnostics.advice")
-        # Garbage collection blocks every page. Freezing makes it skip the libraries' objects.
-        gc.freeze()
+        yield
+    finally:
+        if len(sys.modules) > before:
+            gc.freeze()
+        gc.enable()
+
+
+def _warm_up() -> None:
+    try:
+        with importing():
+            for name in _LIBRARIES:
+                import_module(name)
+            libraries_ready.set()
+            for name in _TRAINING:
+                import_module(name)
     except Exception:
         _LOG.exception("The warm-up failed")
     finally:
-        gc.enable()
         libraries_ready.set()
         training_ready.set()
-
-
-def _tiny_fit() -> None:
-    """torch imports much of itself only when it first optimises."""
-    x, noise = np.random.default_rng(0).normal(size=(2, 200))
-    model = evinam_core.EviNAMRegressor().fit(pd.DataFrame({"x": x}), x + noise)
-    model.bands("x")

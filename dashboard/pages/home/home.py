@@ -47,6 +47,7 @@ def offer_to_continue(title: str) -> None:
     st.caption(f"You are working on {ui.strong(title)}.")
 
 
+ui.fetch_chart_code()
 desk = session.desk()
 current, where = desk.current, ui.literal(STORAGE.sentence(session.visitor()))
 with st.container(key="hero"):

@@ -4,6 +4,8 @@ import logging
 import os
 import re
 import threading
+import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +21,9 @@ from dashboard.workspace.store.schema import Project
 
 _ID = re.compile(r"[0-9a-f]{16}")
 _LOG = logging.getLogger(__name__)
+# Storing a model takes longer than training it, and Python's threads share one core. So the page
+# that first shows a model gets this long to be drawn before the model is stored.
+_HEAD_START_SECONDS = 2.0
 
 
 def home() -> Path:
@@ -51,6 +56,8 @@ class Store:
         self._deleted: set[str] = set()
         self._last_kept: str | None = None
         self._writer: threading.Thread | None = None
+        self._models_met: weakref.WeakSet[object] = weakref.WeakSet()
+        self._not_before, self._hurry = 0.0, threading.Event()
         # The pages take only the first, which is never held for long. Take the second before it.
         self._lock, self._disk_lock = threading.Lock(), threading.RLock()
 
@@ -75,6 +82,9 @@ class Store:
     def keep(self, workspace: Workspace) -> None:
         """Have what changed written in the background, and any failed write tried again."""
         project = Project.of(workspace)
+        if (shown := project.trained) is not None and shown.model not in self._models_met:
+            self._models_met.add(shown.model)
+            self._not_before = time.monotonic() + _HEAD_START_SECONDS
         if not project.is_empty:
             self._queue({workspace.id: (workspace.name, project)})
 
@@ -82,6 +92,7 @@ class Store:
         """Wait until all that was kept is written, or has failed once more."""
         self._queue({})
         while (writer := self._writer) is not None:
+            self._hurry.set()
             writer.join()
 
     def problem(self, id: str) -> str | None:
@@ -137,11 +148,13 @@ class Store:
             if self._waiting and self._writer is None:
                 # Not a daemon, so that a server which is told to stop finishes writing first.
                 writer = threading.Thread(target=self._write_all, name="evinam-store", daemon=False)
+                self._hurry.clear()
                 writer.start()
                 self._writer = writer
 
     def _write_all(self) -> None:
         while True:
+            self._hurry.wait(self._not_before - time.monotonic())
             with self._disk_lock:
                 with self._lock:
                     if not self._waiting:

@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from dashboard.workspace import loading
+from dashboard.workspace import loading, training
 from dashboard.workspace.state import Workspace
 from dashboard.workspace.store import Store, folder, frames, home, parts
 from evinam_core.errors import InputError
@@ -222,3 +222,15 @@ def test_two_servers_both_keep_their_work(store, kept):
     assert stored_note(store, kept.id) == "ours 2"
     copies = {stored_note(store, each.id) for each in entries if "(other copy)" in each.name}
     assert copies == {"theirs 2", "ours 1"}
+
+
+def test_a_new_model_waits_for_its_page_but_not_for_a_flush(store, monkeypatch):
+    monkeypatch.setattr("dashboard.workspace.store._HEAD_START_SECONDS", 3600)
+    workspace = examples.untrained()
+    workspace.trained = training.train(workspace.dataset)
+    store.keep(workspace)
+    try:
+        assert not store.entries()
+    finally:
+        store.flush()
+    assert Store(store.folder).open(workspace.id).trained.scores.rows > 0
