@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from evinam_core.errors import InputError
+from evinam_core.ranks import weighted_ranks
 
 Weights = np.ndarray | None
 Verdict = Literal["better", "no better", "too few"]
@@ -445,15 +446,13 @@ def auroc(codes: ArrayLike, probabilities: ArrayLike, sample_weight: Weights = N
     >>> auroc([0, 1], [[0.9, 0.1], [0.6, 0.4]])
     1.0
     """
-    from sklearn.metrics import roc_auc_score
-
-    codes = np.asarray(codes)
-    counted = codes if sample_weight is None else codes[np.asarray(sample_weight) > 0]
-    areas = [
-        roc_auc_score(codes == code, column, sample_weight=sample_weight)
-        for code, column in enumerate(np.asarray(probabilities).T)
-        if 0 < np.sum(counted == code) < len(counted)
-    ]
+    codes, areas = np.asarray(codes), []
+    weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, float)
+    for code, column in enumerate(np.asarray(probabilities).T):
+        own, others = weights * (codes == code), weights * (codes != code)
+        if own.any() and others.any():
+            # Mann and Whitney: the chance that a row of the class outranks one of the rest.
+            areas.append(np.average(weighted_ranks(column, others), weights=own))
     return float(np.mean(areas)) if areas else math.nan
 
 

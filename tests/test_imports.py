@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # From the bottom up. A part of the library may import from lower layers only, and from itself.
 LAYERS = [
-    {"errors"},
+    {"errors", "ranks"},
     {"metrics", "progress", "records"},
     {"text"},
     {"data"},

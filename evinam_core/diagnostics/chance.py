@@ -10,9 +10,10 @@ import numpy as np
 
 from evinam_core.diagnostics import constants
 from evinam_core.diagnostics.comparison import difference
-from evinam_core.diagnostics.intervals import Sample, auroc_influence, mid_ranks
+from evinam_core.diagnostics.intervals import Sample, auroc_influence
 from evinam_core.diagnostics.scoring import Forecasts
 from evinam_core.metrics import Scores, Verdict, auroc
+from evinam_core.ranks import weighted_ranks
 
 
 def verdict(found: Forecasts, scores: Scores, sample: Sample, folds: np.ndarray) -> Verdict:
@@ -42,7 +43,7 @@ def _ranks_classes(
     within = np.empty_like(found.ours)
     for fold in np.unique(folds):
         at = folds == fold
-        within[at] = np.apply_along_axis(mid_ranks, 0, found.ours[at], sample.shares[at])
+        within[at] = np.apply_along_axis(weighted_ranks, 0, found.ours[at], sample.shares[at])
     area = min(scores.model["auroc"], auroc(found.y, within, sample.shares))
     return area - inflation * sample.margin(auroc_influence(found, sample.shares)) > 0.5
 
@@ -63,6 +64,6 @@ def _ranks_numbers(
             sample.shares[at],
         )
         # With an exposure, the targets' own ranks would follow it whatever the features do.
-        outcome = y - trivial if np.ptp(trivial) else mid_ranks(y, shares) - 0.5
-        products[at] = outcome * (mid_ranks(ours - trivial, shares) - 0.5)
+        outcome = y - trivial if np.ptp(trivial) else weighted_ranks(y, shares) - 0.5
+        products[at] = outcome * (weighted_ranks(ours - trivial, shares) - 0.5)
     return bool(sample.shares @ products > inflation * sample.margin(products) + 1e-12)

@@ -13,6 +13,7 @@ import numpy as np
 from evinam_core import metrics
 from evinam_core.diagnostics.comparison import cluster_error, critical_value
 from evinam_core.diagnostics.scoring import Forecasts
+from evinam_core.ranks import weighted_ranks
 
 Interval = tuple[float, float]
 
@@ -88,23 +89,12 @@ def auroc_influence(found: Forecasts, shares: np.ndarray) -> np.ndarray:
         if not 0 < case.sum() < len(case):
             continue
         rate = shares @ case
-        outranks = mid_ranks(chances, shares * ~case)
-        outranked = 1 - mid_ranks(chances, shares * case)
+        outranks = weighted_ranks(chances, shares * ~case)
+        outranked = 1 - weighted_ranks(chances, shares * case)
         area = shares @ (case * outranks) / rate
         total += np.where(case, (outranks - area) / rate, (outranked - area) / (1 - rate))
         n_areas += 1
     return total / max(n_areas, 1)
-
-
-def mid_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The share of the weight that lies below each value, with half of what ties with it.
-
-    >>> mid_ranks(np.array([5, 1, 5, 9]), np.ones(4)).tolist()
-    [0.5, 0.125, 0.5, 0.875]
-    """
-    ties = np.unique(values, return_inverse=True)[1]
-    mass = np.bincount(ties, weights) / weights.sum()
-    return (mass.cumsum() - mass / 2)[ties]
 
 
 def outside_commonest(codes: np.ndarray) -> np.ndarray:
