@@ -28,7 +28,7 @@ import sys, time
 import pandas as pd
 try:
     from dashboard.workspace import training
-except ImportError:  # The layout of version 0.1.
+except ImportError:  # An older checkout has it at the top of the package.
     from dashboard import training
 from evinam_core.data.roles import Roles
 
