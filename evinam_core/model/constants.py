@@ -82,7 +82,7 @@ ROUGHNESS_POWER = 2.5
 FREE_BEND_RATIO = 0.0201
 # A coefficient is left out of the dense solve if its data precision is under this share of its
 # prior precision: the data then hardly move it.
-COUPLING_THRESHOLD = 0.1
+COUPLING_THRESHOLD = 0.03
 # Degrees of freedom added above and below the line of the Fellner-Schall ratio, so that a component
 # with little data behind it moves slowly. Benchmarks.
 SMOOTHING_DAMPING = 0.3
