@@ -15,8 +15,14 @@ READY := $(VENV)/.ready
 run: $(READY)
 	"$(PY)" -m dashboard $(ARGS)
 
+# The browser tests come last and alone, since they time out on a busy machine.
 test: $(READY)
+ifdef ARGS
 	"$(PY)" -m pytest $(ARGS)
+else
+	"$(PY)" -m pytest -n 2 --dist loadfile --ignore tests/browser
+	"$(PY)" -m pytest tests/browser
+endif
 
 lint: $(READY)
 	"$(PY)" -m ruff check
