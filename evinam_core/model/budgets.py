@@ -57,8 +57,9 @@ LEVERAGE_LOOKUPS = 20_000_000
 PRECISION_DRIFT = 0.25
 LBFGS_MEMORY = 8
 MONOTONE_PROJECTIONS = 6
-# Beyond this many rows, a fit with pairs stops earlier.
-LONG_TABLE = 50_000
+# Beyond this many rows, a fit with pairs stops earlier, and all rounds but the last stop this near
+# to the mode.
+LONG_TABLE, ROUGH_NATS_PER_DF = 50_000, 0.02
 # Rows are handled in blocks of about this many cells.
 CELLS_PER_BLOCK = 2**18
 # Smaller tables are fitted on one thread.

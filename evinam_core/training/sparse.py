@@ -1,8 +1,9 @@
 """A sparse matrix B with a fixed number of entries in each row, and its products with tables."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -67,6 +68,19 @@ class Sparse:
         self._sizes = [len(block.index) for block in self._blocks]
         self.n_rows = sum(self._sizes)
         self.device, self.dtype = self._blocks[0].weight.device, self._blocks[0].weight.dtype
+
+    @staticmethod
+    def side_by_side(matrices: Sequence["Sparse"]) -> "Sparse":
+        """One matrix with the columns of all. They must hold the same blocks of rows."""
+        *starts, size = accumulate((matrix.size for matrix in matrices), initial=0)
+        parts = (
+            (
+                torch.cat([b.index + start for b, start in zip(blocks, starts, strict=True)], 1),
+                torch.cat([block.weight for block in blocks], 1),
+            )
+            for blocks in zip(*(matrix._blocks for matrix in matrices), strict=True)
+        )
+        return Sparse(size, parts)
 
     def spread(self, table: Tensor) -> Tensor:
         """``B @ table``: (K, C) to (n, C), in the design's precision."""

@@ -17,6 +17,7 @@ from evinam_core.training.counted.prior import Prior
 from evinam_core.training.counted.singles import Singles
 from evinam_core.training.design import Design
 from evinam_core.training.problem import Problem
+from evinam_core.training.sparse import Sparse
 
 
 class Posterior:
@@ -39,6 +40,8 @@ class Posterior:
         self.n_informative = design.n_effective
         """The rows against which the number of terms is judged."""
         self.pair_blocks: list[PairBlock] = []
+        self._pair_rows: Sparse | None = None
+        """The pairs' matrices side by side: one pass over that is quicker than one over each."""
         self.coefficients = self.singles.profiles.new_zeros(len(self.singles.profiles), n_outputs)
         self.sums = self._spread(self.coefficients)
         constrained = any(term.monotone and len(term.knots) > 1 for term in design.layout.terms)
@@ -74,17 +77,21 @@ class Posterior:
     def components_df(self) -> float:
         return sum(block.components_df for block in self.blocks)
 
-    def add_pair(self, block: PairBlock) -> None:
-        self.pair_blocks.append(block)
-        zeros = self.coefficients.new_zeros(len(block.profiles), self.coefficients.shape[1])
-        self.coefficients = torch.cat([self.coefficients, zeros])
+    def add_pairs(self, blocks: Sequence[PairBlock]) -> None:
+        self._set_pairs([*self.pair_blocks, *blocks])
+        n_added = sum(len(block.profiles) for block in blocks)
+        self.coefficients = torch.nn.functional.pad(self.coefficients, (0, 0, 0, n_added))
+
+    def _set_pairs(self, blocks: list[PairBlock]) -> None:
+        self.pair_blocks = blocks
+        self._pair_rows = Sparse.side_by_side([block.rows for block in blocks]) if blocks else None
 
     def pair_evidence(self, n_free: float) -> list[float]:
         return [block.evidence(part, n_free) for block, part in self._parts(self.coefficients)[1:]]
 
     def keep_pairs(self, positions: Sequence[int]) -> None:
         singles, *pairs = (part for _, part in self._parts(self.coefficients))
-        self.pair_blocks = [self.pair_blocks[index] for index in positions]
+        self._set_pairs([self.pair_blocks[index] for index in positions])
         self.coefficients = torch.cat([singles, *(pairs[index] for index in positions)])
 
     def weigh(self, weights: Tensor, exactly: bool = True) -> None:
@@ -142,39 +149,53 @@ class Posterior:
         return list(zip(self.blocks, coefficients.split_with_sizes(sizes), strict=True))
 
     def _spread(self, coefficients: Tensor) -> Tensor:
-        first, *others = (b.rows.spread(b.expand(part)) for b, part in self._parts(coefficients))
-        return sum(others, first)
+        table, *of_pairs = (block.expand(part) for block, part in self._parts(coefficients))
+        sums = self.design.spread(table)
+        return sums + self._pair_rows.spread(torch.cat(of_pairs)) if self._pair_rows else sums
 
     def _gather(self, slope: Tensor) -> Tensor:
-        return torch.cat([block.contract(block.rows.gather(slope)) for block in self.blocks])
+        tables = [self.design.gather(slope)]
+        if self._pair_rows:
+            tables += self._pair_rows.gather(slope).split([b.rows.size for b in self.pair_blocks])
+        return torch.cat([b.contract(table) for b, table in zip(self.blocks, tables, strict=True)])
 
     def _solve(self, gradient: Tensor) -> Tensor:
         return torch.cat([block.solve(part) for block, part in self._parts(gradient)])
 
-    def minimise(self, row_loss: RowLoss, most_steps: int) -> float:
-        """Move the coefficients to the posterior's mode, and return the rows' mean loss there."""
-        loss = self._descend(row_loss, most_steps)
+    def minimise(self, row_loss: RowLoss, most_steps: int, roughly: bool = False) -> float:
+        """Move the coefficients to the posterior's mode, and return the rows' mean loss there.
+
+        If a later call will finish the work, a long table's mode need only be found ``roughly``.
+        """
+        tolerance = self._tolerance(roughly)
+        loss = self._descend(row_loss, most_steps, tolerance)
         if self.monotone is None or not most_steps:
             return loss
         for attempt in range(budgets.MONOTONE_PROJECTIONS):
             if attempt:
-                self._descend(row_loss, most_steps)
+                self._descend(row_loss, most_steps, tolerance)
             part = self._parts(self.coefficients)[0][1]
             part[:], distance = self.monotone.project(part)
             if distance < constants.NEWTON_TOLERANCE:
                 break
-        return self._descend(row_loss, 0)
+        return self._descend(row_loss, 0, tolerance)
 
-    def _descend(self, row_loss: RowLoss, most_steps: int) -> float:
+    def _tolerance(self, roughly: bool) -> float:
+        """In nats. Sampling error alone is worth half a nat for each degree of freedom."""
+        length = max(self.design.n_rows / budgets.LONG_TABLE, 1)
+        # Pairs converge slowly, and a nat spread over very many rows changes no prediction.
+        tolerance = constants.NEWTON_TOLERANCE * (min(length**2, 60) if self.pair_blocks else 1)
+        if roughly and length > 1:
+            return max(tolerance, budgets.ROUGH_NATS_PER_DF * self.degrees_of_freedom)
+        return tolerance
+
+    def _descend(self, row_loss: RowLoss, most_steps: int, tolerance: float) -> float:
         """L-BFGS, preconditioned by the posterior covariance.
 
         For a weighted squared error and no pairs, the first step is all but exact. It stops when
-        a step's Newton decrement is less than ``NEWTON_TOLERANCE`` nats.
+        a step's Newton decrement is less than ``tolerance`` nats.
         """
         precision = torch.cat([block.precision for block in self.blocks])[:, None]
-        # Pairs converge slowly, and a nat spread over very many rows changes no prediction.
-        length = self.design.n_rows / budgets.LONG_TABLE if self.pair_blocks else 1
-        tolerance = constants.NEWTON_TOLERANCE * min(max(length, 1) ** 2, 60)
         constraint_force = torch.zeros_like(self.coefficients)
         if self.monotone:
             self._parts(constraint_force)[0][1].copy_(self.monotone.constraint_force)

@@ -64,9 +64,9 @@ def fit_regression(
         last = settled or round_ - start == constants.MOST_ROUNDS - 1
         posterior.weigh(weights, exactly=last)
         loss = StudentFamily.loss(y, weights)
-        posterior.minimise(loss, 30)
+        posterior.minimise(loss, 30, roughly=not last)
         posterior.update_smoothing(1, 3 if round_ - start < 3 else 1)
-        posterior.minimise(loss, 30)
+        posterior.minimise(loss, 30, roughly=not last)
         gamma, residual = posterior.sums[:, 0] + offset, y - posterior.sums[:, 0]
         monitor.report(1 - 0.65 ** (round_ + 1), target.inlier_mean(residual.abs()))
         # The noise lies midway between the errors with a row, or its group, and without it.

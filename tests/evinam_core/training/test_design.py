@@ -9,7 +9,7 @@ from evinam_core.model.knots import make_term
 from evinam_core.model.layout import Layout
 from evinam_core.progress import Monitor
 from evinam_core.training.counted.noise import NoiseModel
-from evinam_core.training.counted.pairs.block import make_grid
+from evinam_core.training.counted.pairs.block import make_grid, on_grids
 from evinam_core.training.counted.posterior import Posterior
 from evinam_core.training.counted.prior import make_prior
 from evinam_core.training.counted.singles import Singles
@@ -106,11 +106,27 @@ def test_several_columns_are_gathered_as_each_alone_is(problem):
 def test_the_products_of_a_grid_equal_the_dense_ones(problem):
     design, _ = problem
     grid, weights = make_grid(design, (1, 2), 5), draw(design.n_rows)
-    rows = Sparse(grid.size, map(grid.interpolation, design.rows()))
+    (rows,) = on_grids(design, [grid])
     dense = rows.spread(torch.eye(grid.size))
     torch.testing.assert_close(
         rows.products(weights).to_dense(), dense.T @ (weights[:, None] * dense)
     )
+
+
+def test_matrices_side_by_side_have_the_columns_of_each(problem):
+    design, dense = problem
+    (rows,) = on_grids(design, [make_grid(design, (1, 2), 5)])
+    both = Sparse.side_by_side([rows, design])
+    expected = torch.cat([rows.spread(torch.eye(rows.size)), dense], dim=1)
+    torch.testing.assert_close(both.spread(torch.eye(both.size)), expected)
+
+
+def test_a_thinned_design_keeps_the_few_rows_that_hold_most_of_the_weight(problem):
+    design, _ = problem
+    weights = torch.where(torch.arange(design.n_rows) % 100 == 0, 1e4, 1.0).double()
+    _, keep, stands_for = design.thinned(30, 0, weights, torch.Generator().manual_seed(0))
+    assert keep.sum() < 60
+    torch.testing.assert_close(weights[keep] @ stands_for, weights.sum(), rtol=0.01, atol=0)
 
 
 def test_the_posterior_mode_equals_a_direct_solve(problem, monkeypatch):

@@ -1,5 +1,6 @@
 """The block of the posterior that holds one pair, and that pair's prior."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -52,17 +53,24 @@ def _axis(design: Design, index: int, most: int) -> Axis:
     return Axis(index, span.start, torch.from_numpy(positions).to(design.device))
 
 
+def on_grids(design: Design, grids: Sequence[PairGrid]) -> list[Sparse]:
+    """Each grid's interpolation matrix, from one pass over the rows."""
+    parts: list[list[tuple[Tensor, Tensor]]] = [[] for _ in grids]
+    for rows in design.rows():
+        for grid, own in zip(grids, parts, strict=True):
+            index, weight = grid.interpolation(rows)
+            own.append((index.int(), weight.to(design.dtype)))
+    return [Sparse(grid.size, own) for grid, own in zip(grids, parts, strict=True)]
+
+
 class PairBlock(Block):
     """Its basis is the product of the two features', less all that their own shapes can hold."""
 
-    def __init__(self, design: Design, grid: PairGrid, variance: float, monitor: Monitor) -> None:
+    def __init__(
+        self, design: Design, grid: PairGrid, rows: Sparse, variance: float, monitor: Monitor
+    ) -> None:
         self.grid = grid
         self._layout = design.layout
-        parts = (grid.interpolation(rows) for rows in design.rows())
-        rows = Sparse(
-            grid.size, ((index.int(), weight.to(design.dtype)) for index, weight in parts)
-        )
-        self.rows = rows
         plain = rows.products(design.weights)
         self._weights = rows.gather(design.weights[:, None])[:, 0]
         margins = self._weights.view(grid.first.size, -1)

@@ -7,7 +7,7 @@ from torch import Tensor
 from evinam_core.model import budgets, constants
 from evinam_core.model.layout import Rows
 from evinam_core.training.counted.pairs import search
-from evinam_core.training.counted.pairs.block import PairBlock, make_grid
+from evinam_core.training.counted.pairs.block import PairBlock, make_grid, on_grids
 from evinam_core.training.counted.posterior import Posterior
 from evinam_core.training.sampling import sample_mask
 from evinam_core.training.tables import term_means
@@ -58,10 +58,12 @@ class Pairing:
         else:
             found = finder.named(wanted)
         error = float(weights.double() @ residual.double().square().mean(1) / weights.sum())
-        for terms, gain, n_knots in found:
+        grids, blocks = [make_grid(design, each.terms, each.n_knots) for each in found], []
+        for each, grid, matrix in zip(found, grids, on_grids(design, grids), strict=True):
             problem.monitor.check()
-            grid, variance = make_grid(design, terms, n_knots), max(error * max(gain, 0.01), 1e-20)
-            posterior.add_pair(PairBlock(design, grid, variance, problem.monitor))
+            variance = max(error * max(each.gain, 0.01), 1e-20)
+            blocks.append(PairBlock(design, grid, matrix, variance, problem.monitor))
+        posterior.add_pairs(blocks)
 
     def _keep_best(self, most: int) -> None:
         """Drop the pairs with too little evidence, and put the others in its order."""
