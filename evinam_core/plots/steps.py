@@ -160,7 +160,7 @@ def waterfall_figure(steps: pd.DataFrame, target: str, target_class: Any = None)
         figure,
         height=100 + (38 if any("<br>" in label for label in labels) else 34) * len(steps),
         barmode="overlay",
-        hovermode="y",
+        hovermode="closest",  # By row, Plotly slants the label of a chart with several traces.
         margin={"r": 40},
         legend={"itemclick": False, "itemdoubleclick": False},
         xaxis=axis
