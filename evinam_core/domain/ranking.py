@@ -51,6 +51,10 @@ class Ranking:
         """How many rows are flagged."""
         return int(np.searchsorted(self.p_values, false_alarm_rate, side="right"))
 
+    def beyond_chance(self, false_alarm_rate: float) -> int:
+        """How many flagged rows are so odd that under 1 ordinary table in 100 would have one."""
+        return self.flagged(min(false_alarm_rate, 0.01 / len(self.order)))
+
     def by_chance(self, false_alarm_rate: float) -> tuple[float, bool]:
         """The flags to expect if all rows were ordinary, and whether clearly more were found.
 

@@ -42,11 +42,9 @@ def show_headline(screened: ReviewTable) -> None:
             f":red[**{ui.literal(share)} of the rows are flagged, more than chance explains.**] "
             "Do not rely on their predictions."
         )
-    elif unlike := screened.ranking.flagged(0):
-        words = (
-            f"**{unlike:,} row{' holds' if unlike == 1 else 's hold'} a value unlike any in "
-            "training.**" + " Chance alone could give the other flags." * (found > unlike)
-        )
+    elif odd := screened.ranking.beyond_chance(rate):
+        words = f"**{odd:,} row{' is' if odd == 1 else 's are'} odder than chance explains.**"
+        words += " Chance alone could give the other flags." * (found > odd)
     elif found:
         words = "**Chance alone could give this many flags.** The top rows still deserve a look."
     else:

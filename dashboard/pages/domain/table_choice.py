@@ -85,7 +85,7 @@ def pick_threshold(trained: Trained) -> None:
         ONE_IN,
         format_func="1 in {:,}".format,
         help="This is the false-alarm rate. Move right to catch milder oddities, at the price of "
-        "more false alarms. A value unlike any in training is flagged at every setting.",
+        "more false alarms. A value that you declared invalid is flagged at every setting.",
         **showing(trained, "one in", work.one_in, partial(setattr, work, "one_in")),
     )
 

@@ -27,3 +27,10 @@ def test_the_first_ranks_are_the_flagged_rows(rate):
 def test_flags_are_set_against_chance(found, excess):
     ranking = Ranking.of(verdicts(np.where(np.arange(1000) < found, 0, 0.5)))
     assert ranking.by_chance(0.01) == (10, excess)
+
+
+@pytest.mark.parametrize(("rows", "beyond"), [(5, 2), (500, 1), (50_000, 0)])
+def test_a_row_is_beyond_chance_by_the_size_of_its_table(rows, beyond):
+    p_values = [1e-6, 1e-3, 0.009, *[0.5] * (rows - 3)]
+    ranking = Ranking.of(pd.DataFrame({"p_value": p_values, "score": 0.0}))
+    assert ranking.beyond_chance(0.01) == beyond
