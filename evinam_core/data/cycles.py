@@ -1,6 +1,7 @@
 """The parts of a date that come round again: the season, the weekday and the time of day."""
 
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -30,13 +31,19 @@ def cycle_values(cycle: Cycle, seconds: np.ndarray, zone: str | None = None) -> 
     """
     local = pd.DatetimeIndex(np.round(seconds * 1e3).astype("datetime64[ms]"))
     if zone is not None:
-        local = local.tz_localize("UTC").tz_convert(zone).tz_localize(None)
+        local = by_the_clocks(local, zone)
     if cycle == "season":
         months = local.month.fillna(1).to_numpy(int)
         return _MONTH_STARTS[months - 1] + local.day.to_numpy(float) - 1
     if cycle == "weekday":
         return local.day_of_week.to_numpy(float)
     return (local - local.normalize()).total_seconds().to_numpy(float)
+
+
+def by_the_clocks(utc: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
+    """Given only a name, pandas 2 would use pytz, which knows no summer time after 2037."""
+    rules = zone if zone.startswith(("+", "-")) else ZoneInfo(zone)
+    return utc.tz_localize("UTC").tz_convert(rules).tz_localize(None)
 
 
 def zone_of(dates: pd.Series) -> str | None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evinam_core.data.cycles import DAY
+from evinam_core.data.cycles import DAY, by_the_clocks
 from evinam_core.export.tables import Term
 
 _YEARS_BEFORE, _YEARS_AFTER = 20, 80
@@ -23,8 +23,7 @@ def offsets(date: Term) -> tuple[np.ndarray, np.ndarray]:
 
     def offset(seconds: np.ndarray) -> np.ndarray:
         utc = pd.DatetimeIndex(seconds.astype("datetime64[s]"))
-        local = utc.tz_localize("UTC").tz_convert(date.zone).tz_localize(None)
-        return (local - utc).total_seconds().to_numpy()
+        return (by_the_clocks(utc, date.zone or "UTC") - utc).total_seconds().to_numpy()
 
     first, last = years(date)
     start, stop = (np.datetime64(f"{year:04}", "s").astype(np.int64) for year in (first, last + 1))
