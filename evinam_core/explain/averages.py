@@ -13,9 +13,12 @@ from scipy import special
 from torch import Tensor
 
 from evinam_core.model.families.dirichlet import CountedDirichlet, LearnedDirichlet, divisia
+from evinam_core.model.families.nig import CountedNIG
 from evinam_core.model.fitted import Fitted
 from evinam_core.model.layout import Rows
 from evinam_core.model.results import AverageChange
+
+LIMIT = "(the limit on predictions)"
 
 
 def average_change(
@@ -28,7 +31,9 @@ def average_change(
         values = [column[exposed] for column in values] if exposed.any() else values
     blocks = fitted.layout.blocks(values, fitted.device)
     new = torch.stack([_terms(fitted, rows).sum(1) for rows in blocks]).sum(0) / len(values[0])
-    before, after, parts = _in_users_units(fitted, _training_means(fitted), new)
+    old = _training_means(fitted)
+    old = torch.cat([old, torch.zeros_like(new[len(old) :])])
+    before, after, parts = _in_users_units(fitted, old, new)
     output = 1 if len(classes) == 2 else int(np.abs(after - before).argmax())
 
     # The cycles of a date count as that date.
@@ -36,8 +41,10 @@ def average_change(
         term.column.name if term.part is None else fitted.names[term.part.date - 1]
         for term in fitted.layout.terms
     ]
-    by_name: dict[str, float] = {}
-    for name, part in zip([*owners, *fitted.pairs], parts[1:, output], strict=True):
+    names, by_name = [*owners, *fitted.pairs], dict[str, float]()
+    if len(parts) > 1 + len(names) and parts[-1, output]:
+        by_name[LIMIT] = float(parts[-1, output])
+    for name, part in zip(names, parts[1:, output], strict=False):
         by_name[str(name)] = by_name.get(str(name), 0.0) + float(part)
     return AverageChange(
         float(before[output]),
@@ -57,7 +64,11 @@ def _table(fitted: Fitted) -> Tensor:
 
 
 def _terms(fitted: Fitted, rows: Rows) -> Tensor:
-    """(1 + J + pairs, n, C)"""
+    """(1 + J + pairs, n, C). A counted regressor has one more: what its limits cut off."""
+    if isinstance(tables := fitted.tables, CountedNIG):
+        total = tables.sums(rows)[0]
+        cut = total.clamp(*tables.limits) - total
+        return torch.cat([tables.unlimited(rows), cut[None]])[..., None].double()
     if fitted.family.task == "regression":
         return fitted.tables.split(rows, 0).contributions[..., None].double()
     if isinstance(fitted.tables, CountedDirichlet):

@@ -79,6 +79,11 @@ class CountedNIG:
         total = self._terms(rows).sum(0)
         return total, self._exposure(rows).sum(0).expand_as(total)
 
+    def unlimited(self, rows: Rows) -> Tensor:
+        """(1 + J + pairs, n): each term's value, before any limit shrinks it."""
+        terms = self._terms(rows)
+        return terms + with_zeros(self._exposure(rows), terms)
+
     def distribution(self, rows: Rows) -> NIG:
         gamma = centre(self, rows)
         scale = rows.read(self.noise).sum(0) * self._noise_factor(rows, gamma)

@@ -7,6 +7,7 @@ from scipy import special
 
 from evinam_core import EviNAMClassifier, EviNAMRegressor, load
 from evinam_core.diagnostics.batch import judge_batch
+from evinam_core.explain.averages import LIMIT
 
 
 def table(n=500):
@@ -41,10 +42,10 @@ def test_parts_add_up_to_the_change_and_spare_unmoved_columns(kind, tmp_path):
     assert change.before == pytest.approx(average_of(model, X, change), abs=1e-4)
     assert change.after == pytest.approx(average_of(model, batch, change), abs=1e-4)
     assert change.before + sum(change.parts.values()) == pytest.approx(change.after, abs=1e-7)
-    assert list(change.parts)[:2] == ["a", "a × b"]
-    # Under the log link a few rows reach the ceiling on predictions, which scales all their terms.
-    room = 0.01 * change.parts["a"] if kind == "log" else 1e-5
-    assert [change.parts["b"], change.parts["site"]] == pytest.approx([0, 0], abs=room)
+    # Under the log link a few rows reach the ceiling on predictions, which has a part of its own.
+    assert (LIMIT in change.parts) == (kind == "log")
+    assert [name for name in change.parts if name != LIMIT][:2] == ["a", "a × b"]
+    assert [change.parts["b"], change.parts["site"]] == pytest.approx([0, 0], abs=1e-5)
 
 
 @pytest.mark.parametrize("estimator", [EviNAMRegressor, EviNAMClassifier])
