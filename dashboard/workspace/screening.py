@@ -77,7 +77,7 @@ class ReviewTable:
             model, values = self.source.glass_box.expecting_new(features), self.screening.values
             results = self.results.assign(**model.check_domain(values, _MOST_LENIENT))
             if self.uploaded:
-                results = quote_unreadable(results, model.columns_, values, self.written())
+                results = quote_unreadable(results, model, values, self.written())
             return replace(self, screening=replace(self.screening, verdicts=results))
 
         return self.source.cache.get("expecting", features, again)

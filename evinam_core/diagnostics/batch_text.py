@@ -136,7 +136,8 @@ class BatchText:
             rows = [*rows[:_MOST_PARTS], others]
         rows.append(("All together", sum(parts.values()), ""))
         cells = [(name, self._part(part), moved) for name, part, moved in rows]
-        return pd.DataFrame(cells, None, ["Column", "Part of the change", "Shifted"])
+        table = pd.DataFrame(cells, None, ["Column", "Part of the change", "Shifted"])
+        return table if shifted else table.drop(columns="Shifted")
 
     @property
     def _of_classes(self) -> bool:

@@ -292,7 +292,7 @@ class Evaluation:
                 f"{effective_rows(weights):,.0f} equal ones."
             )
         if self.blocks_of_time is not None:
-            how += " Errors run on in time, which the scores' intervals allow for."
+            how += " Rows close in time have similar errors, which the intervals allow for."
         return how
 
 

@@ -152,7 +152,7 @@ def score_rows(
         spread = pd.DataFrame(model.predict_interval(X, CONFIDENCE_LEVEL), X.index, [LOWER, UPPER])
     domain = model.check_domain(X, false_alarm_rate)
     if written is not None:
-        domain = quote_unreadable(domain, model.columns_, X, written)
+        domain = quote_unreadable(domain, model, X, written)
     parts = [uncertainty[["prediction"]], spread, uncertainty[["aleatoric", "epistemic"]], domain]
     return pd.concat(parts, axis=1)
 

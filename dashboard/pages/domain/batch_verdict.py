@@ -34,8 +34,7 @@ def show(screened: ReviewTable) -> None:
             told = f"{verdict.targets:,} rows have a true value."
             st.caption(ui.literal(" ".join([told, *words.cautions])))
         st.markdown(ui.literal(words.average))
-        parts = words.parts if verdict.shifted else words.parts.drop(columns="Shifted")
-        st.table(parts.map(ui.literal), hide_index=True, border="horizontal", width="content")
+        st.table(words.parts.map(ui.literal), hide_index=True, border="horizontal", width="content")
         st.download_button(
             "Download the verdict",
             verdict.as_json(),

@@ -23,7 +23,7 @@ from evinam_core.text.formatting import format_percent, format_values, listed
 T = TypeVar("T")
 _NOT_INDEPENDENT = {
     "groups": " One group's rows are not taken as independent.",
-    "stretches of time": " Errors run on in time, so nearby rows are not taken as independent.",
+    "stretches of time": " Rows close in time have similar errors, so they count as fewer.",
 }
 _WIDE_MATRIX = 10
 _MOST_MIX_UPS = 3

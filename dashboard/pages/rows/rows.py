@@ -33,7 +33,7 @@ values, own = row_values(trained, row, edits), row_values(trained, row, {})
 name = row_labels(trained, [row])[0] + ", edited" * bool(edits)
 unread = {}
 if (written := table_choice.as_written(owner, trained, row, edits)) is not None:
-    unread = unreadable_cells(model.columns_, values, written)
+    unread = unreadable_cells(model, values, written)
 
 with st.container(border=True):
     words, picture = st.columns([6, 5], gap="medium", vertical_alignment="center")

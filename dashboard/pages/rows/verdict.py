@@ -26,7 +26,7 @@ def verdict_on(
     values = row[[column.name for column in model.columns_]]
     found = model.check_domain(values, review().rate, with_partner=True)
     if written is not None:
-        found = quote_unreadable(found, model.columns_, values, written)
+        found = quote_unreadable(found, model, values, written)
     return found.iloc[0]
 
 

@@ -220,6 +220,8 @@ def test_errors_that_run_on_count_as_fewer_rows(open_page, workspace, memory):
     table = pd.DataFrame({"day": np.arange(2000), "x": x, "y": y})
     dataset = Dataset("Days", table, Roles("y", ("x",), "regression", time="day"))
     trained = install(workspace, training.train(dataset))
-    assert ("Errors run on in time" in text_of(open_page("quality"))) == (memory > 1)
+    assert ("Rows close in time have similar errors" in text_of(open_page("quality"))) == (
+        memory > 1
+    )
     worth = trained.evaluation.calibration["independent_rows"]
     assert worth.max() < 600 if memory > 1 else worth.min() == 1200
