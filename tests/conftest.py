@@ -24,3 +24,8 @@ def _home_of_one_test(tmp_path_factory, monkeypatch, request):
     """No test sees the projects of the user, or those of another test."""
     name = hashlib.sha256(request.node.nodeid.encode()).hexdigest()[:16]
     monkeypatch.setenv("EVINAM_HOME", str(tmp_path_factory.getbasetemp() / "homes" / name))
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A file's bytes can hold the time, and every test process must find the same test names."""
+    return argname if isinstance(val, bytes) else None
