@@ -31,6 +31,17 @@ def train(page):
     settle(page)
 
 
+def unfold(page, label):
+    """A fold scrolls while it opens, which closes any list inside it, so wait for its end."""
+    fold = page.locator("details").filter(has=page.locator("summary").get_by_text(label))
+    fold.locator("summary").first.click()
+    expect(fold).to_have_attribute("open", "")
+    page.wait_for_function(
+        "fold => !fold.getAnimations().length && !fold.style.height", arg=fold.element_handle()
+    )
+    settle(page)
+
+
 def choose(page, label, option):
     field = page.get_by_role("combobox", name=label, exact=True)
     field.hover()
@@ -65,7 +76,7 @@ def escape_everywhere(page):
 
 
 def test_escape_changes_nothing_in_any_list(page):
-    page.get_by_text("Groups, time and weights").click()
+    unfold(page, "Groups, time and weights")
     choose(page, "Weight the rows by", "Age")
     labels = escape_everywhere(page)
     assert all(label in labels for label in ("Name the rows by", "Features", "Weight the rows"))
@@ -78,7 +89,7 @@ def test_escape_changes_nothing_in_any_list(page):
     settle(page)
 
     train(page)
-    page.get_by_text("Options", exact=True).click()
+    unfold(page, "Options")
     assert "Random seed" in escape_everywhere(page)
     for name, last in (("Features", "Reference"), ("Rows", "Region"), ("Quality", "")):
         go_to(page, name)
@@ -87,7 +98,7 @@ def test_escape_changes_nothing_in_any_list(page):
 
 
 def test_what_was_typed_counts_without_enter(page, tmp_path):
-    page.get_by_text("Merge labels, or mark").click()
+    unfold(page, "Merge labels, or mark")
     choose(page, "Column", "Region")
     choose(page, "Values", "Nord")
     page.keyboard.press("Escape")
@@ -98,13 +109,13 @@ def test_what_was_typed_counts_without_enter(page, tmp_path):
     sees(page, "North")
 
     go_to(page, "Train")
-    page.get_by_text("Options", exact=True).click()
+    unfold(page, "Options")
     page.get_by_label("Random seed", exact=True).fill("7")
     page.locator("[data-testid=stBaseButton-primary]").first.click()
     sees(page, "Pairs are")
     # A refresh shows what the server has, which is the seed of the model.
     page.reload()
-    page.get_by_text("Options", exact=True).click()
+    unfold(page, "Options")
     expect(page.get_by_label("Random seed", exact=True)).to_have_value("7")
 
     go_to(page, "Out of domain")
@@ -127,7 +138,9 @@ def test_what_was_typed_counts_without_enter(page, tmp_path):
     press(page, "Explain its prediction")
     page.get_by_label("Age", exact=True).fill("400")
     chart(page, "waterfall").click()
-    expect(chart(page, "waterfall")).to_contain_text("Age: 400")
+    # While the page is redrawn, the old chart is still there beside the new.
+    charts = page.locator(".st-key-waterfall .js-plotly-plot")
+    expect(charts.filter(has_text="Age: 400")).to_be_visible()
 
 
 def test_marks_follow_a_corrected_file_and_an_upload_can_be_removed(page, tmp_path):
